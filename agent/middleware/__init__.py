@@ -1,0 +1,1 @@
+"""Wrappers around model calls and tool calls, one concern a file."""

@@ -1,0 +1,1 @@
+"""What the agent knows about spending: figures in tool results, and claims in answers."""

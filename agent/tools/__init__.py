@@ -1,0 +1,1 @@
+"""Tools that run in the agent's own process."""

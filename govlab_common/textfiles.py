@@ -1,0 +1,67 @@
+"""Reads text files as people save them."""
+
+import codecs
+import re
+import unicodedata
+from pathlib import Path
+
+from govlab_common.errors import ConfigError
+
+MAX_CONFIG_BYTES = 1024 * 1024
+
+# UTF-32 comes first: its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_UTF8_ACCENT = re.compile(rb"\xc3[\xa0-\xbc]")
+
+
+def detect_encoding(head: bytes) -> str:
+    """Name the encoding of a file from its first bytes, which may end inside a character."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    sample = head[:200]
+    if sample.count(0) * 3 > len(sample):
+        return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        # Damaged UTF-8 must fail as UTF-8: read as Windows-1252, its accents would be garbled.
+        return "utf-8" if _UTF8_ACCENT.search(head) else "cp1252"
+    return "utf-8"
+
+
+def decode_text(raw: bytes, name: object) -> str:
+    """Decode a whole file, with `\\n` line ends and composed accents. `name` goes in errors."""
+    remedy = "Save it again as plain text in UTF-8."
+    try:
+        text = raw.decode(detect_encoding(raw + b"\n"))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{name}, line {line}: not valid {error.encoding}.", remedy) from None
+    if "\0" in text:
+        raise ConfigError(f"{name} is not a text file.", remedy)
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return unicodedata.normalize("NFC", text)
+
+
+def read_text(path: Path, max_bytes: int = MAX_CONFIG_BYTES) -> str:
+    """Read a regular file of at most `max_bytes`, in any of the usual encodings."""
+    try:
+        # Opening a named pipe would wait for ever.
+        if path.exists() and not path.is_file():
+            raise ConfigError(f"{path} is not a regular file.", "Give the path of a text file.")
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot read {path}: {error.strerror}.", "Check its path and its permissions."
+        ) from None
+    if len(raw) > max_bytes:
+        raise ConfigError(f"{path} is over the limit of {max_bytes:,} bytes.", "Make it smaller.")
+    return decode_text(raw, path)

@@ -1,0 +1,1 @@
+"""The lab's REST API, served as MCP tools behind OAuth."""
