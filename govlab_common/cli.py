@@ -1,0 +1,51 @@
+"""What both commands do around their work: `.env`, UTF-8, and failures without a traceback."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+
+from govlab_common.environment import load_env_file
+from govlab_common.errors import GovlabError
+
+INTERRUPTED = 130
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal. Tabs and line ends stay."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def run(app: Callable[[], object]) -> None:
+    """Run a Typer app. An expected failure prints its cause and remedy, and sets the status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        load_env_file()
+        app()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        expected = expected_failure(error)
+        if expected is None:
+            raise
+        print(f"error: {printable(str(expected))}", file=sys.stderr)
+        sys.exit(expected.exit_status)
+
+
+def expected_failure(error: BaseException) -> GovlabError | None:
+    """The failure that a user can act on, even from inside a task group's exception."""
+    if isinstance(error, BaseExceptionGroup):
+        return next(filter(None, map(expected_failure, error.exceptions)), None)
+    if isinstance(error, OSError) and error.strerror:
+        where = f"{error.filename}: " if error.filename else ""
+        remedy = "Check the path, its permissions and the free space."
+        return GovlabError(f"{where}{error.strerror}.", remedy)
+    return error if isinstance(error, GovlabError) else None

@@ -1,0 +1,43 @@
+"""`${NAME}`, `${NAME:-default}` and `$NAME` inside configuration values."""
+
+import os
+import re
+
+from govlab_common.environment import typed_text
+
+_REFERENCE = re.compile(
+    r"""(?P<escaped>\$\$\{)
+      | \$\{ (?P<name>[A-Za-z_]\w*) (?: :?- (?P<default> (?:[^{}]|\{[^{}]*\})* ) )? \}
+      | (?<![\w$]) \$ (?P<bare>[A-Z_][A-Z0-9_]*) \b
+      | \$\{""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+class VariableError(ValueError):
+    """Its arguments are the cause and the remedy."""
+
+
+def expand_variables(text: str) -> str:
+    """What a variable holds is text: it is never expanded again, nor read as YAML."""
+    return _REFERENCE.sub(_value_of, text)
+
+
+def _value_of(reference: re.Match[str]) -> str:
+    if reference["escaped"]:
+        return "${"
+    name = reference["name"] or reference["bare"]
+    if not name:
+        raise VariableError(
+            "a ${ does not enclose a variable's name",
+            "Write ${NAME} or ${NAME:-default}, or $${ for the characters themselves.",
+        )
+    value = os.environ.get(name)
+    if not value and reference["default"] is not None:
+        return expand_variables(reference["default"])
+    if value is None:
+        raise VariableError(
+            f"the variable {name} is not set",
+            f"Set it in the environment or in .env, or write ${{{name}:-default}}.",
+        )
+    return typed_text(value)
