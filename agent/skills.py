@@ -94,6 +94,6 @@ def skill_files(folder: Path, levels: int = 2) -> list[Path]:
         elif files:
             raise ConfigError(
                 f"{entry} has no SKILL.md (it holds {files[0].name}).",
-                "Name the skill's file SKILL.md, or start the folder's name with _ to set it aside.",
+                "Name its file SKILL.md, or start the folder's name with _ to set it aside.",
             )
     return found

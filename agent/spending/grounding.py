@@ -1,0 +1,162 @@
+"""Holds each figure of an answer against the results of that question's tools."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from agent.spending.attribution import Layout
+from agent.spending.facts import Fact, ToolResult, collect_facts, texts_in
+from agent.spending.mentions import Dimension, Mention, find_mentions, is_year
+from agent.spending.numbers import PER_PERSON, Number, Unit, figures_in_words, find_numbers
+from agent.spending.words import fold
+
+MAX_ANSWER_CHARACTERS = 100_000
+MAX_FREE_COUNT = 10  # "the 3 stages" needs no tool
+
+_KINDS_FOR: dict[Unit, set[str]] = {
+    "money": {"amount", "per_capita", "any"},
+    "per_capita": {"per_capita", "any"},
+    "people": {"population", "count", "any"},
+    "percent": {"percent", "ratio", "any"},
+    "rank": {"rank"},
+    "other": set(),
+    "none": {"amount", "per_capita", "population", "percent", "ratio", "rank", "count", "any"},
+}
+_REAL_TERMS = re.compile(r"ipca|infla|corrigid|precos de|reais de|termos reais|\breal\b|prices")
+_WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
+_IDENTIFIER = re.compile(r"https?://\S+|[\w./-]*[^\W\d][\w./-]*|\d\d\.\d{3}\b|\d+(?:[-/:]\d+)+")
+
+
+@dataclass(frozen=True)
+class Support:
+    """A figure as the answer writes it, and the tool results that it comes from."""
+
+    text: str
+    start: int
+    end: int
+    result_ids: tuple[str, ...]
+    fact: Fact
+
+
+@dataclass
+class Verdict:
+    problems: list[str] = field(default_factory=list)
+    supported: list[Support] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def check_answer(text: str, results: Sequence[ToolResult], question: str = "") -> Verdict:
+    if len(text) > MAX_ANSWER_CHARACTERS:
+        return Verdict([f"The answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters."])
+    verdict = Verdict([f"Write {words!r} in digits." for words in figures_in_words(text)])
+    check = _Check(text, results, question)
+    for figure in check.figures:
+        candidates = [(list(check.faults(figure, fact)), fact) for fact in check.facts_for(figure)]
+        faults, fact = min(candidates, key=lambda pair: len(pair[0]), default=([], None))
+        if fact is None:
+            verdict.problems.append(f"{figure.text} is in no tool result, as it is stated.")
+        elif faults:
+            verdict.problems.append(f"{figure.text} is {' and '.join(faults)}.")
+        else:
+            support = Support(figure.text, figure.start, figure.end, fact.result_ids, fact)
+            verdict.supported.append(support)
+    return verdict
+
+
+class _Check:
+    def __init__(self, text: str, results: Sequence[ToolResult], question: str) -> None:
+        self._text, self._question = fold(text), fold(question)
+        self._facts = collect_facts(results)
+        self._quotable = "\n".join(
+            fold(piece) for result in results for piece in texts_in(result.output)
+        )
+        towns = {fact.town for fact in self._facts if fact.town}
+        words = set(re.findall(r"[a-z]+", self._quotable)).difference(
+            *(re.findall(r"[a-z]+", fold(town.name)) for town in towns),
+            re.findall(r"[a-z]+", self._question),
+        )
+        numbers = list(find_numbers(text))
+        self._identifiers = {
+            at: match[0].rstrip("./-")
+            for match in _IDENTIFIER.finditer(self._text)
+            for at in range(*match.span())
+        }
+        self.figures = [number for number in numbers if self._is_figure(number)]
+        asked = find_mentions(question, find_numbers(question), towns, words)
+        self._layout = Layout(text, self.figures, find_mentions(text, numbers, towns, words), asked)
+
+    def facts_for(self, figure: Number) -> Iterator[Fact]:
+        for fact in self._facts:
+            if fact.kind not in _KINDS_FOR[figure.unit]:
+                continue
+            values = [fact.value]
+            if fact.kind == "ratio" and figure.unit == "percent":
+                values = [fact.value * 100, (fact.value - 1) * 100]
+            if any(map(figure.stands_for, values)):
+                yield fact
+
+    def faults(self, figure: Number, fact: Fact) -> Iterator[str]:
+        """How the way that the figure is stated differs from what the fact is."""
+        if fact.kind in ("count", "ratio"):
+            return
+        if fact.town:
+            yield from self._differs(figure, "town", {fact.town}, fact.town.name)
+        if fact.kind == "population":
+            if fact.year and self._layout.stated(figure, "population_year"):
+                yield from self._differs(figure, "population_year", {fact.year}, fact.year)
+            elif fact.year:
+                years = {fact.year, *(fact.serves_years or ())}
+                named = str(fact.year) in self._layout.sentence(figure)
+                yield from () if named else self._differs(figure, "year", set(years), fact.year)
+            return
+        if fact.year:
+            yield from self._differs(figure, "year", {fact.year}, fact.year)
+        if fact.stage:
+            yield from self._differs(figure, "stage", {fact.stage}, fact.stage)
+        if fact.function and not self._is_called_total(figure, fact):
+            code = fact.function.partition(".")[0]
+            yield from self._differs(figure, "function", {code}, f"function {fact.function}")
+        if fact.kind == "per_capita" and not PER_PERSON.search(self._text + self._question):
+            yield "per inhabitant, and the answer does not say so"
+        if fact.is_real_terms and not _REAL_TERMS.search(self._text):
+            yield "corrected for inflation, and the answer does not say so"
+        if fact.key == "median" and "median" not in self._layout.sentence(figure):
+            yield "a median, and the answer does not say so"
+
+    def _differs(
+        self, figure: Number, dimension: Dimension, labels: set[object], truth: object
+    ) -> Iterator[str]:
+        stated: list[Mention] = self._layout.stated(figure, dimension)
+        if stated and not any(mention.labels & labels for mention in stated):
+            yield f"for {truth}, not for {stated[0].text}"
+
+    def _is_called_total(self, figure: Number, fact: Fact) -> bool:
+        return (
+            fact.function == "total"
+            and not self._layout.in_clause(figure, "function")
+            and bool(_WHOLE_BUDGET.search(self._layout.sentence(figure)))
+        )
+
+    def _is_figure(self, number: Number) -> bool:
+        """Years, list markers, small counts and quoted codes are wording, not figures."""
+        if number.unit == "percent":
+            return fold(number.text) not in re.findall(r"[\d.,]+%", self._quotable)
+        if number.unit != "none":
+            return True
+        identifier = self._identifiers.get(number.start, "")
+        if is_year(number) or (identifier and identifier in self._quotable):
+            return False
+        if not number.is_plain_integer:
+            return True
+        line_start = self._text.rfind("\n", 0, number.start) + 1
+        if re.fullmatch(r"[ *#]*\d{1,3}[.)] ", self._text[line_start : number.end + 2]):
+            return False
+        if len(number.digits) <= 2 and int(number.digits) <= MAX_FREE_COUNT:
+            return False
+        is_measured = any(fact.kind not in ("count", "rank") for fact in self.facts_for(number))
+        quotable = self._quotable + (f"\n{self._question}" if len(number.digits) <= 2 else "")
+        is_quoted = re.search(rf"(?<![\d.,]){number.digits}(?![.,]?\d)", quotable)
+        return not is_quoted or (is_measured and len(number.digits) > 2)

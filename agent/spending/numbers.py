@@ -1,0 +1,142 @@
+"""Finds the numbers in a text, in Brazilian or English format, and what each could stand for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from agent.spending.words import fold, is_english
+
+Unit = Literal["money", "per_capita", "people", "percent", "rank", "other", "none"]
+
+MAX_ROUNDING_ERROR = Decimal("0.05")  # "R$ 1 bilhão" is no honest way to say 571 million
+_SCALES = {
+    3: "mil|thousand|k",
+    6: "milhao|milhoes|millions?|mi|mn|mm|m",
+    9: "bilhao|bilhoes|billions?|bi|bn|b",
+    12: "trilhao|trilhoes|trillions?|tri",
+}
+_PERSON = r"(?:habitante|hab|capita|pessoa|morador|cidadao|inhabitant|person|resident|head)"
+PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _-]|/ ?){_PERSON}\b")
+_NUMBER = re.compile(
+    rf"""(?P<hedge>(?: (?P<above>mais\ de|acima\ de|more\ than|over|above)
+                     | (?P<below>menos\ de|abaixo\ de|quase|less\ than|under|almost|nearly)
+                     | cerca\ de|aproximadamente|em\ torno\ de|perto\ de|about|around
+                     | approximately|roughly|~|≈ )[ *]*)?
+        (?: (?P<money>r\$|brl)[ *]* | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
+        -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:[.,]\d+)*)
+        (?:\ ?(?P<scale>{"|".join(_SCALES.values())})\b)?
+        (?: (?P<rank>\.?[ºª°]|(?:st|nd|rd|th)\b) | (?P<percent>\ ?%|\ por\ cento|\ per\ ?cent) )?""",
+    re.VERBOSE,
+)
+_FOLLOWING = re.compile(
+    rf"""[ *]* (?:de\ )? (?: (?P<money>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)
+                        | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
+        [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) [ *]* )?
+        (?P<other>(?:por\ |per\ |ao\ |a\ |/)(?:mes|dia|aluno|month|day|student)\b)?""",
+    re.VERBOSE,
+)
+_IN_WORDS = re.compile(
+    r"""\b(?: um|dois|duas|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta|\w+enta|cem|meio
+            | (?:duz|trez|\w+c)ent[oa]s|quinhent[oa]s|one|two|three|four|five|six|seven|eight|nine
+            | ten|\w+ty|hundred|half\ a|(?<![\d.,]\ )(?<!\d)(?:mil|thousand) )
+        \ (?:reais|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+    start: int
+    end: int
+    digits: str
+    unit: Unit
+    readings: tuple[Decimal, ...]  # each keeps its precision: 571,5 milhões is 5.715E+8
+    hedge: Literal["", "about", "above", "below"] = ""
+
+    @property
+    def is_plain_integer(self) -> bool:
+        return self.unit == "none" and self.text.isdigit()
+
+    def stands_for(self, value: Decimal) -> bool:
+        """Whether this is `value`, exact or honestly rounded."""
+        return any(self._rounds(reading, abs(value)) for reading in self.readings)
+
+    def _rounds(self, reading: Decimal, value: Decimal) -> bool:
+        error = value - reading
+        # After "about", the zeros that end a whole number are not significant.
+        significant = reading.normalize() if self.hedge and reading % 1 == 0 else reading
+        step = Decimal(1).scaleb(int(significant.as_tuple().exponent))
+        if abs(error) > max(value * MAX_ROUNDING_ERROR, min(step / 2, Decimal("0.05"))):
+            return False
+        if self.hedge in ("above", "below"):
+            return 0 <= (error if self.hedge == "above" else -error) <= step
+        return abs(error) <= step / 2
+
+
+def find_numbers(text: str) -> Iterator[Number]:
+    folded = fold(text)
+    decimal_mark = "." if is_english(text) else ","
+    # Folding turns the spaces that group digits into ordinary ones; put them back.
+    folded = re.sub(r"(?<=\d) (?=\d)", lambda space: text[space.start()], folded)
+    for match in _NUMBER.finditer(folded):
+        start = match.end("hedge") if match["hedge"] else match.start()
+        following = _FOLLOWING.match(folded, match.end())
+        assert following is not None  # every part is optional
+        yield Number(
+            text[start : match.end()],
+            start,
+            match.end(),
+            match["digits"],
+            _unit(match, following),
+            _readings(match["digits"], match["scale"], decimal_mark),
+            "above" if match["above"] else "below" if match["below"] else _about(match["hedge"]),
+        )
+
+
+def figures_in_words(text: str) -> list[str]:
+    return [text[match.start() : match.end()] for match in _IN_WORDS.finditer(fold(text))]
+
+
+def written(value: Decimal | int, english: bool) -> str:
+    grouped = f"{value:,}"
+    return grouped if english else grouped.translate(str.maketrans(",.", ".,"))
+
+
+def _about(hedge: str | None) -> Literal["", "about"]:
+    return "about" if hedge else ""
+
+
+def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
+    if number["foreign"] or following["foreign"] or following["other"]:
+        return "other"
+    if number["rank"]:
+        return "rank"
+    if number["percent"]:
+        return "percent"
+    if following["per_person"]:
+        return "per_capita"
+    if number["money"] or following["money"]:
+        return "money"
+    return "people" if following["people"] else "none"
+
+
+def _readings(digits: str, scale: str | None, decimal_mark: str) -> tuple[Decimal, ...]:
+    digits = re.sub(r"\s", "", digits)
+    if len(digits) > 40:
+        return ()
+    if scale and len(scale) > 2:
+        decimal_mark = "." if re.search("llion|thousand", scale) else ","
+    marks = {
+        mark: Decimal(digits.replace(group, "").replace(mark, "."))
+        for mark, group in (",.", ".,")
+        if re.fullmatch(rf"(\d+|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{mark}\d+)?", digits)
+    }
+    readings = set(marks.values())
+    if len(readings) == 2:
+        # 576.361 may be a whole number in any language, but a fraction only in the text's own.
+        readings = {marks[decimal_mark]} if scale else {marks[decimal_mark], max(readings)}
+    power = next((n for n, words in _SCALES.items() if scale and re.fullmatch(words, scale)), 0)
+    return tuple(reading.scaleb(power) for reading in sorted(readings))
