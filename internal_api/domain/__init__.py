@@ -1,0 +1,1 @@
+"""Municipalities, functions, money and provenance. Nothing here does I/O."""

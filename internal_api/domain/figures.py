@@ -1,0 +1,72 @@
+"""What a source holds: reports, populations and prices, each with its provenance."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from internal_api.domain.money import Amounts
+
+Basis = Literal["estimate", "census"]
+
+
+class Provenance(NamedTuple):
+    kind: Literal["demo", "official"]
+    publisher: str
+    dataset: str
+    reference: str  # a file's name, or a URL
+    sha256: str
+    retrieved_at: str  # ISO 8601
+    stale: bool = False  # due for revalidation, and the publisher did not answer
+
+
+@dataclass(frozen=True)
+class Filing:
+    """One municipality's report for one year, without intra-budget spending."""
+
+    # By account: "total" (always there), "10", "10.301", and "10.999" for the other subfunctions.
+    amounts: Mapping[str, Amounts]
+    provenance: Provenance
+
+
+@dataclass(frozen=True)
+class Column:
+    """One account and stage in one year, across municipalities. Keys are IBGE codes."""
+
+    centavos: Mapping[int, int]  # only the reports that have a line for the account
+    filed: Mapping[int, Provenance]  # every report of the year
+    unfetched: Collection[int] = frozenset()  # the publisher has yet to be asked for these
+
+
+class Population(NamedTuple):
+    year: int
+    people: int
+    basis: Basis
+    provenance: Provenance
+
+
+def pick_population(history: Iterable[Population], year: int | None) -> Population | None:
+    """The figure for `year`, a census before an estimate; else the latest earlier one."""
+    usable = (figure for figure in history if year is None or figure.year <= year)
+    return max(usable, key=lambda figure: (figure.year, figure.basis == "census"), default=None)
+
+
+@dataclass(frozen=True)
+class PriceIndex:
+    """The annual mean of the IPCA index, on any one base."""
+
+    means: Mapping[int, Fraction]
+    provenances: Sequence[Provenance]
+
+    @classmethod
+    def from_months(
+        cls, index: Mapping[int, Decimal] | Mapping[int, Fraction], sources: Sequence[Provenance]
+    ) -> "PriceIndex":
+        """Keys are YYYYMM. A year that lacks a month has no mean."""
+        years: defaultdict[int, list[Fraction]] = defaultdict(list)
+        for month, value in index.items():
+            years[month // 100].append(Fraction(value))
+        whole = {year: values for year, values in years.items() if len(values) == 12}
+        return cls({year: sum(values) / Fraction(12) for year, values in whole.items()}, sources)

@@ -1,0 +1,38 @@
+"""Money is a whole number of centavos inside, and a decimal string outside."""
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+Stage = Literal["empenhado", "liquidado", "pago"]
+STAGES: tuple[Stage, ...] = ("empenhado", "liquidado", "pago")
+MAX_REAIS = 10**15
+
+
+class Amounts(NamedTuple):
+    """Centavos committed, delivered and paid."""
+
+    empenhado: int
+    liquidado: int
+    pago: int
+
+    def at(self, stage: Stage) -> int:
+        return self[STAGES.index(stage)]
+
+
+def to_centavos(reais: Decimal) -> int:
+    """Convert exactly, or raise ValueError."""
+    if not reais.is_finite() or reais.copy_abs() >= MAX_REAIS:
+        raise ValueError("too large for an amount of money")
+    rounded = reais.quantize(Decimal("0.01"))
+    if rounded != reais:
+        raise ValueError("money has two decimal places at most")
+    return int(rounded * 100)
+
+
+def two_places(hundredths: int | Fraction, divisor: int = 1) -> str:
+    """Write `hundredths / divisor` as `991.60`, half up. Nothing is rounded before this."""
+    top, bottom = hundredths.numerator, hundredths.denominator * divisor
+    rounded = (2 * abs(top) + abs(bottom)) // (2 * abs(bottom))
+    sign = "-" if rounded and (top < 0) != (bottom < 0) else ""
+    return f"{sign}{rounded // 100}.{rounded % 100:02}"

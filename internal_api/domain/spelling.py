@@ -1,0 +1,28 @@
+"""Compares names whatever their case, accents and punctuation."""
+
+import re
+import unicodedata
+
+# Keyboards offer many apostrophes. NFKC would turn the acute one into a space and an accent.
+_APOSTROPHES = str.maketrans(dict.fromkeys("’‘`´ʼ′", "'"))
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+
+
+def tidy(text: str) -> str:
+    """Composed accents, one kind of apostrophe, single spaces and nothing invisible."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.translate(_APOSTROPHES)))
+    return " ".join(text.split())
+
+
+def words(text: str) -> str:
+    """`Olho-d'Água` gives `olho d água`."""
+    return " ".join(WORD.findall(tidy(text).lower()))
+
+
+def fold(text: str) -> str:
+    """`Olho-d'Água` gives `olho d agua`."""
+    text = words(text)
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", text))
