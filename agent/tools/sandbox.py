@@ -1,0 +1,132 @@
+"""The folder that grep, glob and read_file may read, and what stays hidden inside it."""
+
+import codecs
+import fnmatch
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+# Never read, listed or searched. Each is matched against every part of a path, in any case.
+SECRET_NAMES = (
+    *(".env", ".env[!a-z]*", ".envrc", "*.env", "*.env.*"),
+    *("*.key", "*.pem", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.jwk", "*.keystore"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+    *(".git", ".ssh", ".aws", ".gnupg", ".kube", ".docker"),
+    *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials.json"),
+)
+# Passed over in a search, unless its path starts inside one.
+BULK_FOLDERS = frozenset(
+    {".git", ".venv", "venv", ".tools", ".tox", "node_modules", "__pycache__", ".hypothesis"}
+    | {f".{tool}_cache" for tool in ("mypy", "ruff", "pytest", "import_linter", "grimp")}
+)
+MAX_UTF16_BYTES = 16 * 1024 * 1024
+
+_SECRET_NAME = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s)+[\w+/:-]{8}")
+
+
+class Sandbox:
+    """Paths given and returned are relative to `root`. `home` is govlab's own data folder."""
+
+    def __init__(self, root: Path, home: Path | None = None) -> None:
+        self.root = Path(os.path.realpath(root.expanduser()))
+        if not self.root.is_dir():
+            raise ValueError(f"The workspace {root} is not a folder. Correct GOVLAB_WORKSPACE.")
+        home = Path(os.path.realpath(home or self.root))
+        inside = self.root in home.parents
+        self._home = f"{home.relative_to(self.root).as_posix()}/".casefold() if inside else None
+
+    def locate(self, path: str) -> str:
+        """Where a path really leads. A refusal does not tell whether the file exists."""
+        if "\0" in path or len(path) > 4096:
+            raise ValueError("That is not a path.")
+        real = Path(os.path.realpath(self.root / path))
+        # Through a loop of links realpath gives up, and what it returns may still hold one.
+        if not real.is_relative_to(self.root) or Path(os.path.realpath(real)) != real:
+            raise ValueError(f"{path!r} is outside the workspace. Give a path inside it.")
+        relative = real.relative_to(self.root).as_posix()
+        if self.hides(relative):
+            raise ValueError(f"{path!r} is hidden, since it may hold secrets.")
+        return relative
+
+    def existing(self, path: str) -> str:
+        relative = self.locate(path)
+        real = self.root / relative
+        # Opening a named pipe or a device could wait for ever.
+        if not (real.is_dir() or real.is_file()):
+            raise ValueError(f"There is no file or folder {path!r}. Find it with glob.")
+        return relative
+
+    def hides(self, relative: str) -> bool:
+        if self._home and f"{relative}/".casefold().startswith(self._home):
+            return True
+        if any(map(_SECRET_NAME.match, relative.split("/"))):
+            return True
+        return _holds_private_key(f"{self.root}/{relative}")
+
+
+def walk(root: Path, start: str, enter: Callable[[str], bool]) -> Iterator[str]:
+    """The regular files beneath `start`, in order of name. No link is followed."""
+    pending = [(start, True)]
+    while pending:
+        path, is_folder = pending.pop()
+        if not is_folder:
+            yield path
+            continue
+        try:
+            with os.scandir(root / path) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+        except OSError:
+            continue
+        for entry in entries:
+            child = entry.name if path == "." else f"{path}/{entry.name}"
+            if entry.is_file(follow_symlinks=False):
+                pending.append((child, False))
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in BULK_FOLDERS:
+                pending += [(child, True)] if enter(child) else []
+
+
+def open_text(path: Path) -> BinaryIO:
+    """A file's bytes as ripgrep sees them: past a byte order mark, and UTF-16 as UTF-8."""
+    file = path.open("rb")
+    mark = file.read(3)
+    if mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with file:
+            text = (mark + file.read(MAX_UTF16_BYTES)).decode("utf-16", "replace")
+        return io.BytesIO(text.encode())
+    file.seek(3 if mark == codecs.BOM_UTF8 else 0)
+    return file
+
+
+def decode_line(line: bytes) -> str:
+    """UTF-8, or else Windows-1252."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace")
+
+
+def decode_part(part: bytes) -> str:
+    """A piece of a line, which may have been cut inside a character at either end."""
+    whole = part[:3].lstrip(bytes(range(0x80, 0xC0))) + part[3:]
+    try:
+        return codecs.getincrementaldecoder("utf-8")().decode(whole)
+    except UnicodeDecodeError:
+        return decode_line(part)
+
+
+def _holds_private_key(path: str) -> bool:
+    """A key can have any name."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+    except OSError:
+        return False
+    try:
+        return bool(_PRIVATE_KEY.search(os.pread(descriptor, 4096, 0)))
+    except OSError:
+        return False
+    finally:
+        os.close(descriptor)
