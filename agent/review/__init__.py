@@ -1,0 +1,1 @@
+"""Shows, checks and compares traces, whoever made them."""

@@ -1,0 +1,93 @@
+"""Trace files: where they are, and how one is written so that it survives a kill."""
+
+import hashlib
+import json
+import logging
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+
+log = logging.getLogger("govlab")
+_readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_canonical = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True).encode
+
+
+def traces_dir(home: Path) -> Path:
+    return home / "traces"
+
+
+def trace_files(home: Path) -> list[Path]:
+    """Newest first: a file is named by its trace's id, which starts with the time."""
+    return sorted(traces_dir(home).glob("*.jsonl"), reverse=True)
+
+
+def encode_run(run: Mapping[str, Any]) -> bytes:
+    """One line. Accents stay readable, unless an editor or `splitlines` would change the text."""
+    line = _readable(run)
+    if unicodedata.is_normalized("NFC", line) and not any(c in line for c in "\x85\u2028\u2029"):
+        return line.encode(errors="replace") + b"\n"
+    return json.dumps(run).encode() + b"\n"
+
+
+def checksum(run: Mapping[str, Any]) -> str:
+    """Tells whether a run was changed after it was recorded. Anyone can compute it anew."""
+    content = [run.get(name) or None for name in ("name", "run_type", "inputs", "outputs", "error")]
+    text = unicodedata.normalize("NFC", _canonical(content))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+class Journal:
+    """Appends a run when it starts and again when it ends; `close` leaves one line for each.
+
+    A disk that fails costs the trace and a warning, never the answer.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: int | None = None
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._file = _open_private(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        except OSError as error:
+            self._give_up(error)
+
+    def append(self, line: bytes) -> None:
+        try:
+            while line and self._file is not None:
+                line = line[os.write(self._file, line) :]
+        except OSError as error:
+            self._give_up(error)
+
+    def close(self, lines: Iterable[bytes]) -> None:
+        if self._file is None:
+            return
+        self._release()
+        draft = self._path.with_suffix(".tmp")
+        try:
+            with open(draft, "wb", opener=_open_private) as file:
+                file.write(b"".join(lines))
+            draft.replace(self._path)
+        except OSError as error:
+            draft.unlink(missing_ok=True)
+            self._give_up(error)
+
+    def _release(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+            self._file = None
+
+    def _give_up(self, error: OSError) -> None:
+        self._release()
+        log.warning(
+            "cannot write the trace %s: %s. Free some space, or set GOVLAB_HOME to another folder.",
+            self._path,
+            error.strerror,
+        )
+
+
+def _open_private(path: str | Path, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_BINARY", 0), 0o600)

@@ -1,0 +1,213 @@
+"""The one list of what never reaches a trace, a log or the audit: names, shapes and values."""
+
+import base64
+import json
+import logging
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+MASK = "[redacted]"
+MAX_DEPTH = 60
+MIN_SECRET = 4  # shorter values stand in too much honest text
+MIN_DISTINCT = 8  # from this length a secret is hidden even inside a longer word
+
+# Matched at the end of a name, in any case and with any separator: `X-Api-Key`, `refreshToken`.
+KEYS = (
+    "secret", "token", "password", "passwd", "passphrase", "senha", "authorization", "cookie",
+    "credential", "credentials", "api_key", "access_key", "private_key", "secret_key",
+    "signing_key", "client_assertion", "code_verifier",
+)  # fmt: skip
+# Where a shape has a group named `secret`, the rest of the match stays.
+SHAPES = (
+    r"eyJ[\w-]{12,}(?:\.[\w-]+)*",  # JWT
+    r"(?:[Bb]earer|BEARER)(?: +|%20)(?P<secret>(?=[\w.~+/-]{0,40}[\d_])[\w.~+/-]{8,}=*|[\w-]{20,})",
+    r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
+    r"sk-(?<![^\W_]sk-)[\w-]{16,}",  # OpenAI, Anthropic
+    r"ls(?:v2_[a-z]{2}_|__)\w{16,}",  # LangSmith
+    r"g(?:h[pousr]_|ithub_pat_|lpat-)[\w-]{20,}",  # GitHub, GitLab
+    r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",  # AWS, Google
+    r"xox[abeprs]-[\w-]{10,}",  # Slack
+    r"hf_[a-zA-Z\d]{30,}",  # Hugging Face
+    r"://[^\s/:@]*+:(?P<secret>[^\s/\"]+)@",  # a password in a URL
+    r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,30}-----|\Z)",
+)
+_ASSIGNED = (
+    r"""(?P<sign>\\?["']?[ \t]{0,9}(?:=>?|:|%3[Dd])[ \t]{0,9})(?P<secret>"""
+    r"""\\"[^"\n]+(?=\\")|"(?:[^"\\\n]|\\.)+|'[^'\n]+|"""
+    r"""(?:(?:bearer|basic|token) +)?[^\s"'\\&,=(){}][^\s"'\\&,]*)"""
+)
+_PROSE_KEYS = {"secret", "token", "authorization", "credential", "credentials"}
+_URL_PASSWORD = re.compile(r"\w+://[^\s/:@]*:([^\s/]+)@")
+_NO_SECRET = re.compile(r"(?:null|none|true|false)\b|\[redacted\]|\*+$", re.IGNORECASE)
+_CACHED_LENGTH = 8_000
+_RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
+
+
+class Redactor:
+    """Hides secrets in text and in data. `keys` and `patterns` extend the built-in list."""
+
+    def __init__(self, keys: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
+        names = "|".join("[ _.-]?".join(re.findall(r"[^\W_]+", key)) for key in (*KEYS, *keys))
+        self._sensitive_name = re.compile(f"(?:{names})$", re.IGNORECASE)
+        self._any_name = re.compile(names.lower())
+        self._assignment = re.compile(f"(?P<key>{names}){_ASSIGNED}", re.IGNORECASE)
+        self._shapes = [re.compile(shape) for shape in (*SHAPES, *patterns)]
+        self._secrets: tuple[str, ...] = ()
+        # Prompts and field names come back in every run.
+        self._scrub_cached = lru_cache(1024)(self._scrub)
+        self.is_sensitive = lru_cache(1024)(self._is_sensitive)
+
+    @property
+    def known(self) -> int:
+        """Grows when a secret is added: what was redacted earlier may need another pass."""
+        return len(self._secrets)
+
+    def add_secret(self, value: str | None) -> None:
+        """Hide this exact value from now on, also as a URL, JSON or Base64 would spell it."""
+        value = (value or "").strip()
+        if len(value) >= MIN_SECRET and value not in self._secrets and value not in MASK:
+            spellings = {*self._secrets, *_spellings(value)}
+            self._secrets = tuple(sorted(spellings, key=len, reverse=True))
+            self._scrub_cached.cache_clear()
+
+    def learn_environment(self, variables: Iterable[str] = ()) -> None:
+        """Add `variables`, those with a sensitive name, and passwords inside URLs."""
+        for name in variables:
+            self.add_secret(os.environ.get(name))
+        for name, value in os.environ.items():
+            # Short values are placeholders, such as OPENAI_API_KEY=ollama.
+            if len(value) >= MIN_DISTINCT and (self._is_sensitive(name) or name.endswith("_KEY")):
+                self.add_secret(value)
+            elif password := _URL_PASSWORD.match(value):
+                self.add_secret(unquote(password[1]))
+
+    def text(self, text: str) -> str:
+        return self._scrub_cached(text) if len(text) <= _CACHED_LENGTH else self._scrub(text)
+
+    def value(self, value: Any, depth: int = 0) -> Any:
+        """A copy as plain JSON data, with every key and value redacted."""
+        if isinstance(value, str):
+            return self.text(value)
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int | float):
+            written = str(value)
+            if written in self._secrets and len(written) >= MIN_DISTINCT:
+                return MASK
+            return value if isinstance(value, int) or math.isfinite(value) else written
+        if depth >= MAX_DEPTH:
+            return "[nested too deep]"
+        if isinstance(value, dict | Mapping):
+            return {
+                self.text(name := str(key)): MASK
+                if self.is_sensitive(name) and item not in (None, "", True, False)
+                else self.value(item, depth + 1)
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple | set | frozenset):
+            if len(value) == 2 and isinstance(value, tuple) and self.is_sensitive(str(value[0])):
+                return [self.value(value[0]), MASK]  # a header as a pair
+            return [self.value(item, depth + 1) for item in value]
+        if isinstance(value, bytes):
+            return self.text(value.decode(errors="replace"))
+        if hasattr(value, "model_dump") and not isinstance(value, type):
+            return self.value(value.model_dump(), depth + 1)
+        return self.text(str(value))
+
+    def run(self, run: Mapping[str, Any]) -> dict[str, Any]:
+        """A run with every field redacted but the ids and times that hold its tree together."""
+        return {
+            name: field if name in _RUN_STRUCTURE else self.value(field)
+            for name, field in run.items()
+        }
+
+    def _is_sensitive(self, name: str) -> bool:
+        return bool(self._sensitive_name.search(name[-100:]))
+
+    def _scrub(self, text: str) -> str:
+        for secret in self._secrets:
+            if secret not in text:
+                continue
+            if len(secret) >= MIN_DISTINCT:
+                text = text.replace(secret, MASK)
+            else:
+                text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)
+        for shape in self._shapes:
+            text = shape.sub(_hide_shape, text)
+        if self._any_name.search(text.lower()):  # several times quicker than the full pattern
+            text = self._assignment.sub(_hide_assigned, text)
+        return text
+
+
+class RedactingFilter(logging.Filter):
+    """Add it to a *handler*: a logger's own filters do not see the records of its children."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        super().__init__()
+        self._redactor = redactor
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        try:
+            message = record.getMessage()
+        except (TypeError, ValueError):  # logging would print the raw arguments
+            message = f"{record.msg} {record.args}"
+        record.msg, record.args = self._redactor.text(message), None
+        if record.exc_info:
+            record.exc_text = logging.Formatter().formatException(record.exc_info)
+            record.exc_info = None
+        record.exc_text = record.exc_text and self._redactor.text(record.exc_text)
+        record.stack_info = record.stack_info and self._redactor.text(record.stack_info)
+        return True
+
+
+def load_redactor(config_dir: Path) -> Redactor:
+    """The built-in list, the additions of `redaction.yaml`, and the environment's secrets."""
+    # Imported here because it brings pydantic, which `govlab trace show` does without.
+    from agent.tracing.redaction_config import load_additions
+
+    additions = load_additions(config_dir / "redaction.yaml")
+    redactor = Redactor(additions.keys or (), additions.patterns or ())
+    redactor.learn_environment(additions.variables or ())
+    return redactor
+
+
+def _spellings(secret: str) -> set[str]:
+    raw = secret.encode(errors="replace")
+    spellings = {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), repr(secret)[1:-1]}
+    spellings |= {json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)}
+    if len(raw) >= MIN_DISTINCT:
+        # Inside longer Base64 text a value has three spellings, by where it starts.
+        for skip in range(3):
+            whole_groups = raw[skip : len(raw) - (len(raw) - skip) % 3]
+            spellings.add(base64.b64encode(whole_groups).decode())
+    return spellings
+
+
+def _hide_shape(match: re.Match[str]) -> str:
+    start, end = match.span("secret" if match.groupdict().get("secret") else 0)
+    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+
+
+def _hide_assigned(match: re.Match[str]) -> str:
+    value = match["secret"].lstrip("\\\"'")
+    quote_mark = match["secret"].removesuffix(value)
+    if _NO_SECRET.match(value) or value.endswith(f" {MASK}") or _is_prose(match):
+        return match[0]
+    return match["key"] + match["sign"] + quote_mark + MASK
+
+
+def _is_prose(match: re.Match[str]) -> bool:
+    """In "cannot get a token: connection refused", the word after the colon is no secret."""
+    before = match.string[max(0, match.start() - 2) : match.start()]
+    return (
+        match["key"].lower() in _PROSE_KEYS
+        and match["sign"] == ": "
+        and bool(re.fullmatch(r"\w |./", before))
+        and bool(re.fullmatch(r"(?:[^\W\d]{1,24}|\d{3}|https?://\S+)[.:;]?", match["secret"]))
+    )
