@@ -1,0 +1,39 @@
+"""`python -m benchmarks [NAME…]` prints every ratio, and fails if one misses its target."""
+
+import importlib
+import os
+import sys
+import tempfile
+
+from benchmarks.ratios import Row
+from tests.support.processes import isolated_env
+
+NAMES = ("server", "agent", "searching", "importing", "traces", "grading")
+
+
+def line(row: Row) -> str:
+    bounds = (("≥", row.at_least), ("≤", row.at_most))
+    target = " ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
+    verdict = ("ok" if row.holds else "MISSED") if target else ""
+    value = f"{row.value:,.2f} {row.unit}"
+    return f"{row.measure:<62} {value:>12}  {target:<7} {verdict:<7} {row.detail}".rstrip()
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(NAMES):
+        sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(NAMES)}.")
+    missed = 0
+    with tempfile.TemporaryDirectory() as home:
+        isolated = isolated_env(home)
+        os.environ.clear()
+        os.environ.update(isolated)
+        for name in names or NAMES:
+            for row in importlib.import_module(f"benchmarks.{name}").measure():
+                print(line(row), flush=True)
+                missed += not row.holds
+    print(f"\n{missed} missed." if missed else "\nEvery target holds.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
