@@ -23,6 +23,7 @@ MAX_VALUES = 50_000  # an alias counts as all that it stands for
 ModelT = TypeVar("ModelT", bound=BaseModel)
 Place = tuple[str | int, ...]
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels", "Flatten it."
 _QUOTE_IT = 'If the value holds ": " or starts with a symbol, put it in quotes.'
 _ALIGN_IT = "Indent keys of the same level alike, with spaces, and close every quote and bracket."
 
@@ -164,8 +165,7 @@ class _Document:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            cause = f"nested deeper than the limit of {MAX_DEPTH} levels"
-            raise self._error(_line(event), cause, "Flatten it.")
+            raise self._error(_line(event), *_TOO_DEEP)
         if self._values > MAX_VALUES:
             cause = f"over the limit of {MAX_VALUES:,} values, with aliases expanded"
             raise self._error(_line(event), cause, "Use fewer values or aliases.")
@@ -187,6 +187,8 @@ class _Document:
                 return self._error(line, "an unquoted colon in a value", "Put the value in quotes.")
             remedy = "Check its indentation, and that the line above has a colon and a space."
             return self._error(line, "a key where none can stand", remedy)
+        if "nesting depth" in problem:
+            return self._error(line, *_TOO_DEEP)
         if "escape" in problem or "hexdecimal" in problem:
             return self._error(line, "a backslash inside double quotes", "Use single quotes.")
         remedy = _QUOTE_IT if "token" in problem else _ALIGN_IT
