@@ -1,0 +1,149 @@
+import os
+import subprocess
+
+import pytest
+
+from agent.graph import ToolRequest, tool_caller
+from agent.settings import Settings
+from agent.skills import load_skills
+from agent.tools.local import load_local_tools
+from agent.tools.tenants import enrich
+from govlab_common.errors import ConfigError
+from tests.support.processes import REPO
+
+TENANTS = """tenants:
+  são-josé:
+    default_filters:
+      uf: SC
+      nota: ação
+  none: {}
+"""
+    "tenants:\n  são-josé:\n    default_filters:\n      uf: SC\n      nota: ação\n  none: {}\n"
+)
+WORD_COUNT = '''
+from langchain_core.tools import tool
+
+@tool
+def word_count(text: str) -> int:
+    """Count the words of a text."""
+    return len(text.split())
+
+@tool
+def grep(text: str) -> str:
+    """Its name is taken."""
+    return text
+
+def plain(): ...
+'''
+
+
+@pytest.fixture
+def config(tmp_path):
+    (tmp_path / "tenants.yaml").write_text(TENANTS, encoding="utf-8")
+    (tmp_path / "mine.py").write_text(WORD_COUNT, encoding="utf-8")
+    return tmp_path
+
+
+def tools_of(config):
+    settings = Settings(config_dir=config, workspace=config)
+    return {tool.name: tool for tool in load_local_tools(settings)}
+
+
+async def call(config, name, **arguments):
+    return await tool_caller([])(ToolRequest("1", name, arguments, tools_of(config)[name]))
+
+
+def test_the_docstring_is_the_schema(config):
+    tool = tools_of(config)["enrich_query_with_config"]
+    assert tool.description == "Append a tenant's default filters to a query."
+    assert list(tool.args) == ["query", "tenant_id"]
+    assert tool.args["tenant_id"]["description"] == "A tenant's name in tenants.yaml."
+
+
+async def test_a_tenant_s_filters_are_appended_once(config):
+    reply = await call(config, "enrich_query_with_config", query="gasto?", tenant_id="São-José")
+    assert reply.text == "gasto?\n\n[default_filters] uf=SC; nota=ação"
+    assert enrich(reply.text, "são-josé", config) == reply.text
+    assert enrich("gasto?", "none", config) == "gasto?"
+
+
+async def test_an_unknown_tenant_gets_the_known_ones(config):
+    reply = await call(config, "enrich_query_with_config", query="q", tenant_id="x")
+    assert (reply.status, "são-josé, none" in reply.text) == ("error", True)
+    with pytest.raises(ConfigError, match="no tenant 'x'"):
+        enrich("q", "x", config)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_tenants_load_as_people_save_them(config, encoding):
+    (config / "tenants.yaml").write_text(f"\n{TENANTS}", encoding=encoding, newline="\r\n")
+    assert enrich("q", "são-josé", config).endswith("uf=SC; nota=ação")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TENANTS.replace("default_filters", "default_filter"), r"(?s)line 3.*'default_filters'"),
+        (TENANTS.replace("SC", "SC; stage=pago"), "line 4.*semicolon"),
+        (TENANTS.replace("SC", "${NO_SUCH_UF}"), "line 4.*NO_SUCH_UF"),
+        (f"version: 2\n{TENANTS}", "line 1.*upgrade"),
+    ],
+)
+def test_a_broken_tenants_file_gets_its_line(config, text, message):
+    (config / "tenants.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(ConfigError, match=message):
+        enrich("q", "none", config)
+
+
+async def test_the_file_tools_work_through_the_graph_s_path(config):
+    assert (await call(config, "grep", pattern="uf:")).text == "tenants.yaml:4:      uf: SC"
+    assert (await call(config, "glob", pattern="*.py")).text == "mine.py"
+    assert (await call(config, "read_file", path="tenants.yaml", end_line=1)).text == "1:tenants:"
+    assert (await call(config, "read_file", path="../x")).status == "error"
+    assert "output_mode" in (await call(config, "grep", pattern="a", output_mode="all")).text
+
+
+@pytest.mark.parametrize("use", ["mine.py:word_count", "mine:word_count"])
+async def test_a_user_adds_a_tool_by_configuration(config, use):
+    (config / "tools.yaml").write_text(f"tools:\n  - use: {use}\n", encoding="utf-8")
+    assert (await call(config, "word_count", text="um dois três")).text == "3"
+    assert tools_of(config)["word_count"].metadata == {"always": True}
+
+
+@pytest.mark.parametrize(
+    ("use", "message"),
+    [
+        ("absent.py:x", "no file absent.py"),
+        ("no_such_module:x", "No module named"),
+        ("mine.py:plain", "@tool"),
+        ("mine.py:grep", "second tool named grep"),
+        ("mine.py", "line 2.*FILE.py:NAME"),
+        ("broken.py:x", "broken.py, line 2: ZeroDivisionError"),
+    ],
+)
+def test_a_tool_that_cannot_load_gets_its_cause(config, use, message):
+    (config / "broken.py").write_text("\n1 / 0\n", encoding="utf-8")
+    (config / "tools.yaml").write_text(f"tools:\n  - use: {use}\n", encoding="utf-8")
+    with pytest.raises(ConfigError, match=message):
+        tools_of(config)
+
+
+def test_the_shipped_skill_and_configuration_agree():
+    skill = load_skills(REPO / "skills")["workspace-search"]
+    assert set(skill.allowed_tools) == set(tools_of(REPO / "config")) - {"enrich_query_with_config"}
+    assert enrich("q", "santa-catarina", REPO / "config").endswith("uf=SC")
+
+
+def test_fetching_ripgrep_fails_with_a_note_where_nothing_offers_it(tmp_path):
+    for name in ("rg", "apt-get", "micromamba"):
+        (tmp_path / name).write_text("#!/bin/sh\nexit 1\n", encoding="utf-8")
+        (tmp_path / name).chmod(0o755)
+    done = subprocess.run(
+        [REPO / "scripts/get-ripgrep.sh", tmp_path / "bin"],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=60,
+    )
+    assert (done.returncode, "Python search" in done.stderr) == (1, True)
+    assert not (tmp_path / "bin/rg").exists()
