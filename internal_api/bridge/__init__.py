@@ -1,0 +1,1 @@
+"""Routes become MCP tools, and one URL serves them on every transport."""

@@ -1,0 +1,1 @@
+"""Running the server: its sockets, limits, logs, metrics, probes and shutdown."""
