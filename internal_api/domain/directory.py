@@ -1,18 +1,16 @@
 """Finds the municipality that a name, slug or code stands for, and never a substitute."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
 from internal_api.domain.notices import Note, Refusal, note
-from internal_api.domain.places import STATES, Municipality, find_uf
-from internal_api.domain.spelling import WORD, fold, tidy, words
+from internal_api.domain.places import LANDMARKS, STATES, Municipality, find_uf
+from internal_api.domain.spelling import fold, tidy, words
 
 WHOLE_COUNTRY = 5500  # a shorter list is known to lack municipalities
-_LONGEST_NAME = 8  # words
 _NEAR_ENOUGH = 75  # of 100
 _STATE_AT_END = re.compile(r"(.+)(?:[/,(]| [-–—] )([^/,(]+)")
 _UF_AT_END = re.compile(r"(.+)[\W_]([A-Za-z]{2})\W*")
@@ -28,7 +26,7 @@ class Directory:
     """An index of municipalities. Build it once for each state of the data."""
 
     def __init__(self, municipalities: Iterable[Municipality]) -> None:
-        self.towns = {town.ibge_code: town for town in sorted(municipalities)}
+        self.towns = {town.ibge_code: town for town in (*LANDMARKS, *municipalities)}
 
     @property
     def complete(self) -> bool:
@@ -58,18 +56,6 @@ class Directory:
         seen = {match.town for match in found}
         similar = [match for match in self._similar(name, uf) if match.town not in seen]
         return found + [match for match in similar if uf in (None, match.town.uf)]
-
-    def within(self, text: str, uf: str | None = None) -> Iterator[tuple[str, Match]]:
-        """The names and codes that stand in a text, overlapping ones too, the longest first."""
-        text = unicodedata.normalize("NFC", text)
-        spans = [word.span() for word in WORD.finditer(text)]
-        folded = [fold(text[start:end]) for start, end in spans]
-        for length in range(_LONGEST_NAME, 0, -1):
-            for first in range(len(spans) - length + 1):
-                key = " ".join(folded[first : first + length])
-                if key in self._index or key.isdigit():
-                    written = text[spans[first][0] : spans[first + length - 1][1]]
-                    yield from ((written, match) for match in self._lookup(tidy(written), uf))
 
     def _split(self, text: str, uf: str | None) -> tuple[str, str | None]:
         """Take the UF off `Belém/PA`, `belem-pa` or `Belém (Pará)`, but not off `Sento Sé`."""
@@ -123,8 +109,8 @@ class Directory:
                 if by != "nickname":
                     bonus = 15 * (town.uf == uf) + 3 * town.capital
                     best[town] = max(best.get(town, 0), score + bonus)
-        if (state := find_uf(key)) and (capital := self.towns.get(STATES[state].capital)):
-            best[capital] = 100
+        if state := find_uf(key):
+            best[self.towns[STATES[state].capital]] = 100
         ranked = sorted(best, key=lambda town: (-best[town], len(town.name), town.ibge_code))
         return [Match(town, "similar", town.name) for town in ranked]
 

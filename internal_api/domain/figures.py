@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from internal_api.domain.money import Amounts
+from internal_api.domain.notices import Note
 
 Basis = Literal["estimate", "census"]
 
@@ -18,7 +19,7 @@ class Provenance(NamedTuple):
     dataset: str
     reference: str  # a file's name, or a URL
     sha256: str
-    retrieved_at: str  # ISO 8601
+    retrieved_at: str | None  # ISO 8601; invented figures have none
     stale: bool = False  # due for revalidation, and the publisher did not answer
 
 
@@ -29,13 +30,14 @@ class Filing:
     # By account: "total" (always there), "10", "10.301", and "10.999" for the other subfunctions.
     amounts: Mapping[str, Amounts]
     provenance: Provenance
+    notes: Sequence[Note] = ()  # what the source noticed, such as functions that do not add up
 
 
 @dataclass(frozen=True)
 class Column:
     """One account and stage in one year, across municipalities. Keys are IBGE codes."""
 
-    centavos: Mapping[int, int]  # only the reports that have a line for the account
+    centavos: Mapping[int, int]  # only the reports that have a figure for the account and stage
     filed: Mapping[int, Provenance]  # every report of the year
     unfetched: Collection[int] = frozenset()  # the publisher has yet to be asked for these
 

@@ -37,7 +37,7 @@ _CLASSIFICATION = {
     "07": ("Relações Exteriores", "211 Relações Diplomáticas; 212 Cooperação Internacional"),
     "08": (
         "Assistência Social",
-        "241 Assistência ao Idoso; 242 Assistência ao Portador de Deficiência; "
+        "241 Assistência à Pessoa Idosa; 242 Assistência à Pessoa com Deficiência; "
         "243 Assistência à Criança e ao Adolescente; 244 Assistência Comunitária; "
         "245 Serviços Socioassistenciais; 246 Segurança de Renda",
     ),
@@ -137,6 +137,8 @@ _OTHER_NAMES = {
     "Meio Ambiente": "18",
     "Transportes": "26",
     "Esporte e Lazer": "27",
+    "Assistência ao Idoso": "08.241",
+    "Assistência ao Portador de Deficiência": "08.242",
     "Atenção Primária": "10.301",
     "health": "10",
     "education": "12",

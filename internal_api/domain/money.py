@@ -10,13 +10,13 @@ MAX_REAIS = 10**15
 
 
 class Amounts(NamedTuple):
-    """Centavos committed, delivered and paid."""
+    """Centavos committed, delivered and paid. None where a report lacks the whole stage."""
 
-    empenhado: int
-    liquidado: int
-    pago: int
+    empenhado: int | None
+    liquidado: int | None
+    pago: int | None
 
-    def at(self, stage: Stage) -> int:
+    def at(self, stage: Stage) -> int | None:
         return self[STAGES.index(stage)]
 
 

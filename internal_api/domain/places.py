@@ -11,36 +11,37 @@ NORONHA = 2605459
 class State(NamedTuple):
     name: str
     capital: int  # its first two digits are the state's own code
+    capital_name: str
 
 
 STATES = {
-    "AC": State("Acre", 1200401),
-    "AL": State("Alagoas", 2704302),
-    "AM": State("Amazonas", 1302603),
-    "AP": State("Amapá", 1600303),
-    "BA": State("Bahia", 2927408),
-    "CE": State("Ceará", 2304400),
-    "DF": State("Distrito Federal", BRASILIA),
-    "ES": State("Espírito Santo", 3205309),
-    "GO": State("Goiás", 5208707),
-    "MA": State("Maranhão", 2111300),
-    "MG": State("Minas Gerais", 3106200),
-    "MS": State("Mato Grosso do Sul", 5002704),
-    "MT": State("Mato Grosso", 5103403),
-    "PA": State("Pará", 1501402),
-    "PB": State("Paraíba", 2507507),
-    "PE": State("Pernambuco", 2611606),
-    "PI": State("Piauí", 2211001),
-    "PR": State("Paraná", 4106902),
-    "RJ": State("Rio de Janeiro", 3304557),
-    "RN": State("Rio Grande do Norte", 2408102),
-    "RO": State("Rondônia", 1100205),
-    "RR": State("Roraima", 1400100),
-    "RS": State("Rio Grande do Sul", 4314902),
-    "SC": State("Santa Catarina", 4205407),
-    "SE": State("Sergipe", 2800308),
-    "SP": State("São Paulo", 3550308),
-    "TO": State("Tocantins", 1721000),
+    "AC": State("Acre", 1200401, "Rio Branco"),
+    "AL": State("Alagoas", 2704302, "Maceió"),
+    "AM": State("Amazonas", 1302603, "Manaus"),
+    "AP": State("Amapá", 1600303, "Macapá"),
+    "BA": State("Bahia", 2927408, "Salvador"),
+    "CE": State("Ceará", 2304400, "Fortaleza"),
+    "DF": State("Distrito Federal", BRASILIA, "Brasília"),
+    "ES": State("Espírito Santo", 3205309, "Vitória"),
+    "GO": State("Goiás", 5208707, "Goiânia"),
+    "MA": State("Maranhão", 2111300, "São Luís"),
+    "MG": State("Minas Gerais", 3106200, "Belo Horizonte"),
+    "MS": State("Mato Grosso do Sul", 5002704, "Campo Grande"),
+    "MT": State("Mato Grosso", 5103403, "Cuiabá"),
+    "PA": State("Pará", 1501402, "Belém"),
+    "PB": State("Paraíba", 2507507, "João Pessoa"),
+    "PE": State("Pernambuco", 2611606, "Recife"),
+    "PI": State("Piauí", 2211001, "Teresina"),
+    "PR": State("Paraná", 4106902, "Curitiba"),
+    "RJ": State("Rio de Janeiro", 3304557, "Rio de Janeiro"),
+    "RN": State("Rio Grande do Norte", 2408102, "Natal"),
+    "RO": State("Rondônia", 1100205, "Porto Velho"),
+    "RR": State("Roraima", 1400100, "Boa Vista"),
+    "RS": State("Rio Grande do Sul", 4314902, "Porto Alegre"),
+    "SC": State("Santa Catarina", 4205407, "Florianópolis"),
+    "SE": State("Sergipe", 2800308, "Aracaju"),
+    "SP": State("São Paulo", 3550308, "São Paulo"),
+    "TO": State("Tocantins", 1721000, "Palmas"),
 }
 CAPITALS = frozenset(state.capital for state in STATES.values()) - {BRASILIA}
 UF_BY_PREFIX = {state.capital // 100_000: uf for uf, state in STATES.items()}
@@ -63,6 +64,13 @@ class Municipality(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}/{self.uf}"
+
+
+# Known whatever the data hold, so that a ranking can say which capitals are missing.
+LANDMARKS = (
+    *(Municipality(state.capital, state.capital_name, uf) for uf, state in STATES.items()),
+    Municipality(NORONHA, "Fernando de Noronha", "PE"),
+)
 
 
 def find_uf(text: str) -> str | None:

@@ -7,7 +7,7 @@ import unicodedata
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘`´ʼ′", "'"))
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 
 
 def tidy(text: str) -> str:
@@ -19,7 +19,7 @@ def tidy(text: str) -> str:
 
 def words(text: str) -> str:
     """`Olho-d'Água` gives `olho d água`."""
-    return " ".join(WORD.findall(tidy(text).lower()))
+    return " ".join(_WORD.findall(tidy(text).lower()))
 
 
 def fold(text: str) -> str:

@@ -36,7 +36,7 @@ class Source(Protocol):
         """The known municipalities. Every request starts here: the place to notice new data."""
 
     async def filing(self, code: int, year: int, account: str | None = None) -> Filing | None:
-        """A report, or None. Given an account, lines other than it and the total may be left out."""
+        """A report, or None. Given an account, only that line and the total are needed."""
 
     async def filed_years(self, code: int | None = None) -> Sequence[int]:
         """The years held for a municipality, or for any, in order. Nothing is fetched."""

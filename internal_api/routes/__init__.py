@@ -1,0 +1,26 @@
+"""The REST API. A GET route tagged `lab` or `analysis` is also a tool on that MCP endpoint."""
+
+from collections.abc import Sequence
+
+from fastapi import FastAPI, params
+
+from internal_api.routes import analysis, lab, problems, ranking
+from internal_api.sources.protocol import Source
+
+
+def create_api(source: Source, dependencies: Sequence[params.Depends] = ()) -> FastAPI:
+    """`dependencies` guard the data routes, and not /docs."""
+    app = FastAPI(
+        title="govlab",
+        summary="Spending and population of Brazilian municipalities.",
+        version="1",
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.source = source
+    problems.answer_with_problems(app, source)
+    for router in (lab.router, ranking.router, analysis.router):
+        app.include_router(router, dependencies=dependencies)
+    return app

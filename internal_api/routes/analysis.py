@@ -1,0 +1,209 @@
+"""A series over years, a share of the total, and the search for municipalities."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from internal_api.domain.figures import Filing, PriceIndex, pick_population
+from internal_api.domain.functions import TOTAL, account_name, find_account
+from internal_api.domain.money import Stage, two_places
+from internal_api.domain.notices import Note, Refusal, note
+from internal_api.domain.places import Municipality
+from internal_api.routes import lookup
+from internal_api.routes.parameters import (
+    MAX_NAME,
+    Function,
+    Municipio,
+    OptionalYear,
+    QueryYear,
+    SpendingStage,
+    Uf,
+    Year,
+)
+from internal_api.routes.replies import FoundTown, SearchReply, SeriesReply, SeriesRow, ShareReply
+from internal_api.sources.protocol import Source
+
+router = APIRouter(tags=["analysis"])
+
+MAX_YEARS = 30
+CENSUS_YEAR = 2022
+_LEGAL_MINIMUMS = {"10": "15% minimum for health", "12": "25% minimum for education"}
+
+
+@router.get("/analysis/series/{municipio:path}")
+async def get_series(
+    request: Request,
+    municipio: Municipio,
+    start_year: QueryYear,
+    end_year: QueryYear,
+    function: Function = TOTAL,
+    stage: SpendingStage = "liquidado",
+    uf: Uf = None,
+    base_year: OptionalYear = None,
+) -> SeriesReply:
+    """A municipality's spending year by year, in total and per inhabitant.
+
+    With `base_year`, the `real_` fields are in that year's money, by annual mean IPCA.
+    """
+    if not 0 <= end_year - start_year < MAX_YEARS:
+        detail = f"Give start_year first, and a period of {MAX_YEARS} years at most."
+        raise Refusal("invalid_request", detail)
+    source = lookup.source_of(request)
+    account = find_account(function or TOTAL)
+    town, notes = await lookup.find_town(source, municipio, uf)
+    prices = await _prices(source, base_year)
+    years = range(start_year, end_year + 1)
+    filings: dict[int, Filing] = {}
+    for year in years:
+        if filing := await lookup.read_filing(source, town, year, account):
+            filings[year] = filing
+    if not filings:
+        raise await lookup.not_filed(source, town, f"{start_year} to {end_year}")
+    amounts = {
+        year: centavos
+        for year, filing in filings.items()
+        if (line := filing.amounts.get(account)) and (centavos := line.at(stage)) is not None
+    }
+    if not amounts:
+        raise _no_figure(town, account, stage)
+
+    history = await source.populations(town.ibge_code)
+    origins = dict.fromkeys(filings[year].provenance for year in amounts)
+    rows: list[SeriesRow] = []
+    for year, centavos in amounts.items():
+        population = pick_population(history, year)
+        row = lookup.as_row(town, year, centavos, population)
+        real_amount = real_per_capita = None
+        if base_year and year in prices.means:
+            real = centavos * prices.means[base_year] / prices.means[year]
+            real_amount = two_places(real)
+            real_per_capita = two_places(real, row["population"]) if row["population"] else None
+        rows.append({**row, "real_amount": real_amount, "real_per_capita": real_per_capita})
+        notes += lookup.filing_notes(filings[year], year)
+        notes += lookup.population_notes(population, year)
+        if population:
+            origins[population.provenance] = None
+    origins |= dict.fromkeys(prices.provenances)
+
+    gaps = {
+        "not_filed": ("No report, which is not zero", [y for y in years if y not in filings]),
+        "no_function": ("No line for this function", [y for y in filings if y not in amounts]),
+        "no_population": ("No population", [r["year"] for r in rows if not r["population"]]),
+        "no_price_index": (
+            "No IPCA for all twelve months, so no real value",
+            [row["year"] for row in rows if base_year and not row["real_amount"]],
+        ),
+    }
+    for code, (text, lacking) in gaps.items():
+        if lacking:
+            notes.append(note(code, f"{text}: {', '.join(map(str, lacking))}.", years=lacking))
+    return {
+        "municipio": lookup.as_town(town),
+        "function": lookup.as_account(account),
+        "stage": stage,
+        "rows": rows,
+        "base_year": base_year,
+        "missing_years": [year for year in years if year not in amounts],
+        "sources": [lookup.as_citation(origin) for origin in origins],
+        "notes": [
+            *notes,
+            *lookup.place_notes(town),
+            *_census_break(rows),
+            *lookup.source_notes(origins),
+        ],
+    }
+
+
+@router.get("/analysis/share/{municipio:path}/{year}")
+async def get_share(
+    request: Request,
+    municipio: Municipio,
+    year: Year,
+    function: Annotated[str, Query(max_length=MAX_NAME, description="Code or name: 10, saúde")],
+    stage: SpendingStage = "liquidado",
+    uf: Uf = None,
+) -> ShareReply:
+    """A function's percentage of a municipality's total spending in a year."""
+    source = lookup.source_of(request)
+    account = find_account(function)
+    town, notes = await lookup.find_town(source, municipio, uf)
+    filing = await lookup.require_filing(source, town, year, account)
+    amount, total = filing.amounts[account].at(stage), filing.amounts[TOTAL].at(stage)
+    if amount is None:
+        raise _no_figure(town, account, stage)
+    if minimum := _LEGAL_MINIMUMS.get(account):
+        text = f"This share cannot test the {minimum}, which counts only tax revenue."
+        notes.append(note("not_legal_minimum", text))
+    return {
+        "municipio": lookup.as_town(town),
+        "year": year,
+        "function": lookup.as_account(account),
+        "stage": stage,
+        "amount": two_places(amount),
+        "total": None if total is None else two_places(total),
+        "percent": two_places(amount * 100 * 100, total) if total else None,
+        "sources": [lookup.as_citation(filing.provenance)],
+        "notes": [
+            *notes,
+            *lookup.place_notes(town),
+            *lookup.filing_notes(filing, year),
+            *lookup.source_notes([filing.provenance]),
+        ],
+    }
+
+
+@router.get("/analysis/municipalities")
+async def search_municipalities(
+    request: Request,
+    query: Annotated[str, Query(max_length=MAX_NAME, description="A name, part of one, or a code")],
+    uf: Uf = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 20,
+) -> SearchReply:
+    """Find municipalities by name, nickname or code. Confirm one that is only `similar`."""
+    source = lookup.source_of(request)
+    directory = await source.directory()
+    found = directory.search(query, uf)
+    matches: list[FoundTown] = [
+        {**lookup.as_town(town), "capital": town.capital, "slug": town.slug, "matched_by": by}
+        for town, by, _ in found[:limit]
+    ]
+    notes = lookup.list_notes(source, directory) + [lookup.DEMO] * (source.kind == "demo")
+    return {"matches": matches, "count": len(found), "notes": notes}
+
+
+def _no_figure(town: Municipality, account: str, stage: Stage) -> Refusal:
+    detail = f"{town} filed no {stage} figure for {account_name(account)} then. See get_budget."
+    return Refusal("no_function", detail, municipio=lookup.as_town(town), stage=stage)
+
+
+async def _prices(source: Source, base_year: int | None) -> PriceIndex:
+    if base_year is None:
+        return PriceIndex({}, [])
+    prices = await source.price_index()
+    if base_year not in prices.means:
+        years = sorted(prices.means)
+        raise Refusal(
+            "no_price_index",
+            f"No IPCA for all twelve months of {base_year}, so it cannot be the base year. "
+            f"{lookup.years_held(years)}{lookup.HOW_TO_ADD[source.kind]}",
+            years=years,
+        )
+    return prices
+
+
+def _census_break(rows: Sequence[SeriesRow]) -> Iterator[Note]:
+    counts = [(year, row["population"]) for row in rows if (year := row["population_year"])]
+    for (year_before, before), (year_after, after) in pairwise(counts):
+        if year_before < CENSUS_YEAR <= year_after:
+            yield note(
+                "census_break",
+                f"The {CENSUS_YEAR} Census reset the population, from {before} in {year_before} to "
+                f"{after} in {year_after}: figures per inhabitant do not compare across it.",
+                census_year=CENSUS_YEAR,
+                year_before=year_before,
+                before=before,
+                year_after=year_after,
+                after=after,
+            )

@@ -1,0 +1,195 @@
+"""The ranking, and the account that it gives of who is left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+
+from internal_api.domain.directory import Directory
+from internal_api.domain.figures import Column, Population
+from internal_api.domain.functions import TOTAL, find_account
+from internal_api.domain.money import two_places
+from internal_api.domain.notices import Note, Refusal, note
+from internal_api.domain.places import BRASILIA, CAPITALS, NORONHA, Municipality
+from internal_api.domain.ranking import Ranking
+from internal_api.routes import lookup
+from internal_api.routes.parameters import (
+    MAX_NAME,
+    AnyCase,
+    Blank,
+    Function,
+    People,
+    QueryYear,
+    SpendingStage,
+    Uf,
+)
+from internal_api.routes.replies import RankedRow, RankingReply
+from internal_api.sources.protocol import Source
+
+router = APIRouter(tags=["analysis"])
+
+MAX_ROWS = 6000
+MISSING_SHOWN = 30  # or `limit`, if that is more
+_REASONS = {
+    "not_filed": "no report in the data, which is not zero",
+    "not_fetched": "not yet fetched; import the year's FINBRA export to rank them",
+    "no_function": "a report with no line for this function",
+    "no_population": "no population figure",
+    "out_of_scope": "not among those ranked",
+}
+
+
+@router.get("/analysis/ranking")
+async def rank_municipalities(
+    request: Request,
+    year: QueryYear,
+    function: Function = TOTAL,
+    stage: SpendingStage = "liquidado",
+    per_capita: Annotated[bool, Query(description="Rank by spending per inhabitant")] = False,
+    capitals: Annotated[bool, Query(description="Only the 26 state capitals")] = False,
+    uf: Uf = None,
+    min_population: People = None,
+    max_population: People = None,
+    order: Annotated[Literal["desc", "asc"], Query(), AnyCase] = "desc",
+    limit: Annotated[int, Query(ge=1, le=MAX_ROWS)] = 30,
+    focus: Annotated[
+        str | None, Query(max_length=MAX_NAME, description="A municipality to place"), Blank
+    ] = None,
+) -> RankingReply:
+    """Rank municipalities by spending: nationwide, or in a state, a population band or capitals.
+
+    `count` were ranked of `eligible`. Give the median, and say who is `missing`.
+    """
+    source = lookup.source_of(request)
+    account = find_account(function or TOTAL)
+    directory = await source.directory()
+    focused, notes = await _find_focus(source, focus, uf) if focus else (None, [])
+    scope = _scope(directory, capitals, uf)
+    codes = [code for code in scope if code not in lookup.NOT_MUNICIPALITIES]
+
+    banded = min_population is not None or max_population is not None
+    needs_people = per_capita or banded
+    populations = await source.population_column(year, codes) if needs_people else {}
+    if banded:
+        codes = _in_band(codes, populations, min_population, max_population)
+    if not codes:
+        raise _nobody_to_rank(source, directory, scope)
+
+    column = await source.column(year, account, stage, codes)
+    centavos = {code: column.centavos[code] for code in codes if code in column.centavos}
+    people = {code: figure.people for code, figure in populations.items() if figure.people}
+    if needs_people:
+        centavos = {code: amount for code, amount in centavos.items() if code in people}
+    missing = {code: _reason(code, column) for code in codes if code not in centavos}
+    if not centavos:
+        raise await _all_missing(source, year, missing)
+
+    ranking = Ranking(centavos, people if per_capita else None, descending=order == "desc")
+    shown = ranking.codes[:limit]
+    placed = [focused.ibge_code] if focused and focused.ibge_code in centavos else []
+    if not needs_people:
+        populations = await source.population_column(year, {*shown, *placed})
+
+    def row(code: int) -> RankedRow:
+        figures = lookup.as_row(directory.towns[code], year, centavos[code], populations.get(code))
+        return {**figures, "rank": ranking.rank(code)}
+
+    used = [populations[code] for code in ranking.codes if code in populations]
+    origins = dict.fromkeys([column.filed[code] for code in ranking.codes])
+    origins |= dict.fromkeys([figure.provenance for figure in used])
+    if focused and not placed:
+        reason = missing.get(focused.ibge_code, "out_of_scope")
+        text = f"{focused} has no place: {_REASONS[reason]}."
+        notes.append(note("focus_not_ranked", text, reason=reason, **lookup.as_town(focused)))
+        notes += lookup.place_notes(focused)
+    notes += _coverage_notes(len(centavos), missing)
+    if not capitals:
+        notes += lookup.list_notes(source, directory)
+    for figure in {figure.year: figure for figure in used}.values():
+        notes += lookup.population_notes(figure, year)
+    if capitals and uf is None:
+        notes.append(note("brasilia_excluded", "Brasília is left out: it is not a municipality."))
+    listed = sorted(missing, key=lambda code: code not in CAPITALS)[: max(limit, MISSING_SHOWN)]
+    return {
+        "function": lookup.as_account(account),
+        "stage": stage,
+        "year": year,
+        "measure": "per_capita" if per_capita else "amount",
+        "order": order,
+        "rows": [row(code) for code in shown],
+        "focus": row(placed[0]) if placed else None,
+        "count": len(centavos),
+        "eligible": len(codes),
+        "median": two_places(ranking.median()),
+        "missing": [
+            {**lookup.as_town(directory.towns[code]), "reason": missing[code]} for code in listed
+        ],
+        "missing_count": len(missing),
+        "sources": [lookup.as_citation(origin) for origin in origins],
+        "notes": notes + lookup.source_notes(origins),
+    }
+
+
+async def _find_focus(source: Source, text: str, uf: str | None) -> tuple[Municipality, list[Note]]:
+    """The ranking's state settles a homonym, but the municipality may lie outside it."""
+    try:
+        return await lookup.find_town(source, text, uf)
+    except Refusal:
+        if uf is None:
+            raise
+        return await lookup.find_town(source, text, None)
+
+
+def _scope(directory: Directory, capitals: bool, uf: str | None) -> list[int]:
+    codes = [*sorted(CAPITALS), BRASILIA] if capitals else list(directory.towns)
+    return [code for code in codes if directory.towns[code].uf == uf] if uf else codes
+
+
+def _in_band(
+    codes: list[int], populations: Mapping[int, Population], least: int | None, most: int | None
+) -> list[int]:
+    """A municipality of unknown size stays, to be reported as missing."""
+    low, high = least or 0, float("inf") if most is None else most
+    if low > high:
+        raise Refusal("invalid_request", "min_population is above max_population. Swap them.")
+    return [c for c in codes if c not in populations or low <= populations[c].people <= high]
+
+
+def _reason(code: int, column: Column) -> str:
+    if code in column.centavos:
+        return "no_population"
+    if code in column.filed:
+        return "no_function"
+    return "not_fetched" if code in column.unfetched else "not_filed"
+
+
+def _coverage_notes(ranked: int, missing: Mapping[int, str]) -> Iterator[Note]:
+    if missing:
+        counts = Counter(missing.values())
+        causes = "; ".join(f"{count}: {_REASONS[reason]}" for reason, count in counts.items())
+        text = f"Only {ranked} of {ranked + len(missing)} are ranked. Missing, {causes}."
+        yield note("incomplete_ranking", text, **counts)
+
+
+def _nobody_to_rank(source: Source, directory: Directory, scope: list[int]) -> Refusal:
+    notes = lookup.list_notes(source, directory)
+    if scope in ([BRASILIA], [NORONHA]):
+        notes = [lookup.NOT_MUNICIPALITIES[scope[0]]]
+    detail = ["No municipality passes those filters. Widen them.", *(n["text"] for n in notes)]
+    return Refusal("no_municipalities", " ".join(detail), notes=notes)
+
+
+async def _all_missing(source: Source, year: int, missing: Mapping[int, str]) -> Refusal:
+    """Name the obstacle of those that came closest to being ranked."""
+    reasons = set(missing.values())
+    start = f"None of these municipalities can be ranked for {year}"
+    if "no_population" in reasons:
+        detail = f"{start}: no population for that year or earlier."
+        return Refusal("no_population", detail + lookup.HOW_TO_ADD[source.kind])
+    if "no_function" in reasons:
+        return Refusal("no_function", f"{start}: no report has a line for that function.")
+    reason = "not_fetched" if "not_fetched" in reasons else "not_filed"
+    years = list(await source.filed_years())
+    detail = f"{start}: {_REASONS[reason]}. {lookup.years_held(years)}"
+    return Refusal("not_filed", detail, years=years, reason=reason)
