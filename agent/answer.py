@@ -1,0 +1,49 @@
+"""What a question gives back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent.spending.conclusion import Status
+from agent.spending.figures import Figure
+from govlab_common.errors import GovlabError
+
+NO_FIGURE = 3
+
+
+@dataclass
+class Answer:
+    status: Status
+    text: str
+    sourced_figures: list[Figure]
+    skill: str | None
+    model: str
+    failure: GovlabError | None = None  # set when the run ended before any answer
+    trace_id: str | None = None
+    trace_path: Path | None = None
+    trace_url: str | None = None
+
+    @property
+    def figures(self) -> list[dict[str, Any]]:
+        return [figure.values for figure in self.sourced_figures]
+
+    @property
+    def exit_status(self) -> int:
+        if self.failure:
+            return self.failure.exit_status
+        return {"answered": 0, "error": 1}.get(self.status, NO_FIGURE)
+
+    def outputs(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "answer": self.text,
+            "figures": self.figures,
+            "skill": self.skill,
+            "model": self.model,
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        path = self.trace_path and str(self.trace_path)
+        return self.outputs() | {
+            "trace": {"id": self.trace_id, "path": path, "url": self.trace_url}
+        }

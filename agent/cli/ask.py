@@ -1,0 +1,49 @@
+"""`govlab ask`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.cli.running import Model, Tenant, agent_settings, importing, run_async, show
+from govlab_common.environment import typed_text
+from govlab_common.errors import ConfigError, GovlabError
+
+
+def ask(
+    question: Annotated[list[str], typer.Argument(help="In Portuguese or English.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    csv: Annotated[Path | None, typer.Option(help="Also write the figures for Excel.")] = None,
+    tenant: Tenant = None,
+    model: Model = None,
+) -> None:
+    """Answer one question."""
+    with importing():
+        from agent.answer import Answer
+        from agent.harness import open_harness
+        from agent.spending.export import figures_csv
+
+    settings = agent_settings(model)
+
+    async def answer_it() -> Answer:
+        if csv and (csv.is_dir() or not csv.parent.is_dir()):
+            raise ConfigError(f"Cannot write {csv}.", "Give --csv a file in a folder that exists.")
+        async with open_harness(settings) as harness:
+            answer = await harness.ask(
+                typed_text(" ".join(question)), tenant and typed_text(tenant)
+            )
+            show(answer, as_json)
+        return answer
+
+    try:
+        answer = run_async(answer_it())
+    except GovlabError as error:
+        answer = Answer("error", str(error), [], None, settings.model, error)
+        show(answer, as_json)
+    if csv and answer.figures:
+        csv.write_bytes(figures_csv(answer.sourced_figures))
+        print(f"wrote {csv}", file=sys.stderr)
+    elif csv:
+        print(f"{csv} was not written: the answer has no figure.", file=sys.stderr)
+    raise typer.Exit(answer.exit_status)

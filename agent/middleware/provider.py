@@ -1,0 +1,82 @@
+"""Retries a model provider's passing faults, and gives the lasting ones a cause and a remedy."""
+
+import asyncio
+import random
+
+from langchain_core.messages import AIMessage
+
+from agent.graph import CallModel, Middleware, ModelRequest, wants_tools
+from agent.tracing.record import step
+from govlab_common.errors import GovlabError
+
+ATTEMPTS = 3
+MAX_WAIT_SECONDS = 30
+_MAX_DETAIL = 300
+
+
+class ProviderMiddleware(Middleware):
+    def __init__(self, model_name: str) -> None:
+        self._name = model_name
+
+    async def wrap_model_call(self, request: ModelRequest, call: CallModel) -> AIMessage:
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return await self._ask(request, call)
+            except _Fault as fault:
+                if not fault.passing or fault.retry_after > MAX_WAIT_SECONDS:
+                    raise
+                seconds = fault.retry_after + random.uniform(0.1, 0.3) * attempt
+                with step(f"wait {seconds:.1f} s", inputs={"cause": fault.cause}):
+                    await asyncio.sleep(seconds)
+        return await self._ask(request, call)
+
+    async def _ask(self, request: ModelRequest, call: CallModel) -> AIMessage:
+        try:
+            reply = await call(request)
+        except GovlabError:
+            raise
+        except Exception as error:
+            raise self._explain(error) from error
+        if not wants_tools(reply) and not reply.text.strip():
+            raise _Fault(f"The model {self._name} gave an empty reply.", "Try another model.")
+        return reply
+
+    def _explain(self, error: Exception) -> "_Fault":
+        provider, _, model = self._name.partition(":")
+        status = getattr(error, "status_code", None)
+        detail = " ".join(str(error).split())[:_MAX_DETAIL] or type(error).__name__
+        cause = f"The model {self._name} failed: {detail}"
+        if status in (401, 403):
+            # Providers quote part of the key in this message.
+            cause = f"The provider of {self._name} refused the key (HTTP {status})."
+            return _Fault(cause, f"Check {provider.upper()}_API_KEY.", passing=False)
+        if status == 404:
+            remedy = "Check the model's name and the base URL."
+            remedy = f"Run: ollama pull {model}" if provider == "ollama" else remedy
+            return _Fault(cause, remedy, passing=False)
+        if status == 429:
+            cause = f"The provider of {self._name} limits the rate (HTTP 429): {detail}"
+            return _Fault(cause, "Wait, or check the account's quota.", wait=retry_after(error))
+        if isinstance(status, int):
+            remedy = "Try again later, or use another model, one that can call tools."
+            return _Fault(cause, remedy, passing=status >= 500)
+        if isinstance(error, TypeError | LookupError | AttributeError | ValueError):
+            cause = f"The model {self._name} gave an empty or malformed reply: {detail}"
+            return _Fault(cause, "Check the base URL, or try another model.")
+        address = "OLLAMA_HOST" if provider == "ollama" else f"{provider.upper()}_BASE_URL"
+        return _Fault(cause, f"Check that its server is running and reachable ({address}).")
+
+
+class _Fault(GovlabError):
+    def __init__(self, cause: str, remedy: str, passing: bool = True, wait: float = 0) -> None:
+        super().__init__(cause, remedy)
+        self.passing = passing
+        self.retry_after = wait
+
+
+def retry_after(error: Exception) -> float:
+    headers = getattr(getattr(error, "response", None), "headers", {})
+    try:
+        return max(0, float(headers.get("retry-after", 1)))
+    except ValueError:
+        return 1

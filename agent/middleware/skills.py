@@ -1,0 +1,99 @@
+"""Progressive disclosure: a model sees skills' names, and gets a skill's body and tools on request.
+
+An activation lasts for one question, so each trace tells its whole story.
+"""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.tools import BaseTool, tool
+
+from agent.graph import CallModel, CallTool, Middleware, ModelRequest, ToolRequest, current_turn
+from agent.skills import Skill
+from agent.tracing.record import step
+from govlab_common.errors import GovlabError
+
+ACTIVATE = "activate_skill"
+log = logging.getLogger("govlab")
+
+
+def active_skills(messages: Sequence[AnyMessage]) -> list[str]:
+    activations = (
+        str(message.artifact)
+        for message in current_turn(messages)
+        if isinstance(message, ToolMessage) and message.name == ACTIVATE and message.artifact
+    )
+    return list(dict.fromkeys(activations))
+
+
+class SkillsMiddleware(Middleware):
+    """Add its `activate_tool` to the graph's tools. `failures` are the servers that are down."""
+
+    def __init__(
+        self,
+        skills: Mapping[str, Skill],
+        tools: Collection[BaseTool],
+        failures: Mapping[str, GovlabError],
+    ) -> None:
+        self._skills = skills
+        self._tools = {tool.name: tool for tool in tools}
+        self._failures = failures
+
+        @tool(ACTIVATE, response_format="content_and_artifact")
+        async def activate_skill(name: str) -> tuple[str, str]:
+            """Load a skill's instructions and tools."""
+            self._activate(name)
+            return f"{name} is active: follow its instructions.", name
+
+        self.activate_tool = activate_skill
+
+    async def wrap_model_call(self, request: ModelRequest, call: CallModel) -> AIMessage:
+        active = [self._skills[name] for name in active_skills(request.messages)]
+        catalogue = [f"- {skill.name}: {skill.description}" for skill in self._skills.values()]
+        sections = [
+            request.system,
+            "\n".join([f"Skills (for each question, first call {ACTIVATE}):", *catalogue]),
+            *(f"Active skill {skill.name}:\n{skill.body}" for skill in active),
+        ]
+        tools = [tool for tool in request.tools if self._allows(active, tool)]
+        return await call(replace(request, system="\n\n".join(sections), tools=tools))
+
+    async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
+        if request.tool is None and (failure := self._failure_of(request.name)):
+            raise failure
+        if not request.messages:  # a call by hand: skills bind the model, not the user
+            return await call(request)
+        active = [self._skills[name] for name in active_skills(request.messages)]
+        if request.tool and self._allows(active, request.tool):
+            return await call(request)
+        allowed = [name for name, tool in self._tools.items() if self._allows(active, tool)]
+        cause = "No active skill allows" if request.tool else "There is no tool named"
+        advice = f"Use one of: {', '.join([ACTIVATE, *allowed])}."
+        return request.error(f"{cause} {request.name!r}. {advice}", refused=True)
+
+    def _activate(self, name: str) -> None:
+        if name not in self._skills:
+            known = ", ".join(self._skills) or "none"
+            raise ValueError(f"There is no skill named {name!r}. The skills are: {known}.")
+        skill = self._skills[name]
+        listed = skill.allowed_tools or ()
+        with step(f"skill: {name}", inputs={"name": name}) as run:
+            missing = [name for name in listed if name not in self._tools]
+            present = [self._tools[name] for name in listed if name in self._tools]
+            if not any("server" in (tool.metadata or {}) for tool in present):
+                for failure in filter(None, map(self._failure_of, missing)):
+                    raise failure
+            if missing:
+                log.warning("skill %s: no tool named %s", name, ", ".join(missing))
+            run.finish({"allowed_tools": listed, "missing_tools": missing, "body": skill.body})
+
+    def _allows(self, active: Sequence[Skill], tool: BaseTool) -> bool:
+        if tool.name == ACTIVATE or (tool.metadata or {}).get("always"):
+            return True
+        return any(s.allowed_tools is None or tool.name in s.allowed_tools for s in active)
+
+    def _failure_of(self, tool_name: str) -> GovlabError | None:
+        owners = (server for server in self._failures if tool_name.startswith(f"{server}_"))
+        return next((self._failures[server] for server in owners), None)
