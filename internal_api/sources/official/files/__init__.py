@@ -1,0 +1,1 @@
+"""Recognises official files by their content, and reads them."""

@@ -1,0 +1,77 @@
+"""Numbers, codes and names as spreadsheets write them. Each raises ValueError with the cause."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache
+
+from internal_api.domain.places import UF_BY_PREFIX
+from internal_api.domain.spelling import fold, tidy
+
+NO_FIGURE = ("", "x", "..", "...", "…")  # SIDRA's signs. Its "-" is zero.
+_FOOTNOTES = re.compile(r"(?:\s*(?:\([0-9*]{1,3}\)|\[[0-9]{1,2}\]|[*⁰¹²³⁴-⁹⁽⁾]))+$")
+_SCIENTIFIC = re.compile(r"-?[0-9][.,]?[0-9]*e[+-]?[0-9]+", re.IGNORECASE)
+_PARTICLES = re.compile(r"(?<=[ -])(D[aeo]s?|E)(?=[ -])")
+
+
+def label(cell: str) -> str:
+    """A heading, ready to compare."""
+    return _label(cell[:300])
+
+
+_label = lru_cache(4096)(fold)
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The mark that most of a column uses. Three digits after one prove nothing."""
+    marks = [m[1] for cell in cells if (m := re.search(r"([.,])(?:\d\d?|\d{4,})\D*$", cell[:60]))]
+    return "." if marks.count(".") > marks.count(",") else ","
+
+
+def number(cell: str, mark: str) -> Decimal:
+    """`-1234,5`, also written `R$ -1.234,50`, `(1 234,50)` or `1.234,50-`."""
+    text = re.sub(r"\s|R\$|^'|^=|\"", "", cell[:60].replace("−", "-"), flags=re.IGNORECASE)
+    if _SCIENTIFIC.fullmatch(text):
+        raise ValueError(f"{cell!r} is in scientific notation: a spreadsheet dropped its digits")
+    if negative := re.fullmatch(r"\((.+)\)|(.+)-", text):
+        text = f"-{negative[1] or negative[2]}"
+    group = "." if mark == "," else ","
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}'’][0-9]{{3}})+"
+    parts = re.fullmatch(rf"([+-]?)({whole})(?:[{mark}]([0-9]+))?", text)
+    if not parts or len(cell) > 60:
+        raise ValueError(f"{cell[:60]!r} is not a number with {mark!r} as its decimal mark")
+    return Decimal(f"{parts[1]}{re.sub('[^0-9]', '', parts[2])}.{parts[3] or 0}")
+
+
+def whole_number(cell: str) -> int:
+    """`22853`, also written `22.853`, `22,853`, `22853.0` or `22 853 (1)`."""
+    text = re.sub(r"\s|^'|^=|\"", "", _FOOTNOTES.sub("", cell[:60]))
+
+    grouped = r"[0-9]{1,3}([.,'’])[0-9]{3}(?:\2[0-9]{3})*"
+    parts = re.fullmatch(rf"([0-9]{{1,9}}|{grouped})(?:[.,]00?)?", text)
+    if not parts or len(digits := re.sub("[^0-9]", "", parts[1])) > 9:
+        raise ValueError(f"{cell[:60]!r} is not a whole number")
+    return int(digits)
+
+
+def people(cell: str) -> int | None:
+    """None where IBGE gives no figure, or zero: nothing can be divided by that."""
+    if cell.strip().lower() in (*NO_FIGURE, "-"):
+        return None
+    return whole_number(cell) or None
+
+
+def municipality_code(code: int) -> int:
+    """The check digit is not tested, since nine real codes fail it."""
+    if code // 100_000 not in UF_BY_PREFIX:
+        raise ValueError(f"{code} is not the seven-digit IBGE code of a municipality")
+    return code
+
+
+def town_name(cell: str) -> str:
+    name = tidy(_FOOTNOTES.sub("", cell.strip()[:200]))
+    if not name or len(name) > 80 or not name.isprintable():
+        raise ValueError(f"{cell[:80]!r} is not the name of a municipality")
+    if name.isupper() or name.islower():
+        return _PARTICLES.sub(lambda word: word[0].lower(), name.title())
+    return name

@@ -1,0 +1,211 @@
+"""Turns a file into tables of text, whether it is a zip, a workbook or a CSV in any dialect."""
+
+import csv
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from govlab_common.errors import GovlabError
+from govlab_common.textfiles import detect_encoding
+from internal_api.sources.official.files import workbooks
+
+MB = 1024 * 1024
+MAX_BYTES = 1024 * MB  # of a file, and of all that a zip holds
+MAX_MEMBERS = 50
+HEAD_BYTES = 120 * 1024  # holds the whole IPCA as JSON, and is under csv's limit for a cell
+HEAD_ROWS = 100
+AGAIN = "Download it again, and import it as it comes."
+
+Row = list[str]
+Progress = Callable[[float], None]  # is told the fraction done
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+
+class FileRefused(GovlabError):
+    """A file that cannot be imported."""
+
+
+@dataclass
+class Table:
+    name: str  # for messages
+    edition: str  # the date that the file states for itself, or ""
+    size: int
+    rows: Callable[[Progress], Iterator[Row]]  # reads from the start
+    text: str = ""  # the start of a text file; a sheet has none
+    head: list[Row] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.head = list(islice(self.rows(ignore_progress), HEAD_ROWS))
+
+    def refuse(self, cause: object, remedy: str = AGAIN, row: int | None = None) -> FileRefused:
+        where = f", {'line' if self.text else 'row'} {row}" if row else ""
+        return FileRefused(f"{self.name}{where}: {cause}.", remedy)
+
+    def all_rows(self) -> list[Row]:
+        """For the small files. Cells are stripped, and empty rows stay, to keep the numbering."""
+        if self.size > workbooks.MAX_BYTES:
+            limit = f"it is over the limit of {workbooks.MAX_BYTES // MB} MB for its kind"
+            raise self.refuse(limit, "Export fewer periods at a time.")
+        return [[cell.strip() for cell in row] for row in self.rows(ignore_progress)]
+
+
+def ignore_progress(fraction: float) -> None:
+    pass
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def open_tables(path: Path) -> list[list[Table]]:
+    """The tables of each document in a file: a zip may hold several, and a workbook has sheets."""
+    size = path.stat().st_size
+    if not path.is_file():
+        raise FileRefused(f"{path} is not a regular file.", "Name the files to import.")
+    _check_size(str(path), size)
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"PK"
+    if zipped:
+        with _unzipping(str(path)), zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+        if not workbooks.is_workbook(members):
+            return _members(path, members)
+    return [_tables(str(path), partial(path.open, "rb"), size, "")]
+
+
+def _members(path: Path, members: list[zipfile.ZipInfo]) -> list[list[Table]]:
+    # zipfile reads no more than the declared size, so a false one cannot get past the limit.
+    _check_size(f"{path}, unpacked,", sum(member.file_size for member in members))
+    files = [
+        member
+        for member in members
+        if not member.is_dir() and not re.search(r"(^|/)(__MACOSX|\.)", member.filename)
+    ]
+    if not 0 < len(files) <= MAX_MEMBERS:
+        cause = f"{path} holds {len(files):,} files, and a zip may hold from 1 to {MAX_MEMBERS}."
+        raise FileRefused(cause, "Unpack it, and import the files that you need.")
+    return [
+        _tables(
+            f"{path} ({member.filename})" if len(files) > 1 else str(path),
+            partial(_open_member, path, member),
+            member.file_size,
+            _edition("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)),
+        )
+        for member in files
+    ]
+
+
+@contextmanager
+def _open_member(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    if member.flag_bits & 1:
+        raise FileRefused(f"{path} needs a password.", "Unpack it, and import what it holds.")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        cause = f"{path} uses an unusual kind of compression."
+        raise FileRefused(cause, "Unpack it, and import what it holds.")
+    with _unzipping(str(path)), zipfile.ZipFile(path) as archive, archive.open(member) as file:
+        yield file
+
+
+@contextmanager
+def _unzipping(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+        raise FileRefused(f"{name} is truncated or damaged ({error}).", AGAIN) from None
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        cause = f"{name} has {size // MB:,} MB, over the limit of {MAX_BYTES // MB:,} MB."
+        raise FileRefused(cause, "A nationwide year takes a quarter of that. Check the file.")
+
+
+def _edition(stated: str) -> str:
+    """Some programs date everything 1980, and some clocks are wrong."""
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    return f"{stated[:19]}Z" if "2000" < stated < tomorrow.isoformat() else ""
+
+
+def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
+    with opener() as file:
+        start = file.read(HEAD_BYTES)
+        if start.startswith(workbooks.SIGNATURES):
+            try:
+                sheets, saved = workbooks.read_workbook(start + file.read(workbooks.MAX_BYTES))
+            except ValueError as error:
+                raise FileRefused(f"{name} {error}.", AGAIN) from None
+            edition = _edition(saved) or edition
+            return [Table(name, edition, size, partial(_sheet_rows, rows)) for rows in sheets]
+    encoding = _encoding(start)
+    text = start.decode(encoding, "replace").lstrip("\ufeff")
+    if not text.strip():
+        raise FileRefused(f"{name} is empty.", AGAIN)
+    if "\0" in text or text.startswith("%PDF"):
+        raise FileRefused(f"{name} is not a CSV, JSON, Excel or zip file.", AGAIN)
+    if re.search("Ã[§£©³\xad]|ï¿½|\ufffd[a-z\ufffd]", text[:-4]):
+        raise FileRefused(f"{name} has garbled accents: it was saved in a wrong encoding.", AGAIN)
+    rows = partial(_text_rows, name, opener, size, encoding, _separator(text))
+    return [Table(name, edition, size, rows, text)]
+
+
+def _sheet_rows(rows: list[Row], progress: Progress) -> Iterator[Row]:
+    return iter(rows)
+
+
+def _encoding(start: bytes) -> str:
+    encoding = detect_encoding(start)
+    if encoding != "cp1252":
+        return encoding
+
+    def accents(candidate: str) -> int:
+        return len(re.findall("[áãçéíóõÁÃÇÉÍÓÕ]", start.decode(candidate, "replace")))
+
+    # Excel also offers "CSV (MS-DOS)" and "CSV (Macintosh)".
+    return max(("cp1252", "cp850", "mac_roman"), key=accents)
+
+
+def _separator(text: str) -> str:
+    """A comma comes last, since decimal commas split as many rows as the true separator does."""
+
+    def rows_split(separator: str) -> int:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        return sum(len(row) > 1 for row in islice(rows, HEAD_ROWS))
+
+    commas = rows_split(",")
+    best = max(";\t|", key=rows_split)
+    return best if rows_split(best) * 3 > commas else ","
+
+
+def _text_rows(
+    name: str, opener: Opener, size: int, encoding: str, separator: str, progress: Progress
+) -> Iterator[Row]:
+    def chunks(file: IO[bytes]) -> Iterator[io.StringIO]:
+        text = io.TextIOWrapper(file, encoding=encoding)
+        while chunk := text.read(MB // 4):
+            rest = text.readline(4 * MB)
+            if len(rest) == 4 * MB:
+                raise csv.Error("a line is over the limit of 4 MB")
+            progress(file.tell() / size)
+            yield io.StringIO((chunk + rest).lstrip("\ufeff").removesuffix("\x1a"), newline="\n")
+
+    with opener() as file:
+        lines = chain.from_iterable(chunks(file))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        try:
+            yield from reader
+        except csv.Error as error:
+            raise FileRefused(f"{name}, line {reader.line_num}: {error}.", AGAIN) from None
+        except UnicodeError:
+            cause = f"{name} is truncated, or mixes {encoding} with another encoding."
+            raise FileRefused(cause, AGAIN) from None

@@ -1,0 +1,1 @@
+"""Fills the store from the SICONFI and IBGE APIs, on demand."""

@@ -1,0 +1,206 @@
+"""Answers from the store. Reads take microseconds and never wait, so they run on the event loop."""
+
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from internal_api.domain.directory import Directory
+from internal_api.domain.figures import Column, Filing, Population, PriceIndex, Provenance
+from internal_api.domain.functions import TOTAL
+from internal_api.domain.money import STAGES, Amounts, Stage
+from internal_api.domain.places import UF_BY_PREFIX, Municipality
+from internal_api.sources.official.database import open_for_reading, unusable
+from internal_api.sources.official.prices import chain
+from internal_api.sources.official.reports import notes_on
+from internal_api.sources.protocol import SourceKind, SourceUnavailable
+
+_YEARS_KEPT = 12
+_CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
+_WITH_SOURCE = "JOIN sources ON sources.id = source_id"
+_FILING = f"""
+    SELECT lines, remarks, {_CITATION} FROM filings {_WITH_SOURCE} WHERE ibge_code = ? AND year = ?
+"""
+_POPULATIONS = f"""
+    SELECT year, people, basis, {_CITATION} FROM populations {_WITH_SOURCE} WHERE ibge_code = ?
+"""
+# SQLite takes the other columns from the row that holds the maximum.
+_POPULATION_COLUMN = """
+    SELECT ibge_code, year, people, basis, source_id, max(year * 2 + (basis = 'census'))
+    FROM populations WHERE year <= ? GROUP BY ibge_code
+"""
+# Two JSON arrays reach Python several times faster than 5,570 rows do.
+_COLUMN = {
+    stage: f"""
+        SELECT json_group_array(ibge_code), json_group_array({stage}) FROM amounts
+        WHERE year = ? AND account = ? AND {stage} IS NOT NULL
+    """
+    for stage in STAGES
+}
+
+
+class LocalSource:
+    """Amounts are read for each request. Who exists, who filed and how many live there are
+    indexed in memory until the store changes."""
+
+    kind: SourceKind = "local"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.fingerprint = ""
+        self.empty = True
+        self._db: sqlite3.Connection | None = None
+        self._inode = self._data_version = self._names_version = -1
+        self._directory = Directory(())
+        self._filers: dict[int, tuple[dict[int, Provenance], dict[int, str]]] = {}
+        self._residents: dict[int, dict[int, Population]] = {}
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+        self._db = None
+        self._inode = self._data_version = self._names_version = -1
+
+    def refresh(self) -> Directory:
+        """Notice what was stored since the last call, even in a store that was made anew."""
+        try:
+            inode = self.path.stat().st_ino
+        except FileNotFoundError:
+            inode = -1
+        if inode != self._inode or self._db is None:
+            self.close()
+            self._directory, self.fingerprint, self.empty = Directory(()), "", True
+            try:
+                self._db = open_for_reading(self.path)
+            except sqlite3.Error as error:
+                raise unusable(self.path, error) from error
+            self._inode = inode
+        for (version,) in self.query("PRAGMA data_version"):
+            if version != self._data_version:
+                self._reload()
+                self._data_version = version
+        return self._directory
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        if self._db is None:
+            return []
+        try:
+            return self._db.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            self.close()
+            raise unusable(self.path, error) from error
+
+    async def directory(self) -> Directory:
+        directory = self.refresh()
+        if self.empty:
+            raise SourceUnavailable(
+                "GOVLAB_DATA is local, and no municipality has been imported.",
+                "Run `govlab-api import FILE…` on a FINBRA export and an IBGE sheet.",
+            )
+        return directory
+
+    async def filing(self, code: int, year: int, account: str | None = None) -> Filing | None:
+        for text, remarks, *citation in self.query(_FILING, code, year):
+            lines = from_json(text)
+            wanted = lines if account is None else (account, TOTAL)
+            amounts = {name: Amounts._make(lines[name]) for name in wanted if name in lines}
+            notes = notes_on(remarks, account) if remarks else ()
+            return Filing(amounts, Provenance(*citation), notes)
+        return None
+
+    async def filed_years(self, code: int | None = None) -> Sequence[int]:
+        if code is None:
+            rows = self.query("SELECT DISTINCT year FROM filings ORDER BY year")
+        else:
+            rows = self.query("SELECT year FROM filings WHERE ibge_code = ? ORDER BY year", code)
+        return [year for (year,) in rows]
+
+    async def populations(self, code: int, years: Collection[int] = ()) -> Sequence[Population]:
+        return [
+            Population(year, people, basis, Provenance(*citation))
+            for year, people, basis, *citation in self.query(_POPULATIONS, code)
+        ]
+
+    async def column(self, year: int, account: str, stage: Stage, codes: Collection[int]) -> Column:
+        # One transaction, so that an import cannot land between the amounts and their sources.
+        self.query("BEGIN")
+        try:
+            self.refresh()
+            filed, remarks = self.filers(year)
+            rows = self.query(_COLUMN[stage], year, account)
+        finally:
+            self._end_transaction()
+        centavos = dict(zip(*map(from_json, rows[0]), strict=True)) if rows else {}
+        # In a report that does not add up, an absent line may be anything.
+        unknown = {
+            code
+            for code, text in remarks.items()
+            if code not in centavos and stage in from_json(text)["gaps"]
+        }
+        if unknown:
+            filed = {code: source for code, source in filed.items() if code not in unknown}
+        return Column(centavos, filed)
+
+    async def population_column(
+        self, year: int, codes: Collection[int]
+    ) -> Mapping[int, Population]:
+        if year not in self._residents:
+            rows, sources = self._with_sources(_POPULATION_COLUMN, year)
+            _make_room(self._residents)
+            self._residents[year] = {
+                code: Population(held_year, people, basis, sources[source_id])
+                for code, held_year, people, basis, source_id, _ in rows
+            }
+        return self._residents[year]
+
+    async def price_index(self) -> PriceIndex:
+        rows = self.query(f"SELECT measure, month, value, {_CITATION} FROM prices {_WITH_SOURCE}")
+        index = {row[1]: Decimal(row[2]) for row in rows if row[0] == "index"}
+        rates = {row[1]: Decimal(row[2]) for row in rows if row[0] == "rate"}
+        used = {row[3:] for row in rows if row[0] == "index" or row[1] not in index}
+        sources = [Provenance(*citation) for citation in sorted(used)]
+        return PriceIndex.from_months(chain(index, rates), sources)
+
+    def filers(self, year: int) -> tuple[dict[int, Provenance], dict[int, str]]:
+        """The source of each report of a year, and the remarks on those that have any."""
+        if year not in self._filers:
+            rows, sources = self._with_sources(
+                "SELECT ibge_code, source_id, remarks FROM filings WHERE year = ?", year
+            )
+            _make_room(self._filers)
+            self._filers[year] = (
+                {code: sources[source_id] for code, source_id, _ in rows},
+                {code: remarks for code, _, remarks in rows if remarks},
+            )
+        return self._filers[year]
+
+    def _with_sources(self, sql: str, year: int) -> tuple[list[Any], dict[int, Provenance]]:
+        self.query("SAVEPOINT together")
+        rows = self.query(sql, year)
+        sources = self.query(f"SELECT id, {_CITATION} FROM sources")
+        self.query("RELEASE together")
+        return rows, {source_id: Provenance(*citation) for source_id, *citation in sources}
+
+    def _end_transaction(self) -> None:
+        if self._db is not None and self._db.in_transaction:
+            self.query("COMMIT")
+
+    def _reload(self) -> None:
+        self._filers.clear()
+        self._residents.clear()
+        [(self.fingerprint, names_version)] = self.query("SELECT * FROM state")
+        if names_version != self._names_version:
+            self._directory = Directory(
+                Municipality(code, name, UF_BY_PREFIX[code // 100_000])
+                for code, name in self.query("SELECT ibge_code, name FROM municipalities")
+            )
+            self._names_version = names_version
+            self.empty = not names_version
+
+
+def _make_room(by_year: dict[int, Any]) -> None:
+    if len(by_year) >= _YEARS_KEPT:
+        del by_year[next(iter(by_year))]
