@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT_VERSION = 1
+_CHECKED = ("parent_run_id", "name", "run_type", "inputs", "outputs", "error")
 
 log = logging.getLogger("govlab")
 _readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -22,7 +23,7 @@ def traces_dir(home: Path) -> Path:
 
 def trace_files(home: Path) -> list[Path]:
     """Newest first: a file is named by its trace's id, which starts with the time."""
-    return sorted(traces_dir(home).glob("*.jsonl"), reverse=True)
+    return sorted(traces_dir(home).glob("????????-????-????-????-????????????.jsonl"), reverse=True)
 
 
 def encode_run(run: Mapping[str, Any]) -> bytes:
@@ -35,7 +36,7 @@ def encode_run(run: Mapping[str, Any]) -> bytes:
 
 def checksum(run: Mapping[str, Any]) -> str:
     """Tells whether a run was changed after it was recorded. Anyone can compute it anew."""
-    content = [run.get(name) or None for name in ("name", "run_type", "inputs", "outputs", "error")]
+    content = [run.get(name) or None for name in _CHECKED]
     text = unicodedata.normalize("NFC", _canonical(content))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 

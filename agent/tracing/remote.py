@@ -92,16 +92,16 @@ class LangSmith:
             scope: dict[str, Any] = {"trace_id": known.trace_id, "project_id": known.session_id}
         except LangSmithNotFoundError:
             scope = {"trace_id": run_id}
-        wanted = {*_FIELDS, "parent_run_id"}
+        wanted = {*_FIELDS, "parent_run_id", "session_id"}
         runs = self._client.list_runs(**scope, select=sorted(wanted))
         return [run.model_dump(mode="json", include=wanted) for run in runs]
 
     async def _query_v2(self, trace_id: str) -> list[dict[str, Any]]:
         """Newer deployments have only this API, which looks in one project."""
         project = self._client.read_project(project_name=self.project)
-        selects: list[Any] = [name.upper() for name in _FIELDS]
+        selects: list[Any] = [name.upper() for name in (*_FIELDS, "project_id")]
         runs = self._client.traces.list_runs(trace_id, project_id=str(project.id), selects=selects)
-        return [run.model_dump(mode="json") async for run in runs]
+        return [run.model_dump(mode="json", exclude_none=True) async for run in runs]
 
     def _addressed(self, run: dict[str, Any]) -> dict[str, Any]:
         # A copy, since the SDK takes apart what it is given.

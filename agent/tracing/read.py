@@ -1,0 +1,187 @@
+"""Reads govlab's trace files and LangSmith's exports. It imports nothing heavy.
+
+A file holds runs as JSON Lines, as a list, under a key such as "runs", or nested in `child_runs`.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from agent.tracing.files import FORMAT_VERSION
+from agent.tracing.runs import Run, Trace, is_run, parse_run
+from govlab_common.errors import ConfigError
+from govlab_common.textfiles import read_text
+
+MAX_BYTES = 64 * 1024 * 1024
+MAX_RUNS = 50_000
+MAX_NESTING = 150  # of JSON; a level of `child_runs` takes two
+MAX_TREE_DEPTH = 100
+
+_CONTAINERS = ("runs", "traces", "trace", "run", "items", "data", "post", "patch")
+_NESTED = ("child_runs", "children")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_NO_TIME = datetime.max.replace(tzinfo=UTC)
+_EXPORT_AGAIN = "Give a file from `govlab trace list`, or runs exported from LangSmith as JSON."
+
+
+def read_trace(path: Path) -> Trace:
+    """The file's trace; the latest, if it holds several."""
+    return read_traces(path)[0]
+
+
+def read_traces(path: Path) -> list[Trace]:
+    """Every trace in a file, latest first. There is at least one."""
+    return parse_traces(read_text(path, MAX_BYTES), str(path))
+
+
+def parse_traces(text: str, source: str) -> list[Trace]:
+    reader = _Reader(source)
+    decode = json.JSONDecoder().raw_decode
+    at = end = 0
+    while (start := _BETWEEN_VALUES.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        reader.line += text.count("\n", at, start)
+        at = start
+        try:
+            value, end = decode(text, at)
+        except json.JSONDecodeError as error:
+            # A process that is killed, or a disk that fills, can leave half a last line.
+            if reader.runs and text[at] == "{" and "\n" not in text[at:].rstrip():
+                return reader.traces(cut_short=True)
+            line = reader.line if reader.runs and error.colno == 1 else error.lineno
+            raise reader.error(f"not JSON ({error.msg})", line) from None
+        except RecursionError:
+            raise reader.too_deep() from None
+        except ValueError:
+            raise reader.error("a number with too many digits") from None
+        reader.add(value)
+    return reader.traces()
+
+
+def traces_from(runs: Iterable[dict[str, Any]], source: str) -> list[Trace]:
+    """The same, from runs that are already data."""
+    reader = _Reader(source)
+    for run in runs:
+        reader.add(run)
+    return reader.traces()
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self.line = 1
+        self.runs: dict[str, Run] = {}
+        self._source = source
+        self._conflicts: list[Run] = []
+
+    def add(self, value: Any) -> None:
+        try:
+            for run in _runs_in(_within_nesting(value)):
+                self._keep(run)
+        except RecursionError:
+            raise self.too_deep() from None
+        except ValueError as error:
+            raise self.error(str(error)) from None
+
+    def traces(self, cut_short: bool = False) -> list[Trace]:
+        if not self.runs:
+            raise ConfigError(f"{self._source} holds no runs.", _EXPORT_AGAIN)
+        groups: defaultdict[str, list[Run]] = defaultdict(list)
+        for top in self._link():
+            groups[top.trace_id or top.parent_run_id or top.id] += top.walk()
+        traces = {key: Trace(self._source, runs, cut_short) for key, runs in groups.items()}
+        if self._conflicts:
+            trace_of = {run.id: trace for trace in traces.values() for run in trace.runs}
+            for run in self._conflicts:
+                trace_of[run.id].conflicts.append(run)
+        for trace in traces.values():
+            self._check_version(trace)
+        return sorted(traces.values(), key=_recency, reverse=True)
+
+    def error(self, cause: str, line: int | None = None) -> ConfigError:
+        return ConfigError(f"{self._source}, line {line or self.line}: {cause}.", _EXPORT_AGAIN)
+
+    def too_deep(self) -> ConfigError:
+        return self.error(f"nested deeper than the limit of {MAX_NESTING} levels")
+
+    def _keep(self, run: Run) -> None:
+        if (earlier := self.runs.get(run.id)) is None:
+            if len(self.runs) == MAX_RUNS:
+                raise ValueError(f"over the limit of {MAX_RUNS:,} runs")
+        elif not earlier.finished:  # a run is written when it starts, and again when it ends
+            news = {key: field for key, field in run.raw.items() if field is not None}
+            run = parse_run(earlier.raw | news, earlier.parent_run_id)
+        else:
+            if run.finished and (run.inputs, run.outputs) != (earlier.inputs, earlier.outputs):
+                self._conflicts.append(run)
+            return
+        self.runs[run.id] = run
+
+    def _link(self) -> list[Run]:
+        """Give each run its parent, and return those without one, true roots first."""
+        ordered = sorted(self.runs.values(), key=lambda run: run.start or _NO_TIME)
+        for run in ordered:
+            run.parent = self.runs.get(run.parent_run_id or "")
+            if run.parent:
+                run.parent.children.append(run)
+        tops = [run for run in ordered if run.parent is None]
+        reached = {run for top in tops for run in top.walk()}
+        for run in ordered:
+            if run not in reached and run.parent:  # in a circle of parents, which is cut here
+                run.parent.children.remove(run)
+                run.parent = None
+                tops.append(run)
+                reached.update(run.walk())
+        for run in (run for top in tops for run in top.walk()):
+            run.depth = run.parent.depth + 1 if run.parent else 0
+            if run.depth > MAX_TREE_DEPTH:
+                cause = f"{self._source}: runs nested deeper than the limit of {MAX_TREE_DEPTH}."
+                raise ConfigError(cause, _EXPORT_AGAIN)
+        return sorted(tops, key=lambda run: (run.id != run.trace_id, bool(run.parent_run_id)))
+
+    def _check_version(self, trace: Trace) -> None:
+        if trace.by_govlab and trace.root.metadata["format_version"] != FORMAT_VERSION:
+            raise ConfigError(
+                f"{self._source} is not in version {FORMAT_VERSION} of the trace format.",
+                "A newer govlab wrote it: upgrade this one.",
+            )
+
+
+def _recency(trace: Trace) -> tuple[bool, float]:
+    root = trace.root
+    return root.parent_run_id is None, root.start.timestamp() if root.start else 0
+
+
+def _runs_in(value: Any, enclosing_id: str | None = None) -> Iterator[Run]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _runs_in(item, enclosing_id)
+    elif is_run(value):
+        run = parse_run({key: value[key] for key in value if key not in _NESTED}, enclosing_id)
+        for fields in (run.inputs, run.outputs, run.metadata):
+            if fields is not value.get("inputs") and fields is not value.get("outputs"):
+                _within_nesting(fields)  # it may have come from JSON held as text
+        yield run
+        for key in _NESTED:
+            yield from _runs_in(value.get(key) or [], run.id)
+    elif isinstance(value, dict) and (keys := [key for key in _CONTAINERS if key in value]):
+        for key in keys:
+            yield from _runs_in(value[key] or [])
+    else:
+        raise ValueError("not a run, which has an id and a run_type")
+
+
+def _within_nesting(value: Any) -> Any:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            item
+            for holder in level
+            if isinstance(holder, dict | list)
+            for item in (holder.values() if isinstance(holder, dict) else holder)
+        ]
+        if not level:
+            return value
+    raise RecursionError

@@ -1,0 +1,139 @@
+"""A run and a trace as they are read, from any of the ways in which LangSmith spells a run."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    id: str
+    name: str
+    run_type: str
+    parent_run_id: str | None
+    trace_id: str | None
+    dotted_order: str | None
+    start: datetime | None
+    end: datetime | None
+    inputs: dict[str, Any]
+    outputs: dict[str, Any]
+    error: str | None
+    metadata: dict[str, Any]
+    raw: dict[str, Any] = field(repr=False)  # as the file has it, less any nested runs
+    parent: "Run | None" = field(default=None, repr=False)
+    children: list["Run"] = field(default_factory=list, repr=False)
+    depth: int = 0
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.end - self.start).total_seconds() if self.start and self.end else None
+
+    @property
+    def finished(self) -> bool:
+        # Some exports leave the times out.
+        return bool(self.end or ("end_time" not in self.raw and (self.outputs or self.error)))
+
+    @property
+    def interrupted(self) -> bool:
+        return self.raw.get("status") in ("interrupted", "cancelled")
+
+    @property
+    def label(self) -> str:
+        """Names the run in a message."""
+        return f"{self.name[:80]!r} (…{self.id[-8:]})"
+
+    def walk(self) -> Iterator["Run"]:
+        """This run and all beneath it, in the order of the tree."""
+        pending = [self]
+        while pending:
+            run = pending.pop()
+            yield run
+            pending.extend(reversed(run.children))
+
+
+@dataclass(eq=False)
+class Trace:
+    """`runs` has every run in the order of the tree, `root` first, then any that lost a parent."""
+
+    source: str
+    runs: list[Run]
+    cut_short: bool = False  # the file ends in the middle of a run
+    conflicts: list[Run] = field(default_factory=list)  # other versions of a finished run
+
+    @property
+    def root(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def id(self) -> str:
+        return self.root.trace_id or self.root.id
+
+    @property
+    def incomplete(self) -> bool:
+        return self.cut_short or self.root.interrupted or not all(run.finished for run in self.runs)
+
+    @property
+    def by_govlab(self) -> bool:
+        return self.root.name == "govlab" and "format_version" in self.root.metadata
+
+
+def is_run(data: Any) -> bool:
+    return (
+        isinstance(data, dict)
+        and isinstance(data.get("id") or data.get("run_id"), str | int)
+        and any(key in data for key in ("run_type", "dotted_order", "parent_run_id", "child_runs"))
+    )
+
+
+def parse_run(raw: dict[str, Any], enclosing_id: str | None = None) -> Run:
+    """Raises ValueError for a time that cannot be read."""
+    metadata = _fields(raw.get("extra")).get("metadata")
+    ancestors = raw.get("parent_run_ids")
+    last_ancestor = ancestors[-1] if isinstance(ancestors, list) and ancestors else None
+    return Run(
+        id=str(raw.get("id") or raw["run_id"]),
+        name=str(raw.get("name") or "unnamed"),
+        run_type=str(raw.get("run_type") or "chain").lower(),
+        parent_run_id=_text(raw.get("parent_run_id") or last_ancestor) or enclosing_id,
+        trace_id=_text(raw.get("trace_id")),
+        dotted_order=_text(raw.get("dotted_order")),
+        start=_time(raw, "start_time"),
+        end=_time(raw, "end_time"),
+        inputs=_fields(raw.get("inputs"), "input"),
+        outputs=_fields(raw.get("outputs"), "output"),
+        error=_text(raw.get("error")),
+        metadata=_fields(metadata or raw.get("metadata") or raw.get("custom_metadata")),
+        raw=raw,
+    )
+
+
+def _text(value: Any) -> str | None:
+    # Scripts that export with `str(...)` write None out.
+    return str(value) if value and value not in ("None", "null") else None
+
+
+def _fields(value: Any, otherwise: str = "value") -> dict[str, Any]:
+    if isinstance(value, str) and value.startswith("{"):  # bulk exports hold JSON as text
+        try:
+            return dict(json.loads(value))
+        except ValueError:
+            pass
+    if isinstance(value, dict):
+        return value
+    return {otherwise: value} if _text(value) else {}
+
+
+def _time(raw: dict[str, Any], key: str) -> datetime | None:
+    if not _text(value := raw.get(key)):
+        return None
+    try:
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        time = datetime.fromisoformat(str(value).strip().upper().removesuffix(" UTC"))
+        if 1970 <= time.year < 9000:
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise ValueError(f"{key} is not a time such as 2025-03-31T14:05:09Z")
