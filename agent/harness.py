@@ -185,5 +185,5 @@ class Harness:
         except TimeoutError:
             raise GovlabError(
                 f"No answer within the limit of {seconds:g} s.",
-                "`govlab trace show` tells which step was slow. GOVLAB_QUESTION_TIMEOUT sets the limit.",
+                "`govlab trace show` tells what was slow; GOVLAB_QUESTION_TIMEOUT sets the limit.",
             ) from None

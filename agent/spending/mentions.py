@@ -100,7 +100,8 @@ def _other_towns(text: str, taken: list[Mention], tool_words: Collection[str]) -
         if covered.intersection(range(start, end)) or _is_ordinary(match[0], tool_words):
             continue
         before = text[max(0, start - 12) : start]
-        if _BEFORE_TOWN.search(before) or _AFTER_TOWN.match(text, end) or (_ROW_LABEL.match(text, end) and re.search(r"(?:^|\n)[-*•|\d.) ]+$", before)):
+        starts_row = re.search(r"(?:^|\n)[-*•|\d.) ]+$", before) and _ROW_LABEL.match(text, end)
+        if starts_row or _BEFORE_TOWN.search(before) or _AFTER_TOWN.match(text, end):
             yield Mention("town", start, end, frozenset(), match[0])
 
 

@@ -27,12 +27,14 @@ _NUMBER = re.compile(
         (?: (?P<money>r\$|brl)[ *]* | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
         -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:[.,]\d+)*)
         (?:\ ?(?P<scale>{"|".join(_SCALES.values())})\b)?
-        (?: (?P<rank>\.?[ºª°]|(?:st|nd|rd|th)\b) | (?P<percent>\ ?%|\ por\ cento|\ per\ ?cent) )?""",
+        (?: (?P<rank>\.?[ºª°]|(?:st|nd|rd|th)\b)
+          | (?P<percent>\ ?%|\ por\ cento|\ per\ ?cent) )?""",
     re.VERBOSE,
 )
 _FOLLOWING = re.compile(
-    rf"""[ *]* (?:de\ )? (?: (?P<money>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)
-                        | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
+    rf"""[ *]* (?:de\ )?
+        (?: (?P<money>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)
+          | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
         [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) [ *]* )?
         (?P<other>(?:por\ |per\ |ao\ |a\ |/)(?:mes|dia|aluno|month|day|student)\b)?""",
     re.VERBOSE,

@@ -1,0 +1,84 @@
+.DEFAULT_GOAL := help
+.PHONY: help install query up down trace chat doctor test check eval grade bench load ollama \
+	up-docker query-docker down-docker
+
+# The question reaches the program through the environment: neither make nor a shell reads it.
+Q ?= qual o gasto de Florianópolis em saúde em 2024 por habitante?
+export QUESTION := $(value Q)
+unexport Q
+MAKEOVERRIDES :=
+
+export UV ?= $(shell command -v uv || echo .tools/bin/uv)
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+INSTALLED_FOR_DEVELOPMENT := .venv/.installed-for-development
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+
+install: $(INSTALLED) ## Install into .venv (the other targets do it when they need to)
+
+query: $(INSTALLED) ## Ask the lab's question, or yours with Q='...'
+	@$(BIN)/govlab ask -- "$$QUESTION"
+
+up: $(INSTALLED) ## Start the server in the background
+	@$(BIN)/python -m agent.connections.lab_server up
+
+down: $(INSTALLED) ## Stop it
+	@$(BIN)/python -m agent.connections.lab_server down
+
+trace: $(INSTALLED) ## Show the last trace
+	@$(BIN)/govlab trace show
+
+chat: $(INSTALLED) ## Hold a conversation
+	@$(BIN)/govlab chat
+
+doctor: $(INSTALLED) ## Find why a set-up fails
+	@$(BIN)/govlab doctor
+
+grade: $(INSTALLED) ## Check this repository against the lab's checklist
+	@$(BIN)/python scripts/grade_lab.py
+
+test: $(INSTALLED_FOR_DEVELOPMENT) ## Run every test, installing the programs that they use
+	$(BIN)/python -m tests.support.programs
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+check: $(INSTALLED_FOR_DEVELOPMENT) ## Run ruff, mypy and the import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+eval: $(INSTALLED) ## Score a model on the labelled questions
+	@$(BIN)/python -m evals $(ARGS)
+
+bench: $(INSTALLED_FOR_DEVELOPMENT) ## Measure speed and memory against baselines
+	@$(BIN)/python -m benchmarks $(ARGS)
+
+load: $(INSTALLED_FOR_DEVELOPMENT) ## Load replicas on loopback for five minutes
+	@$(BIN)/python -m benchmarks.load $(ARGS)
+
+ollama: $(INSTALLED_FOR_DEVELOPMENT) ## Run the agent on a real Ollama with SmolLM2
+	$(BIN)/pytest -s tests/real_ollama.py
+
+up-docker: ## Start the server with Docker Compose
+	@sh deploy/ensure-secret.sh
+	docker compose up --build --wait server
+
+query-docker: up-docker ## Ask through Docker Compose
+	@docker compose run --rm --build agent ask -- "$$QUESTION"
+
+down-docker: ## Stop the containers
+	docker compose --profile "*" down
+
+# --inexact keeps the extras that you added.
+$(INSTALLED): pyproject.toml uv.lock
+	@command -v "$$UV" >/dev/null || sh scripts/get-uv.sh .tools >&2
+	@echo "Installing govlab into .venv" >&2
+	@"$$UV" sync --quiet --frozen --inexact --no-dev
+	@sh scripts/get-ripgrep.sh $(BIN) >&2 || true
+	@touch $@
+
+$(INSTALLED_FOR_DEVELOPMENT): $(INSTALLED)
+	@"$$UV" sync --quiet --frozen --inexact --all-extras
+	@touch $@
