@@ -1,0 +1,1 @@
+"""From `mcp.yaml` to live LangChain tools. Start reading at `pool.py`."""

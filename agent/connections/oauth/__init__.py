@@ -1,0 +1,1 @@
+"""The client side of OAuth: getting, renewing and keeping tokens."""

@@ -1,0 +1,131 @@
+"""Requests to the authorization server, as one entry of `mcp.yaml` makes them."""
+
+import asyncio
+import base64
+import re
+import time
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from agent.connections.addresses import shown
+from agent.connections.config import ServerConfig
+from agent.connections.faults import Fault, Retry, check_address, content_fault, status_fault
+from agent.connections.network import Network, json_object
+from agent.connections.oauth.discovery import Endpoints, discover
+from agent.connections.oauth.tokens import Token
+from agent.connections.secrets import Secrets
+
+TOKEN_SECONDS = 15
+_ASSUMED_LIFE = 3600
+_REMEDIES = {
+    "invalid_client": (
+        "Check client_id and client_secret in mcp.yaml "
+        "(the lab's are GOVLAB_CLIENT_ID and GOVLAB_CLIENT_SECRET, the same on both sides)."
+    ),
+    "invalid_scope": "Check oauth.scope in mcp.yaml.",
+}
+
+
+class Refusal(Fault):
+    """The authorization server said no, with one of OAuth's error codes."""
+
+    def __init__(self, cause: str, code: str, status: int) -> None:
+        remedy = _REMEDIES.get(code, "Check the oauth section in mcp.yaml.")
+        super().__init__(cause, remedy, status=status)
+        self.code = code
+
+
+class Issuer:
+    def __init__(self, server: ServerConfig, network: Network, secrets: Secrets) -> None:
+        assert server.oauth
+        self.oauth = server.oauth
+        self._url = server.url
+        self._network = network
+        self._secrets = secrets
+        self._seconds = min(TOKEN_SECONDS, server.connect_timeout_seconds * 0.9)
+        self._endpoints: Endpoints | None = None
+
+    async def endpoints(self) -> Endpoints:
+        """What the configuration gives; discovery only if it gives no `token_url`."""
+        if self._endpoints is None:
+            token_url = self.oauth.token_url
+            self._endpoints = (
+                Endpoints(token_url, self._url) if token_url else await self.discover()
+            )
+        return self._endpoints
+
+    async def discover(self) -> Endpoints:
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await discover(self._url, self._network)
+        except TimeoutError:
+            raise self._silence(self._url) from None
+
+    async def client_credentials(self, _stale: str | None = None) -> Token:
+        form = {"grant_type": "client_credentials", "scope": self.oauth.scope}
+        endpoints = await self.endpoints()
+        try:
+            return await self.token(endpoints, form | {"resource": endpoints.resource})
+        except Refusal as refusal:
+            # Behind a proxy, or to an issuer that knows no resources, our URL means nothing.
+            if refusal.code != "invalid_target" or not self.oauth.token_url:
+                raise
+            return await self.token(endpoints, form)
+
+    async def token(self, endpoints: Endpoints, form: dict[str, str]) -> Token:
+        asked_at = time.time()
+        response = await self.post(endpoints, endpoints.token_url, form)
+        body = json_object(response)
+        access, refresh = body.get("access_token"), body.get("refresh_token")
+        if not isinstance(access, str) or not re.fullmatch(r"[!-~]{1,16000}", access):
+            raise content_fault(httpx2.URL(endpoints.token_url), response, "a token in JSON")
+        refresh = refresh if isinstance(refresh, str) else None
+        self._secrets.add(access)
+        self._secrets.add(refresh)
+        return Token(access, asked_at, asked_at + _life(body), refresh)
+
+    async def post(self, endpoints: Endpoints, url: str, form: dict[str, str]) -> httpx2.Response:
+        """Send a form with the client's credentials. Anything but a success raises."""
+        headers, credentials = self._credentials(endpoints)
+        data = {name: value for name, value in (form | credentials).items() if value}
+        try:
+            async with asyncio.timeout(self._seconds):
+                response = await self._network.request("POST", url, headers, data=data)
+        except TimeoutError:
+            raise self._silence(url) from None
+        if response.is_success:
+            return response
+        fault, body = status_fault(httpx2.URL(url), response), json_object(response)
+        status, code = response.status_code, body.get("error")
+        if fault.retry is not Retry.NEVER or status not in (400, 401, 403):
+            raise fault
+        if not isinstance(code, str):
+            if status == 400:
+                raise fault
+            code = "invalid_client"
+        said = self._secrets.quote(f"{code}: {body.get('error_description') or ''}").rstrip(":.")
+        cause = f"{shown(url)} refused the client {self.oauth.client_id!r} (HTTP {status}, {said})."
+        raise Refusal(cause, code, status)
+
+    def _credentials(self, endpoints: Endpoints) -> tuple[dict[str, str], dict[str, str]]:
+        """Headers and form fields."""
+        client_id = self.oauth.client_id
+        secret = self.oauth.client_secret.get_secret_value() if self.oauth.client_secret else ""
+        method = self.oauth.token_endpoint_auth_method or endpoints.auth_method
+        if not secret or method == "client_secret_post":
+            return {}, {"client_id": client_id, "client_secret": secret}
+        pair = base64.b64encode(f"{quote(client_id, '')}:{quote(secret, '')}".encode()).decode()
+        self._secrets.add(pair)
+        return {"Authorization": f"Basic {pair}"}, {}
+
+    def _silence(self, url: str) -> Fault:
+        cause = f"Timed out: {shown(url)} gave no answer in {self._seconds:g} s."
+        return Fault(cause, check_address(url))
+
+
+def _life(body: dict[str, Any]) -> float:
+    """Seconds. When the issuer does not say, a 401 corrects our guess."""
+    written = str(body.get("expires_in"))
+    return float(written) if re.fullmatch(r"[0-9]{1,10}(\.[0-9]+)?", written) else _ASSUMED_LIFE

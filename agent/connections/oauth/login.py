@@ -1,0 +1,161 @@
+"""The refresh_token grant: a login in the browser with PKCE, its renewal and its end."""
+
+import asyncio
+import base64
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from secrets import token_urlsafe
+
+import httpx2
+
+from agent.connections.config import ServerConfig
+from agent.connections.faults import Fault
+from agent.connections.oauth.callback import listening
+from agent.connections.oauth.discovery import Endpoints
+from agent.connections.oauth.issuer import Issuer, Refusal
+from agent.connections.oauth.tokens import Token
+from agent.connections.oauth.vault import SavedLogin, Vault
+from agent.connections.secrets import Secrets
+
+LOGIN_SECONDS = 300
+_ANY_PORT = "http://127.0.0.1/callback"
+
+
+class Login:
+    def __init__(
+        self, name: str, server: ServerConfig, issuer: Issuer, home: Path, secrets: Secrets
+    ) -> None:
+        self._name = name
+        self._issuer = issuer
+        self._oauth = issuer.oauth
+        self._secrets = secrets
+        self._log_in = f"Run `govlab login {name}`."
+        # Another address, client or scope is another login: a token never follows a name.
+        identity = [server.url, self._oauth.token_url, self._oauth.client_id, self._oauth.scope]
+        self.vault = Vault(home, repr(identity), self._log_in)
+
+    async def renew(self, stale: str | None) -> Token:
+        """The saved token if another process has just renewed it, else a new one."""
+        async with self.vault.locked():
+            saved = await self.vault.read()
+            if saved is None:
+                raise Fault(f"You are not logged in to {self._name!r}.", self._log_in)
+            old = saved.token
+            self._secrets.add(old.access)
+            self._secrets.add(old.refresh)
+            if old.access != stale and old.is_fresh(self._oauth.refresh_skew_seconds):
+                return old
+            form = {
+                "grant_type": "refresh_token",
+                "refresh_token": old.refresh or "",
+                "resource": saved.endpoints.resource,
+            }
+            try:
+                new = await self._issuer.token(saved.endpoints, form)
+            except Refusal as refusal:
+                if refusal.code != "invalid_grant":
+                    raise
+                cause = f"The login to {self._name!r} has expired or was revoked. {refusal.cause}"
+                raise Fault(cause, self._log_in) from None
+            new = replace(new, refresh=new.refresh or old.refresh)
+            self.vault.update(SavedLogin(saved.endpoints, new))
+            return new
+
+    async def log_in(self, show: Callable[[str], object], seconds: float = LOGIN_SECONDS) -> None:
+        """`show` gets the address that the user must open."""
+        endpoints = await self._endpoints()
+        state, verifier = token_urlsafe(32), token_urlsafe(64)
+        async with listening(self._oauth.redirect_uri or _ANY_PORT, state) as (redirect_uri, reply):
+            show(self._authorization_url(endpoints, redirect_uri, state, verifier))
+            try:
+                answer = await asyncio.wait_for(reply, seconds)
+            except TimeoutError:
+                cause = f"The browser did not come back in {seconds:g} s."
+                raise Fault(cause, self._log_in) from None
+        form = {
+            "grant_type": "authorization_code",
+            "code": self._code_in(answer, endpoints),
+            "code_verifier": verifier,
+            "redirect_uri": redirect_uri,
+            "resource": endpoints.resource,
+        }
+        token = await self._issuer.token(endpoints, form)
+        if not token.refresh:
+            raise Fault(
+                "The authorization server gave no refresh token.",
+                "Allow this client the refresh_token grant, or add offline_access to oauth.scope.",
+            )
+        async with self.vault.locked():
+            await self.vault.create(SavedLogin(endpoints, token))
+
+    async def log_out(self) -> str:
+        """Forget the login whatever the server says, and tell what happened."""
+        async with self.vault.locked():
+            try:
+                saved = await self.vault.read()
+                if saved is None:
+                    return f"You were not logged in to {self._name}."
+                await self._revoke(saved)
+            except Fault as fault:
+                return f"Logged out of {self._name} here, but not at the server. {fault.cause}"
+            finally:
+                await self.vault.delete()
+        return f"Logged out of {self._name}."
+
+    async def _revoke(self, saved: SavedLogin) -> None:
+        self._secrets.add(saved.token.refresh)
+        if not saved.endpoints.revocation_url:
+            raise Fault("It offers no way to revoke a token.", "")
+        form = {"token": saved.token.refresh or "", "token_type_hint": "refresh_token"}
+        await self._issuer.post(saved.endpoints, saved.endpoints.revocation_url, form)
+
+    async def _endpoints(self) -> Endpoints:
+        token_url, authorization_url = self._oauth.token_url, self._oauth.authorization_url
+        if token_url and authorization_url:
+            found = await self._issuer.endpoints()
+        else:
+            found = await self._issuer.discover()
+        return replace(
+            found,
+            token_url=token_url or found.token_url,
+            authorization_url=authorization_url or found.authorization_url,
+        )
+
+    def _authorization_url(
+        self, endpoints: Endpoints, redirect_uri: str, state: str, verifier: str
+    ) -> str:
+        if not endpoints.authorization_url:
+            raise Fault(
+                f"The authorization server of {self._name!r} offers no login.",
+                "Use grant_type: client_credentials, or set oauth.authorization_url.",
+            )
+        scopes = self._oauth.scope.split() or [*endpoints.scopes]
+        # On its own, offline_access would take the place of the server's default scopes.
+        if scopes and endpoints.offline_access and "offline_access" not in scopes:
+            scopes.append("offline_access")
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
+        query = {
+            "response_type": "code",
+            "client_id": self._oauth.client_id,
+            "redirect_uri": redirect_uri,
+            "scope": " ".join(scopes),
+            "prompt": "consent" if "offline_access" in scopes else "",  # OpenID's rule
+            "state": state,
+            "code_challenge": challenge.decode().rstrip("="),
+            "code_challenge_method": "S256",
+            "resource": endpoints.resource,
+        }
+        given = {name: value for name, value in query.items() if value}
+        return str(httpx2.URL(endpoints.authorization_url).copy_merge_params(given))
+
+    def _code_in(self, answer: dict[str, str], endpoints: Endpoints) -> str:
+        if endpoints.issuer and answer.get("iss", endpoints.issuer) != endpoints.issuer:
+            raise Fault("The login's reply came from another issuer.", "Check the url in mcp.yaml.")
+        if "code" not in answer:
+            said = f"{answer.get('error', 'no code')}: {answer.get('error_description', '')}"
+            cause = f"The login was refused ({self._secrets.quote(said).rstrip(':.')})."
+            raise Fault(cause, f"Check client_id and scope in mcp.yaml. {self._log_in}")
+        self._secrets.add(answer["code"])
+        return answer["code"]

@@ -1,0 +1,95 @@
+"""Connects to every server of `mcp.yaml` at once, and gathers their tools."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from langchain_core.tools import BaseTool
+
+from agent.connections.autostart import autostarted
+from agent.connections.backoff import RetryPolicy
+from agent.connections.config import McpConfig
+from agent.connections.link import Link
+from agent.connections.network import Network
+from agent.connections.secrets import Secrets
+from agent.connections.session import Session
+from agent.connections.tools import langchain_tool
+from govlab_common.errors import GovlabError
+
+log = logging.getLogger("govlab")
+
+
+@dataclass
+class Connections:
+    """In the order of the file. A server is in `versions` or in `failures`."""
+
+    tools: list[BaseTool] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, GovlabError] = field(default_factory=dict)
+
+
+@asynccontextmanager
+async def connect(
+    config: McpConfig,
+    home: Path,
+    on_secret: Callable[[str], object] = lambda _: None,
+    policy: RetryPolicy | None = None,
+) -> AsyncIterator[Connections]:
+    """The tools work until the block ends. `on_secret` is told every secret and token in use."""
+    _quiet_sdk()
+    secrets = Secrets(on_secret)
+    servers = {name: server for name, server in config.servers.items() if server.enabled}
+    for server in servers.values():
+        secrets.add_configured(server)
+
+    async with AsyncExitStack() as stack:
+        starting = autostarted(config.autostart, servers, secrets)
+        servers, failures = await stack.enter_async_context(starting)
+        network = Network()
+        stack.push_async_callback(network.aclose)
+        links = [Link(name, server, home, network, secrets) for name, server in servers.items()]
+        stack.push_async_callback(_close, links)
+
+        connections = Connections(failures=failures)
+        opened = await asyncio.gather(*(_open(link, policy or RetryPolicy()) for link in links))
+        for link, outcome in zip(links, opened, strict=True):
+            _register(connections, link, outcome)
+        yield connections
+
+
+async def _open(link: Link, policy: RetryPolicy) -> Session | GovlabError:
+    try:
+        session = await link.open(policy)
+    except GovlabError as error:
+        return error
+    log.info("mcp client connected: %s (%d tools)", link.name, len(session.tools))
+    return session
+
+
+def _register(connections: Connections, link: Link, outcome: Session | GovlabError) -> None:
+    if isinstance(outcome, GovlabError):
+        connections.failures[link.name] = outcome
+        return
+    connections.versions[link.name] = outcome.version
+    taken = {tool.name for tool in connections.tools}
+    for listed in outcome.tools:
+        tool = langchain_tool(link, listed)
+        if tool.name in taken:
+            log.warning("%s: a second tool named %s is left out", link.name, tool.name)
+        else:
+            taken.add(tool.name)
+            connections.tools.append(tool)
+
+
+async def _close(links: list[Link]) -> None:
+    await asyncio.gather(*(link.aclose() for link in links))
+
+
+def _quiet_sdk() -> None:
+    """The SDK logs tracebacks and whole messages, unredacted, for faults that we report."""
+    for name in ("mcp.client", "mcp.shared", "client"):
+        logger = logging.getLogger(name)
+        logger.setLevel(logging.CRITICAL)

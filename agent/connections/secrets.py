@@ -1,0 +1,43 @@
+"""The secrets that the connections hold, so that none comes back in a server's words."""
+
+import re
+from collections.abc import Callable, Mapping
+from urllib.parse import parse_qsl, urlsplit
+
+from agent.connections.config import ServerConfig
+
+_SECRET_NAME = re.compile("secret|token|passw|key|authorization|credential|cookie", re.IGNORECASE)
+# Hiding a shorter value could alter an honest result.
+_SHORTEST_HIDDEN = 8
+
+
+class Secrets:
+    def __init__(self, on_secret: Callable[[str], object]) -> None:
+        self._on_secret = on_secret
+        self._values: set[str] = set()
+
+    def add(self, value: str | None) -> None:
+        if value and value not in self._values:
+            self._values.add(value)
+            self._on_secret(value)
+
+    def add_named(self, values: Mapping[str, str]) -> None:
+        """Of variables or headers, those whose name suggests a secret."""
+        for name, value in values.items():
+            if _SECRET_NAME.search(name):
+                self.add(re.sub(r"(?i)^(bearer|basic) +", "", value))
+
+    def add_configured(self, server: ServerConfig) -> None:
+        self.add_named(server.env | server.headers | dict(parse_qsl(urlsplit(server.url).query)))
+        if server.oauth and server.oauth.client_secret:
+            self.add(server.oauth.client_secret.get_secret_value())
+
+    def hide(self, text: str) -> str:
+        for value in sorted(self._values, key=len, reverse=True):
+            if len(value) >= _SHORTEST_HIDDEN:
+                text = text.replace(value, "[REDACTED]")
+        return text
+
+    def quote(self, words: object) -> str:
+        """Another program's words, fit for one line of a message."""
+        return " ".join(self.hide(str(words)).split())[:300]

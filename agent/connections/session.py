@@ -1,0 +1,262 @@
+"""One MCP session, from the handshake to its end, over any transport."""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import IO, Any, Self
+
+import anyio
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp.types import UNSUPPORTED_PROTOCOL_VERSION, CallToolResult, Implementation, Tool
+
+from agent.connections.addresses import shown
+from agent.connections.children import find_program, for_system, last_words
+from agent.connections.config import ServerConfig
+from agent.connections.faults import SEE_ITS_LOG, Fault, Retry, check_address
+from agent.connections.http import McpHttp
+from agent.connections.network import HEADERS, MAX_REPLY_BYTES, Network
+from agent.connections.oauth.tokens import Tokens
+from agent.connections.secrets import Secrets
+
+MAX_TOOLS = 1000
+MAX_PAGES = 200
+_CHECK_COMMAND = "Run its command from mcp.yaml by hand: it must write only MCP to standard output."
+
+log = logging.getLogger("govlab")
+
+
+class Session:
+    """It lives in a task of its own, so that its failure is nobody else's."""
+
+    def __init__(
+        self,
+        name: str,
+        server: ServerConfig,
+        network: Network,
+        tokens: Tokens | None,
+        secrets: Secrets,
+    ) -> None:
+        self.tools: list[Tool] = []
+        self.version = ""
+        self.fault: Fault | None = None  # why it ended
+        self._name = name
+        self._server = server
+        self._secrets = secrets
+        self._where = shown(server.url) or f"The server {name!r}"
+        self._http = McpHttp(server, network, tokens, secrets, on_broken=self._end)
+        self._client: Client | None = None
+        self._stderr: IO[str] | None = None
+        self._printed_junk = False
+        self._settled = asyncio.Event()
+        self._scope = anyio.CancelScope()
+        self._calls: set[asyncio.Task[CallToolResult | Exception]] = set()
+        self.task = asyncio.create_task(self._live())
+
+    async def ready(self) -> Self:
+        await self._settled.wait()
+        if self._client is None and self.fault:
+            raise self.fault.before_sending()
+        return self
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
+        """Raises `Fault`, or `MCPError` when the server itself turns the call down."""
+        # In a task that we need not wait for: the SDK's own cancellation can take seconds.
+        call = asyncio.create_task(self._call(tool, arguments))
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+        try:
+            await asyncio.wait([call], timeout=self._server.timeout_seconds)
+        finally:
+            unanswered = call.cancel()
+        if unanswered:
+            fault = self._silence(f"the call of {tool}", "timeout_seconds")
+            self._end(fault)  # a connection can be dead without either side having closed it
+            raise fault
+        if isinstance(outcome := call.result(), Exception):
+            raise outcome
+        return outcome
+
+    async def aclose(self) -> None:
+        self._end(Fault(f"The connection to {self._name!r} is closed.", "Connect again."))
+        await asyncio.wait([self.task, *self._calls])
+
+    async def _call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult | Exception:
+        assert self._client
+        if self.fault:
+            return self.fault
+        try:
+            return await self._client.call_tool(tool, arguments)
+        except Exception as error:
+            answered = type(error) is MCPError and error.code not in _LOCAL_CODES
+            return error if answered else self._explain(error)
+
+    async def _live(self) -> None:
+        deadline = asyncio.get_running_loop().call_later(
+            self._server.connect_timeout_seconds,
+            lambda: self._end(self._silence("the handshake", "connect_timeout_seconds")),
+        )
+        try:
+            with self._scope:
+                async with AsyncExitStack() as stack:
+                    try:
+                        client = await self._shake_hands(stack)
+                        self.tools = await self._list_tools(client)
+                    except Exception as error:
+                        self._end(self._explain(error))
+                        return
+                    self.version = client.server_info.version if client.server_info else ""
+                    self._client = client
+                    deadline.cancel()
+                    self._settled.set()
+                    await anyio.sleep_forever()
+        except Exception as error:
+            self._end(self._explain(error))
+        finally:
+            deadline.cancel()
+            self._end(self._lost())
+            if self._stderr:
+                self._stderr.close()
+
+    def _end(self, fault: Fault) -> None:
+        if self.fault is None:
+            self.fault = fault
+            self._scope.cancel()
+            self._settled.set()
+
+    async def _shake_hands(self, stack: AsyncExitStack) -> Client:
+        if self._server.handshake == "initialize":
+            try:
+                return await stack.enter_async_context(self._new_client("legacy"))
+            except* MCPError as group:
+                if getattr(_innermost(group), "code", None) != UNSUPPORTED_PROTOCOL_VERSION:
+                    raise
+        return await stack.enter_async_context(self._new_client("auto"))
+
+    def _new_client(self, mode: str) -> Client:
+        return Client(
+            self._streams(),
+            mode=mode,
+            client_info=Implementation(name="govlab", version="1"),
+            cache=None,
+            validate_tool_results=False,  # `tools.py` does, without compiling a metaschema first
+        )
+
+    @asynccontextmanager
+    async def _streams(self) -> AsyncIterator[Any]:
+        server = self._server
+        transport: Any
+        if server.transport == "stdio":
+            self._stderr = self._stderr or tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
+            program = StdioServerParameters.model_construct(
+                command=find_program(for_system(server.command)),
+                args=[for_system(argument) for argument in server.args],
+                env={name: for_system(value) for name, value in server.env.items()},
+            )
+            transport = stdio_client(program, self._stderr)  # type: ignore[arg-type]
+        else:
+            headers = HEADERS | server.headers
+            http = httpx2.AsyncClient(transport=self._http, headers=headers, timeout=None)
+            size = {"max_sse_event_size": MAX_REPLY_BYTES}
+            if server.transport == "sse":
+                transport = sse_client(server.url, httpx_client_factory=lambda **_: http, **size)
+            else:
+                transport = streamable_http_client(server.url, http_client=http, **size)
+        async with transport as (read, write):
+            yield _Watched(read, self._on_junk, lambda: self._end(self._lost())), write
+
+    async def _list_tools(self, client: Client) -> list[Tool]:
+        tools: list[Tool] = []
+        cursor = None
+        if client.server_capabilities.tools is None:
+            return tools
+        for _ in range(MAX_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            tools += page.tools
+            if len(tools) > MAX_TOOLS:
+                break
+            if not (cursor := page.next_cursor):
+                return tools
+        cause = f"{self._where} lists over {MAX_TOOLS} tools or {MAX_PAGES} pages, our limits."
+        raise Fault(cause, "Have it offer fewer, or check that its list ends.")
+
+    def _on_junk(self, error: Exception) -> None:
+        if self._server.transport != "stdio":
+            self._end(self._explain(error))  # it stood where a reply was due
+        elif not self._printed_junk:
+            self._printed_junk = True
+            log.warning("%s prints lines that are not MCP; they are skipped", self._name)
+
+    def _explain(self, error: BaseException) -> Fault:
+        error = _innermost(error)
+        if isinstance(error, Fault):
+            return error
+        if isinstance(error, ConnectionClosedError | httpx2.NetworkError | httpx2.ProtocolError):
+            # The calls that shared a session with a failed one have merely lost it.
+            return self._lost()
+        if isinstance(error, OSError) and self._server.command:
+            cause = f"Cannot run {self._server.command!r} for {self._name!r}: {error.strerror}."
+            return Fault(cause, "Check its command in mcp.yaml. Arguments go under args.")
+        if isinstance(error, MCPError) and error.code not in _LOCAL_CODES:
+            said = self._secrets.quote(error.message)
+            return Fault(f"{self._where} answered with an error: {said}", SEE_ITS_LOG)
+        cause = f"{self._where} sent something that is not valid MCP ({type(error).__name__})."
+        return Fault(cause, self._remedy())
+
+    def _lost(self) -> Fault:
+        if self._server.transport != "stdio":
+            return Fault(
+                f"The connection to {self._where} was lost.", SEE_ITS_LOG, Retry.IF_READ_ONLY
+            )
+        said = last_words(self._stderr) if self._stderr and not self._stderr.closed else ""
+        cause = f"{self._where} exited" + (f": {self._secrets.quote(said)}" if said else ".")
+        return Fault(cause, _CHECK_COMMAND, Retry.IF_READ_ONLY, absent=True)
+
+    def _silence(self, what: str, key: str) -> Fault:
+        seconds = getattr(self._server, key)
+        cause = f"Timed out: {self._where} did not answer {what} in {seconds:g} s."
+        if self._printed_junk:
+            cause += " It printed lines that are not MCP."
+        remedy = self._remedy() if self._client is None else SEE_ITS_LOG
+        return Fault(cause, f"{remedy} If it is only slow, raise {key} in mcp.yaml.")
+
+    def _remedy(self) -> str:
+        return check_address(self._server.url) if self._server.url else _CHECK_COMMAND
+
+
+# The SDK's stand-in for a reply that it could not parse.
+_LOCAL_CODES = (-32700,)
+
+
+def _innermost(error: BaseException) -> BaseException:
+    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+class _Watched:
+    """A transport's incoming stream, which tells of what the SDK passes over in silence."""
+
+    def __init__(
+        self, stream: Any, on_junk: Callable[[Exception], None], on_end: Callable[[], None]
+    ) -> None:
+        self._stream = stream
+        self._on_junk = on_junk
+        self._on_end = on_end
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stream.aclose()
+
+    async def __aiter__(self) -> AsyncIterator[object]:
+        async for item in self._stream:
+            if isinstance(item, Exception):
+                self._on_junk(item)
+            else:
+                yield item
+        self._on_end()

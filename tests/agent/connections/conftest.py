@@ -1,0 +1,1 @@
+from tests.support.connecting import server  # noqa: F401
