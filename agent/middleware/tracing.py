@@ -12,8 +12,8 @@ from agent.tracing.record import step
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
-class TracingMiddleware(Middleware):
-    """Put it innermost for models, to record what they really saw; outermost for tools."""
+class TraceModelCalls(Middleware):
+    """Put it innermost, to record what the model really read and wrote."""
 
     async def wrap_model_call(self, request: ModelRequest, call: CallModel) -> AIMessage:
         messages = [{"role": "system", "content": request.system}, *map(_chat, request.messages)]
@@ -27,6 +27,10 @@ class TracingMiddleware(Middleware):
                 run.add_metadata(ls_model_name=model)
             run.finish(outputs)
         return reply
+
+
+class TraceToolCalls(Middleware):
+    """Put it outermost, so that refusals are recorded, and retries stand beneath their call."""
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         arguments = request.arguments

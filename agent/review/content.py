@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from agent.review.messages import Message, messages_in, tool_reply
+from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
 
 _QUESTION_KEYS = ("question", "pergunta", "query", "input", "prompt", "message", "text")
@@ -99,6 +100,51 @@ def duration_text(seconds: float | None) -> str:
     if abs(seconds) >= 1:
         return f"{seconds:.2f} s"
     return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+
+
+def tokens_text(tokens: tuple[int, int] | None) -> str:
+    return f"{tokens[0]:,} tokens in, {tokens[1]:,} out" if tokens else ""
+
+
+def in_parallel(trace: Trace) -> set[Run]:
+    """The runs that overlap a sibling in time."""
+    overlapping: set[Run] = set()
+    for parent in trace.runs:
+        longest: Run | None = None  # of those so far, the one that ends last
+        for run in parent.children:
+            if not (run.start and run.end):
+                continue
+            if longest and longest.end and run.start < longest.end:
+                overlapping |= {run, longest}
+            if not (longest and longest.end and longest.end >= run.end):
+                longest = run
+    return overlapping
+
+
+def gist(run: Run, redactor: Redactor) -> tuple[str, str]:
+    """What went into a run and what came out, each on one line."""
+    kind = kind_of(run)
+    if kind == "model":
+        reply = model_reply(run)
+        tools = ", ".join(name for _, name, _ in reply.calls) if reply else ""
+        return "", f"calls {tools}" if tools else "writes its reply" if reply else ""
+    # Chains pass whole conversations along, and a request's result is its tool's.
+    if run.parent is None or kind == "request" or (kind == "step" and run.children):
+        return "", ""
+    given, got = redactor.value(run.inputs), redactor.value(tool_reply(run.outputs)[0])
+    return _flat(given), "" if run.error else _flat(got)
+
+
+def _flat(data: Any) -> str:
+    if isinstance(data, dict):
+        shown = {key: item for key, item in data.items() if item not in (None, [], {})}
+        return ", ".join(
+            f"{key}: {{{_flat(item)}}}" if isinstance(item, dict) else f"{key}: {_flat(item)}"
+            for key, item in shown.items()
+        )
+    if isinstance(data, list):
+        return f"[{'; '.join(map(_flat, data))}]"
+    return str(data)
 
 
 def _said(fields: dict[str, Any], keys: tuple[str, ...], role: str) -> str:

@@ -38,6 +38,14 @@ class Message:
                 calls.append((str(call.get("id") or ""), str(inner.get("name")), arguments))
         return calls
 
+    @property
+    def shown(self) -> str:
+        """The text, then each call on a line of its own."""
+        calls = (
+            f"{name}({json.dumps(given, ensure_ascii=False)})" for _, name, given in self.calls
+        )
+        return "\n".join(filter(None, [self.text, *calls]))
+
 
 def messages_in(data: Any) -> Iterator[Message]:
     """The messages in a run's inputs or outputs, in order."""

@@ -176,13 +176,19 @@ class Recording(Step):
                 run.record = self.redactor.run(run.record)
                 run.line = encode_run(run.record)
         runs = [run.record for run in self._steps]
-        self.root.record["extra"]["metadata"]["checksums"] = {
-            run["id"]: checksum(run) for run in runs
-        }
+        _summarise(runs)
         self.root.line = encode_run(self.root.record)
         self._journal.close(run.line for run in self._steps)
         self._steps.clear()
         return runs
+
+
+def _summarise(runs: list[dict[str, Any]]) -> None:
+    """Add to the root each run's checksum, and the hash of the data that servers reported."""
+    root, *others = (run["extra"]["metadata"] for run in runs)
+    if data := sorted({str(metadata["data"]) for metadata in others if metadata.get("data")}):
+        root["hashes"] = {**root.get("hashes", {}), "data": " ".join(data)}
+    root["checksums"] = {run["id"]: checksum(run) for run in runs}
 
 
 class Tracer:

@@ -1,0 +1,35 @@
+// The page works without this: it only opens runs for links, for the button and for printing.
+const runs = [...document.querySelectorAll(".run")];
+
+function reveal(hash) {
+  const run = runs.find((candidate) => `#${candidate.id}` === hash);
+  if (!run) return;
+  run.open = true;
+  run.scrollIntoView();
+  run.querySelector("summary").focus({ preventScroll: true });
+  const mark = run.querySelector("mark");
+  if (mark) mark.parentElement.scrollTop = mark.offsetTop - 120;
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#run-']");
+  if (link) setTimeout(reveal, 0, link.hash); // after the browser's own jump, which moves the focus
+});
+addEventListener("load", () => reveal(location.hash));
+
+const toggle = document.getElementById("toggle");
+toggle.hidden = false;
+toggle.addEventListener("click", () => {
+  const opening = toggle.textContent === "Open all";
+  for (const run of runs) run.open = opening;
+  toggle.textContent = opening ? "Close all" : "Open all";
+});
+
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = [...document.querySelectorAll(":is(.cited, .origins):not([open])")];
+  for (const part of openedForPrint) part.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const part of openedForPrint) part.open = false;
+});

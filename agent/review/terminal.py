@@ -1,0 +1,119 @@
+"""Traces as text for a terminal. What a trace holds is redacted, and cannot steer the terminal."""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from typer import style
+
+from agent.review import content
+from agent.review.check import Check, counted
+from agent.tracing.redact import Redactor
+from agent.tracing.runs import Run, Trace
+from govlab_common.cli import printable
+
+PREVIEW_LINES = 3
+_COLOURS = {"skill": "magenta", "tool": "cyan", "request": "green", "wait": "yellow"}
+_MARKS = {"pass": ("ok  ", "green"), "fail": ("FAIL", "red"), "not_checked": ("--  ", None)}
+
+
+class Terminal:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._width = max(40, shutil.get_terminal_size((100, 24)).columns)
+
+    def text(self, text: str) -> str:
+        return printable(self._redactor.text(text))
+
+    def line(self, text: str) -> str:
+        return " ".join(self.text(text).split())
+
+    def row(self, trace: Trace) -> str:
+        """One line of `govlab trace list`."""
+        status = self.line(content.status_of(trace))
+        colour = {"answered": "green", "error": "red"}.get(status, "yellow")
+        question = _cut(self.line(content.question_of(trace) or trace.root.name), 100)
+        return (
+            f"{self.line(trace.id)}  {_when(trace):19}  {style(f'{status:19}', fg=colour)} "
+            f"{content.duration_text(trace.root.seconds):>8}  {question}"
+        )
+
+    def tree(self, trace: Trace, full: bool = False) -> Iterator[str]:
+        yield self._heading(trace)
+        if trace.incomplete:
+            yield style("This trace is incomplete: it stopped before its end.", fg="yellow")
+        if question := content.question_of(trace):
+            yield f"{style('Question:', bold=True)} {self.text(question)}"
+        yield ""
+        below: dict[Run | None, str] = {}
+        parallel = content.in_parallel(trace)
+        for run in trace.runs:
+            branch = below[run] = ""
+            if run.parent:
+                is_last = run is run.parent.children[-1]
+                branch = below[run.parent] + ("└─ " if is_last else "├─ ")
+                below[run] = below[run.parent] + ("   " if is_last else "│  ")
+            yield style(branch, dim=True) + self._title(run, run in parallel)
+            margin = below[run] + ("│  " if run.children else "   ")
+            for detail in self._whole(run) if full else self._preview(run, len(margin)):
+                yield style(margin, dim=True) + detail
+        if answer := content.answer_of(trace):
+            yield f"\n{style('Answer:', bold=True)} {self.text(answer)}"
+
+    def checks(self, checks: Iterable[Check]) -> Iterator[str]:
+        for check in checks:
+            mark, colour = _MARKS[check.status]
+            yield f"{style(mark, fg=colour, bold=True)} {check.title}"
+            for detail in check.details:
+                yield f"       {style(self.line(detail), dim=check.status != 'fail')}"
+
+    def _heading(self, trace: Trace) -> str:
+        model, tokens = trace.root.metadata.get("model"), content.total_tokens(trace)
+        facts = [
+            content.status_of(trace),
+            _when(trace),
+            counted(len(trace.runs), "run"),
+            f"model {model}" if model else "",
+            content.tokens_text(tokens),
+        ]
+        title = style(f"Trace {self.line(trace.id)}", bold=True)
+        return f"{title}\n{self.line(' · '.join(filter(None, facts)))}"
+
+    def _title(self, run: Run, in_parallel: bool) -> str:
+        colour = "red" if run.error else _COLOURS.get(content.kind_of(run))
+        status = content.http_status(run)
+        notes = [
+            content.duration_text(run.seconds) if run.finished else "unfinished",
+            f"HTTP {status}" if status else "",
+            "in parallel" if in_parallel else "",
+            content.tokens_text(content.tokens_of(run)),
+        ]
+        name = style(_cut(self.line(run.name), 200), fg=colour, bold=True)
+        return f"{name}  {style(' · '.join(filter(None, notes)), dim=True)}"
+
+    def _preview(self, run: Run, indent: int) -> Iterator[str]:
+        width = max(20, self._width - indent - 2)
+        given, got = content.gist(run, self._redactor)
+        for sign, text in (("←", given), ("→", got), ("✗", run.error or "")):
+            text = _cut(self.line(text), width * (PREVIEW_LINES + 1))
+            lines = textwrap.wrap(
+                text, width, max_lines=PREVIEW_LINES, placeholder=" …", break_on_hyphens=False
+            )
+            for at, line in enumerate(lines):
+                yield style(f"{' ' if at else sign} {line}", fg="red" if sign == "✗" else None)
+
+    def _whole(self, run: Run) -> Iterator[str]:
+        fields = {"inputs": run.inputs, "outputs": run.outputs, "metadata": run.metadata}
+        for name, value in (fields | {"error": run.error}).items():
+            if value:
+                written = json.dumps(self._redactor.value(value), indent=2, ensure_ascii=False)
+                yield from printable(f"{name}: {written}").splitlines()
+
+
+def _when(trace: Trace) -> str:
+    return f"{trace.root.start.astimezone():%Y-%m-%d %H:%M:%S}" if trace.root.start else ""
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
