@@ -37,15 +37,14 @@ def serve(
     import asyncio
 
     from internal_api import mcp_server
-    from internal_api.operation import logs, serving
+    from internal_api.operation import serving
     from internal_api.settings import ServerSettings
 
     settings = read_settings(ServerSettings)
-    logs.configure_logs(settings.log_level)
     if stdio:
         asyncio.run(mcp_server.serve_stdio(settings, "analysis" if analysis else "lab"))
     else:
-        serving.serve(mcp_server.open_app, settings, workers)
+        serving.serve(mcp_server.open_service, settings, workers)
 
 
 app.command("import")(store_commands.import_files)

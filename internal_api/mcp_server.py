@@ -23,8 +23,10 @@ from internal_api.bridge.streams import Streams
 from internal_api.bridge.tools import listing, tools_from_openapi
 from internal_api.oauth import open_security
 from internal_api.operation.gate import Gate
+from internal_api.operation.logs import configure_logs
 from internal_api.operation.monitor import QUIET, ROUTE, Monitor
 from internal_api.operation.replies import refusal
+from internal_api.operation.serving import Service
 from internal_api.routes import create_api
 from internal_api.settings import ServerSettings
 from internal_api.sources import open_source
@@ -34,12 +36,14 @@ ENDPOINTS = {"lab": ("internal-api", "/mcp"), "analysis": ("analysis-api", "/ana
 
 
 @asynccontextmanager
-async def open_app(settings: ServerSettings, streams: Streams) -> AsyncIterator[ASGIApp]:
+async def open_service(
+    settings: ServerSettings, monitor: Monitor, workers: int
+) -> AsyncIterator[Service]:
     async with AsyncExitStack() as stack:
         source = await stack.enter_async_context(open_source(settings.data))
         security = await stack.enter_async_context(open_security(settings))
         api = create_api(source, security.data_dependencies)
-        monitor = Monitor()
+        streams = Streams(settings.max_streams, workers, monitor.streams)
         caller = RouteCaller(api, lambda: source.fingerprint, monitor.tool_call)
 
         async def readiness(_: object) -> Response:
@@ -76,14 +80,19 @@ async def open_app(settings: ServerSettings, streams: Streams) -> AsyncIterator[
                 scope[ROUTE] = path
             await mounted.get(path, others)(scope, receive, send)
 
-        yield Gate(app, settings.host_names, monitor.request)
+        async def drain(seconds: float) -> None:
+            await caller.finish(seconds)
+            streams.end_all()
+
+        yield Service(Gate(app, settings.host_names, monitor.request), drain)
 
 
 async def serve_stdio(settings: ServerSettings, tag: str) -> None:
     """Whoever starts the process already has its user's rights, so there is no token or limit."""
+    monitor = Monitor(configure_logs(settings.log_level))
     async with open_source(settings.data) as source:
         api = create_api(source)
-        caller = RouteCaller(api, lambda: source.fingerprint, Monitor().tool_call)
+        caller = RouteCaller(api, lambda: source.fingerprint, monitor.tool_call)
         tools = tools_from_openapi(api.openapi(), tag)
         server: Server[Any] = create_server(ENDPOINTS[tag][0], tools, caller)
         async with stdio_server() as (read, write):

@@ -26,7 +26,7 @@ class ServerSettings(BaseSettings):
     allowed_hosts: str = ""
     data: Literal["demo", "local", "live"] = "demo"
     redis_url: str | None = Field(default=None, repr=False)
-    max_streams: int = Field(default=1000, ge=1)
+    max_streams: int = Field(default=2000, ge=1)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("data", "log_level", mode="before")

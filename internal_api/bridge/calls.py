@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
@@ -40,6 +40,7 @@ class RouteCaller:
     data_version: Callable[[], str]
     # Told of each call: the tool, the client, and what the result's `_meta` says of the request.
     observe: Callable[[str, str, Mapping[str, Any]], None]
+    _deadlines: set[asyncio.Timeout] = field(default_factory=set)  # of the calls under way
 
     async def call(
         self, route: RouteTool, arguments: Mapping[str, Any], client_id: str, request_id: str
@@ -74,6 +75,18 @@ class RouteCaller:
             result["structuredContent"] = from_json(reply.body)
         return result
 
+    async def finish(self, seconds: float) -> None:
+        """Return when no call is under way. After `seconds`, those that are get an error."""
+        last_moment = asyncio.get_running_loop().time() + seconds
+        busy = True
+        while busy or self._deadlines:
+            # One quiet turn more, for a call that is on its way in or a reply on its way out.
+            busy = bool(self._deadlines)
+            for deadline in self._deadlines:
+                if not deadline.expired():
+                    deadline.reschedule(last_moment)
+            await asyncio.sleep(0.1)
+
     async def _get(
         self, path: str, query: list[tuple[str, str]], client_id: str, request_id: str
     ) -> Reply:
@@ -101,14 +114,18 @@ class RouteCaller:
             else:
                 reply.body += message.get("body", b"")
 
+        deadline = asyncio.timeout(CALL_SECONDS)
+        self._deadlines.add(deadline)
         try:
-            async with asyncio.timeout(CALL_SECONDS):
+            async with deadline:
                 await self.api(scope, _empty_body, send)
         except TimeoutError:
-            detail = f"The route gave no reply within {CALL_SECONDS} s. Try again later."
+            detail = f"The route took over {CALL_SECONDS} s, or the server is stopping. Try again."
             return Reply.of(refusal(504, "timeout", detail))
         except Exception:
             return Reply.of(server_failure(request_id))
+        finally:
+            self._deadlines.remove(deadline)
         return reply
 
 
@@ -127,6 +144,9 @@ def request_target(
             continue
         if name in route.path_names:
             in_path[name] = _as_text(name, value)
+            # A slash in a year would move a part of it into the argument before.
+            if "/" in in_path[name] and known[name].get("type") != "string":
+                raise ArgumentError(f"{name} takes one value. Make one call for each.")
         elif isinstance(value, list) and known[name].get("type") == "array":
             query += [(name, _as_text(name, item)) for item in value]
         else:

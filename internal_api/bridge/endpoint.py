@@ -6,8 +6,10 @@ from typing import Any
 
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from internal_api.bridge.exchange import answer_tool_call
 from internal_api.bridge.streams import SseEndpoint, Streams
 from internal_api.operation.replies import HEADERS
 
@@ -24,6 +26,8 @@ async def open_endpoint(server: Server[Any], path: str, streams: Streams) -> Asy
             await sse.post(scope, receive, send)
         elif _opens_a_legacy_stream(scope):
             await sse.stream(scope, receive, send)
+        elif reply := await answer_tool_call(server, scope):
+            await Response(reply, media_type="application/json")(scope, receive, send)
         else:
             await streamable.handle_request(scope, receive, send)
 

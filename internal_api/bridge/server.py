@@ -35,8 +35,8 @@ def create_server(name: str, tools: Mapping[str, RouteTool], caller: RouteCaller
         version=tools_version(version("govlab"), tools.values()),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        # Without this the SDK would run tools/list before every call, to check its headers.
-        get_tool_input_schema=lambda tool: tools[tool].tool.input_schema if tool in tools else None,
+        # No argument is mirrored in a header. Unless told, the SDK lists the tools to find out.
+        get_tool_input_schema=lambda _: None,
         cache_hints={"tools/list": CacheHint(ttl_ms=0, scope="public")},
     )
     server.middleware.clear()  # the SDK's OpenTelemetry spans, which nothing here exports

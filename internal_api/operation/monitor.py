@@ -10,6 +10,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.responses import Response
 from starlette.types import Scope
 
+from internal_api.operation.logs import JsonLog
 from internal_api.operation.replies import CLIENT_ID, REQUEST_ID
 
 # Where several workers keep their counts. The library reads this variable when it is imported.
@@ -19,11 +20,10 @@ QUIET = "govlab.quiet"
 
 _SECONDS = (0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
 
-log = logging.getLogger("govlab.server")
-
 
 class Monitor:
-    def __init__(self) -> None:
+    def __init__(self, log: JsonLog) -> None:
+        self.log = log
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         self._requests = prometheus.Counter(
@@ -39,7 +39,12 @@ class Monitor:
             buckets=_SECONDS,
             registry=registry,
         )
-        self.streams = prometheus.Gauge("govlab_sse_streams", "Open streams.", registry=registry)
+        self.streams = prometheus.Gauge(
+            "govlab_sse_streams",
+            "Open SSE streams.",
+            multiprocess_mode="livesum",
+            registry=registry,
+        )
 
     def request(self, scope: Scope, status: int, seconds: float) -> None:
         # The label is the route's template: a label for each path would grow without end.
@@ -47,7 +52,7 @@ class Monitor:
         self._requests.labels(route, status).inc()
         # Probes would drown the log, and a tool call has a line of its own.
         level = logging.DEBUG if status < 400 and scope.get(QUIET) else logging.INFO
-        if log.isEnabledFor(level):
+        if level >= self.log.level:
             fields = {
                 "method": scope["method"],
                 "path": scope["path"],
@@ -56,12 +61,12 @@ class Monitor:
                 "request_id": scope[REQUEST_ID],
                 "client_id": scope.get(CLIENT_ID),
             }
-            log.log(level, "request", extra={"fields": fields})
+            self.log.write(level, "request", fields)
 
     def tool_call(self, tool: str, client_id: str, request: Mapping[str, Any]) -> None:
         self._calls.labels(tool, request["status"]).inc()
         self._call_seconds.labels(tool).observe(request["duration_ms"] / 1000)
-        log.info("tool call", extra={"fields": {"tool": tool, **request, "client_id": client_id}})
+        self.log.write(logging.INFO, "tool call", {"tool": tool, **request, "client_id": client_id})
 
     async def metrics(self, _: object) -> Response:
         registry = self._registry
