@@ -1,17 +1,15 @@
 """Reads an OAuth request: its parameters, and which client sends it."""
 
-import asyncio
 import base64
 import hmac
 from urllib.parse import parse_qsl, unquote_plus
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 
 from govlab_common.environment import typed_text
 from internal_api.oauth.errors import OAuthError
 
 MAX_FORM_BYTES = 16 * 1024
-FORM_SECONDS = 10
 
 
 class Form(dict[str, str]):
@@ -36,15 +34,7 @@ async def read_form(request: Request) -> Form:
     if not kind.startswith("application/x-www-form-urlencoded"):
         description = "Send the parameters as application/x-www-form-urlencoded, as curl -d does."
         raise OAuthError("invalid_request", description)
-    body = b""
-    try:
-        async with asyncio.timeout(FORM_SECONDS):
-            async for chunk in request.stream():
-                if len(body := body + chunk) > MAX_FORM_BYTES:
-                    break
-    except (TimeoutError, ClientDisconnect):
-        raise OAuthError("invalid_request", "The request's body did not arrive.", 408) from None
-    return Form(body)
+    return Form(await request.body())
 
 
 def authenticate(request: Request, form: Form, clients: dict[str, str]) -> str:
