@@ -60,6 +60,7 @@ FORMER_NAMES = {
     "Gracho Cardoso": "Graccho Cardoso/SE",
     "Belém de São Francisco": "Belém do São Francisco/PE",
     "Lagoa do Itaenga": "Lagoa de Itaenga/PE",
+    "São Caetano": "São Caitano/PE; São Caetano do Sul/SP",
     "Iguaraci": "Iguaracy/PE",
     "Itamaracá": "Ilha de Itamaracá/PE",
     "Santarém": "Joca Claudino/PB",
@@ -80,5 +81,5 @@ FORMER_NAMES = {
     "São Valério da Natividade": "São Valério/TO",
     "Poxoréo": "Poxoréu/MT",
     "Santo Antônio do Leverger": "Santo Antônio de Leverger/MT",
-    "São Luiz": "São Luiz do Anauá/RR",
+    "São Luiz": "São Luiz do Anauá/RR; São Luís/MA",
 }

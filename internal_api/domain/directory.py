@@ -11,8 +11,10 @@ from internal_api.domain.places import LANDMARKS, STATES, Municipality, find_uf
 from internal_api.domain.spelling import fold, tidy, words
 
 WHOLE_COUNTRY = 5500  # a shorter list is known to lack municipalities
+_INITIALS = {nickname for nickname in NICKNAMES if nickname.isupper()}
 _NEAR_ENOUGH = 75  # of 100
 _STATE_AT_END = re.compile(r"(.+)(?:[/,(]| [-–—] )([^/,(]+)")
+_TWO_NAMES = re.compile(r"([^()]+) \(([^()]+)\)")  # as IBGE wrote Augusto Severo (Campo Grande)
 _UF_AT_END = re.compile(r"(.+)[\W_]([A-Za-z]{2})\W*")
 
 
@@ -78,13 +80,14 @@ class Directory:
             # Nine real codes fail the check digit, so it is looked up and never computed.
             town = (self.towns if len(name) == 7 else self._by_short_code).get(int(name))
             return [Match(town, "code", name)] if town and uf in (None, town.uf) else []
+        if (both := _TWO_NAMES.fullmatch(name)) and fold(name) not in self._index:
+            other = {match.town for match in self._lookup(both[2], uf)}
+            return [match for match in self._lookup(both[1], uf) if match.town in other]
         found = [m for m in self._index.get(fold(name), ()) if uf in (None, m.town.uf)]
-        if not name.isascii():
+        if not (typed := words(name)).isascii():
             # An accent that was typed tells Ipirá from Ipira, and Poá from POA.
-            typed = words(name)
-            same = [m for m in found if words(m.spelling) == typed]
-            accented = same if not typed.isascii() else []
-            found = accented or [m for m in found if m.by != "nickname" or m in same]
+            same = [match for match in found if words(match.spelling) == typed]
+            found = same or [match for match in found if match.spelling not in _INITIALS]
         return [match for match in found if match.by != "former_name"] or found
 
     def _similar(self, name: str, uf: str | None) -> list[Match]:
@@ -131,15 +134,21 @@ class Directory:
 
         for town in sorted(self.towns.values(), key=lambda town: (not town.capital, town.uf)):
             add(Match(town, "name", town.name))
-        for by, aliases in (("nickname", NICKNAMES), ("former_name", FORMER_NAMES)):
-            for alias, target in aliases.items():
-                name, uf = target.split("/")
-                # An older sheet lists the town under its former name: either finds the other.
-                for known, other in ((name, alias), (alias, name))[: 1 if by == "nickname" else 2]:
-                    for match in list(index.get(fold(known), ())):
-                        if match.by == "name" and match.town.uf == uf:
-                            add(Match(match.town, by, other))
+        for by, known, other, uf in _aliases():
+            for match in list(index.get(fold(known), ())):
+                if match.by == "name" and match.town.uf == uf:
+                    add(Match(match.town, by, other))
         return index
+
+
+def _aliases() -> Iterator[tuple[str, str, str, str]]:
+    """The kind of alias, the name to look for, its other name, and the UF."""
+    for by, aliases in (("nickname", NICKNAMES), ("former_name", FORMER_NAMES)):
+        for alias, targets in aliases.items():
+            for name, uf in (target.split("/") for target in targets.split("; ")):
+                yield by, name, alias, uf
+                if by == "former_name":
+                    yield by, alias, name, uf  # an older sheet lists it under the former name
 
 
 def _choose(name: str, found: list[Match]) -> Match | None:

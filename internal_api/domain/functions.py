@@ -177,7 +177,7 @@ def find_account(text: str) -> str:
         near = [f"{function}.{shared[0]}" for function in FUNCTIONS]
         advice = f"Each function has its own: give a code such as 10.{shared[0]}."
     else:
-        names = difflib.get_close_matches(key, _BY_NAME, cutoff=0.75)
+        names = [] if key.isdigit() else difflib.get_close_matches(key, _BY_NAME, cutoff=0.75)
         names += [name for name in _BY_NAME if f" {key} " in f" {name} "]
         near = list(dict.fromkeys(_BY_NAME[name] for name in names))[:6] or list(FUNCTIONS)
         advice = "Use one of the codes in `functions`, or total."

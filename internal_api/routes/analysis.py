@@ -69,7 +69,7 @@ async def get_series(
     if not amounts:
         raise _no_figure(town, account, stage)
 
-    history = await source.populations(town.ibge_code)
+    history = await source.populations(town.ibge_code, list(amounts))
     origins = dict.fromkeys(filings[year].provenance for year in amounts)
     rows: list[SeriesRow] = []
     for year, centavos in amounts.items():

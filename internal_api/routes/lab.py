@@ -56,7 +56,7 @@ async def get_population(
     """
     source = lookup.source_of(request)
     town, notes = await lookup.find_town(source, municipio, uf)
-    history = await source.populations(town.ibge_code)
+    history = await source.populations(town.ibge_code, [year] if year else [])
     population = pick_population(history, year)
     if population is None:
         years = sorted({figure.year for figure in history})

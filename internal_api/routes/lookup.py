@@ -40,11 +40,14 @@ def source_of(request: Request) -> Source:
 async def find_town(source: Source, text: str, uf: str | None) -> tuple[Municipality, list[Note]]:
     directory = await source.directory()
     try:
-        return directory.resolve(text, uf)
+        town, notes = directory.resolve(text, uf)
     except Refusal as refusal:
         if refusal.code == "unknown_municipality":
             refusal.detail += "".join(f" {n['text']}" for n in list_notes(source, directory))
         raise
+    if source.kind == "local" and not (uf or town.capital):
+        notes += list_notes(source, directory)  # a namesake may be among those not listed
+    return town, notes
 
 
 async def read_filing(
@@ -106,8 +109,8 @@ def list_notes(source: Source, directory: Directory) -> list[Note]:
 
 def filing_notes(filing: Filing, year: int) -> list[Note]:
     notes = list(filing.notes)
-    if stages := [stage for stage in STAGES if not filing.amounts[TOTAL].at(stage)]:
-        text = f"The {year} report has no total for {', '.join(stages)}: it may be incomplete."
+    if stages := [stage for stage in STAGES if filing.amounts[TOTAL].at(stage) == 0]:
+        text = f"The {year} report has a total of zero for {', '.join(stages)}: it may be partial."
         notes.append(note("empty_stage", text, year=year, stages=stages))
     return notes
 

@@ -47,7 +47,7 @@ class DemoSource:
         years = self._data.filings
         return sorted(year for year in years if code is None or code in years[year])
 
-    async def populations(self, code: int) -> Sequence[Population]:
+    async def populations(self, code: int, years: Collection[int] = ()) -> Sequence[Population]:
         return self._data.populations.get(code, ())
 
     async def column(self, year: int, account: str, stage: Stage, codes: Collection[int]) -> Column:

@@ -41,8 +41,8 @@ class Source(Protocol):
     async def filed_years(self, code: int | None = None) -> Sequence[int]:
         """The years held for a municipality, or for any, in order. Nothing is fetched."""
 
-    async def populations(self, code: int) -> Sequence[Population]:
-        """Every figure for a municipality, in any order."""
+    async def populations(self, code: int, years: Collection[int] = ()) -> Sequence[Population]:
+        """A municipality's figures. `years` are those about to be picked; none, the latest."""
 
     async def column(self, year: int, account: str, stage: Stage, codes: Collection[int]) -> Column:
         """The bulk read behind a ranking of `codes`. It may hold other municipalities too."""

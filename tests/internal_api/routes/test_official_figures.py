@@ -1,0 +1,185 @@
+"""The API over the Treasury's and IBGE's real files, against a separate reading of them."""
+
+import csv
+import statistics
+import zipfile
+from collections import defaultdict
+from decimal import ROUND_HALF_UP, Decimal
+
+import pytest
+
+from internal_api.sources import open_source
+from tests.support.processes import official_data, run
+from tests.support.rest import notes, problem, reference, reply, rest_client
+
+STAGES = {
+    "Despesas Empenhadas": "empenhado",
+    "Despesas Liquidadas": "liquidado",
+    "Despesas Pagas": "pago",
+}
+HEALTH = {"function": "saúde", "capitals": True, "per_capita": True}
+FLORIANOPOLIS = 4205407
+
+
+def import_into(home, *files):
+    result = run("govlab-api", "import", *files, GOVLAB_HOME=home)
+    assert result.returncode == 0, result.stderr
+
+
+def earlier_estimates(folder):
+    """IBGE's 2020 and 2021 estimates as SIDRA exports them: no such file is among the samples."""
+    names = {row["codigo_ibge"]: f"{row['nome']} ({row['uf']})" for row in reference("municipios")}
+    lines = [
+        "Tabela 6579 - População residente estimada",
+        "Variável - População residente estimada (Pessoas)",
+        "Cód.;Município;Ano",
+        "Cód.;Município;2020;2021",
+        *(
+            f"{row['codigo_ibge']};{names[row['codigo_ibge']]};{row['2020']};{row['2021']}"
+            for row in reference("populacao_2013_2025")
+            if row["2020"]
+        ),
+        "Fonte: IBGE - Estimativas de População",
+    ]
+    path = folder / "estimates.csv"
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+async def api(tmp_path_factory):
+    data, home = official_data(), tmp_path_factory.mktemp("official")
+    sheets = [*data.glob("ibge/POP*.xls"), *data.glob("ibge/*.xlsx"), earlier_estimates(home)]
+    import_into(
+        home, *data.glob("finbra/*.zip"), *sheets, data / "reference/ipca_indice_mensal.csv"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GOVLAB_HOME", str(home))
+        async with open_source("local") as source, rest_client(source) as client:
+            patch.undo()
+            yield client
+
+
+@pytest.fixture(scope="module")
+def filed():
+    """{(year, code): {account: {stage: amount}}}, read with no code of the product's."""
+    reports = defaultdict(lambda: defaultdict(lambda: dict.fromkeys(STAGES.values(), "0.00")))
+    for path in official_data().glob("finbra/*.zip"):
+        with zipfile.ZipFile(path) as archive:
+            lines = archive.read("finbra.csv").decode("latin-1").splitlines()
+        for row in csv.DictReader(lines[3:], delimiter=";"):
+            account = row["Conta"].split(" - ")[0]
+            if row["Coluna"] not in STAGES or account == "Despesas Intraorçamentárias":
+                continue
+            if account.startswith("FU"):
+                account = f"{account[2:]}.999"
+            account = "total" if "Exceto" in account else account
+            amount = f"{Decimal(row['Valor'].replace(',', '.')):.2f}"
+            reports[int(lines[0][-4:]), int(row["Cod.IBGE"])][account][STAGES[row["Coluna"]]] = (
+                amount
+            )
+    return reports
+
+
+def cents(value):
+    return str(value.quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def by_account(budget):
+    lines = {line["code"]: line for line in budget["functions"]} | {"total": budget["total"]}
+    return {code: {stage: line[stage] for stage in STAGES.values()} for code, line in lines.items()}
+
+
+@pytest.mark.parametrize("year", range(2020, 2026))
+async def test_every_amount_is_exact_to_the_centavo(api, filed, year):
+    reports = {code: lines for (of_year, code), lines in filed.items() if of_year == year}
+    assert len(reports) == (11 if year == 2025 else 26)
+    for code, expected in reports.items():
+        served = by_account(await reply(api, f"/budget/{code}/{year}"))
+        for account in expected.keys() - served.keys():
+            assert "." in account
+            served |= by_account(await reply(api, f"/budget/{code}/{year}", function=account))
+        assert served == expected
+
+
+async def test_every_municipality_by_name_slug_and_code(api):
+    people = {row["codigo_ibge"]: int(row["2025"]) for row in reference("populacao_2013_2025")}
+    towns = reference("municipios")
+    assert len(towns) == 5571
+    for town in towns:
+        code, name, uf = town["codigo_ibge"], town["nome"], town["uf"]
+        slug = f"{name}-{uf}".lower().replace(" ", "-").replace("'", "-")
+        for form in (code, slug, f"{name}?uf={uf}"):
+            body = await reply(api, f"/population/{form}")
+            assert (body["municipio"]["ibge_code"], body["population"]) == (int(code), people[code])
+
+
+async def test_the_labs_figure_cites_both_publishers_and_not_siconfis_population(api):
+    budget = await reply(api, "/budget/Florianópolis/2024", function="saúde")
+    people = await reply(api, "/population/Florianópolis", year=2024)
+    assert people["population"] == 576361
+    assert cents(Decimal(budget["functions"][0]["liquidado"]) / people["population"]) == "991.60"
+    cited = [(body["source"]["kind"], body["source"]["publisher"]) for body in (budget, people)]
+    assert cited == [("official", "Tesouro Nacional"), ("official", "IBGE")]
+    assert budget["notes"] == people["notes"] == []
+
+
+async def test_florianopolis_is_23rd_of_26_capitals(api, filed):
+    body = await reply(api, "/analysis/ranking", year=2024, focus="Floripa", **HEALTH)
+    assert (body["focus"]["rank"], body["focus"]["per_capita"], body["count"]) == (23, "991.60", 26)
+    ends = [(row["municipio"]["name"], row["per_capita"]) for row in body["rows"][::25]]
+    assert ends == [("Belo Horizonte", "2330.96"), ("Manaus", "723.39")]
+    people = {int(row["codigo_ibge"]): row["2024"] for row in reference("populacao_2013_2025")}
+    exact = [
+        Decimal(lines["10"]["liquidado"]) / int(people[code])
+        for (year, code), lines in filed.items()
+        if year == 2024
+    ]
+    assert [row["per_capita"] for row in body["rows"]] == list(map(cents, sorted(exact)[::-1]))
+    assert (body["median"], body["missing"]) == (cents(statistics.median(exact)), [])
+    assert [source["publisher"] for source in body["sources"]] == ["Tesouro Nacional", "IBGE"]
+
+
+async def test_a_2025_ranking_says_that_only_11_capitals_are_there(api):
+    body = await reply(api, "/analysis/ranking", year=2025, **HEALTH)
+    assert (body["count"], body["eligible"], len(body["missing"])) == (11, 26, 15)
+    assert "Only 11 of 26" in body["notes"][0]["text"]
+    national = await reply(api, "/analysis/ranking", year=2025)
+    assert (national["eligible"], national["missing_count"]) == (5569, 5558)
+    assert national["missing"][:15] == sorted(body["missing"], key=national["missing"].index)
+
+
+async def test_2020_in_2024_money(api):
+    path = "/analysis/series/Florianópolis?function=10&start_year=2020&end_year=2024&base_year=2024"
+    body = await reply(api, path)
+    first, last = body["rows"][0], body["rows"][-1]
+    assert (first["per_capita"], first["real_per_capita"]) == ("705.89", "911.97")
+    assert last["real_per_capita"] == last["per_capita"] == "991.60"
+    assert [row["population_year"] for row in body["rows"]] == [2020, 2021, 2022, 2022, 2024]
+    assert notes(body).keys() == {"census_break", "earlier_population"}
+
+
+async def test_a_share_is_of_the_total_without_intra_budget_spending(api, filed):
+    lines = filed[2024, FLORIANOPOLIS]
+    percent = 100 * Decimal(lines["10"]["pago"]) / Decimal(lines["total"]["pago"])
+    body = await reply(api, "/analysis/share/Floripa/2024", function="10", stage="pago")
+    assert body["percent"] == cents(percent)
+
+
+async def test_a_town_with_no_report_or_no_population_yet_is_not_an_unknown_one(api):
+    body = await problem(api, 404, "not_filed", "/budget/Blumenau/2024")
+    assert "imported" in body["detail"] and body["years"] == []
+    await problem(api, 404, "unknown_municipality", "/budget/Blumenal/2024")
+    newest = await problem(api, 404, "no_population", "/population/5101837", year=2024)
+    assert newest["years"] == [2025]
+    assert "state_district" in notes(await problem(api, 404, "not_filed", "/budget/Noronha/2024"))
+
+
+async def test_one_export_alone_still_names_the_capitals_that_it_lacks(home):
+    import_into(home, *official_data().glob("finbra/*2025.zip"))
+    async with open_source("local") as source, rest_client(source) as api:
+        body = await reply(api, "/analysis/ranking", year=2025, capitals=True)
+        assert (body["count"], body["missing_count"]) == (11, 15)
+        await problem(api, 404, "no_population", "/analysis/ranking", year=2025, **HEALTH)
+        unknown = await problem(api, 404, "unknown_municipality", "/budget/Blumenau/2025")
+        assert "Import an IBGE population sheet" in unknown["detail"]
