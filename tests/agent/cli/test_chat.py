@@ -1,0 +1,91 @@
+import os
+import re
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing, contextmanager
+
+import pytest
+
+from tests.support.processes import BIN, LAB_QUESTION, REPO, run, wait_until
+from tests.support.scripted_model import HONEST, LAB_STEPS, activate, budget, scripted_model
+
+
+@pytest.fixture(autouse=True)
+def _with_server(home, lab_server):
+    os.environ["GOVLAB_PORT"] = str(lab_server.port)
+
+
+@contextmanager
+def live_chat(folder):
+    """Gives the process, and a function that types a line and waits for a new piece of output."""
+    log = folder / "chat.log"
+    with log.open("wb") as output:
+        command = [BIN / "govlab", "chat"]
+        chat = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=folder
+        )
+
+    def say(line, expected):
+        seen = log.stat().st_size
+        chat.stdin.write(f"{line}\n".encode())
+        chat.stdin.flush()
+        wait_until(lambda: expected.encode() in log.read_bytes()[seen:], expected)
+
+    with chat:
+        try:
+            yield chat, say
+        finally:
+            chat.kill()
+    assert b"Traceback" not in log.read_bytes()
+
+
+def test_follow_ups_keep_their_context_and_a_conversation_resumes():
+    first = run("govlab", "chat", stdin=f"{LAB_QUESTION.replace('2024', '2023')}\ne em 2024?\n")
+    assert first.returncode == 0 and "R$ 991,60" in first.stdout
+    conversation = re.search(r"conversation: (\w+)", first.stderr)[1]
+    assert run("govlab", "chat", "--list").stdout.startswith(f"{conversation}  qual o gasto")
+    resumed = run("govlab", "chat", "--resume", "last", stdin="e Curitiba?\n/new\ne em 2023?\n")
+    assert re.search(r"2024, Curitiba/PR.*por habitante em Saúde", resumed.stdout)
+    assert "2023, Curitiba" not in resumed.stdout
+    assert run("govlab", "chat", "--resume", "nothing").returncode == 2
+
+
+def test_a_clarifying_question_can_be_answered():
+    done = run("govlab", "chat", stdin="gasto por habitante em saúde em 2024\nFlorianópolis\n")
+    assert "R$ 991,60" in done.stdout
+
+
+def test_reload_reads_skills_again_and_survives_a_broken_one_and_ctrl_c_leaves(tmp_path):
+    for name in ("config", "skills"):
+        shutil.copytree(REPO / name, tmp_path / name)
+    skill = tmp_path / "skills/brazilian-gov-research/SKILL.md"
+    with live_chat(tmp_path) as (chat, say):
+        say(LAB_QUESTION.replace("2024", "2023"), "trace:")
+        whole = skill.read_bytes()
+        skill.write_bytes(b"no front matter")
+        say("/reload", "SKILL.md, line 1")
+        skill.write_bytes(whole)
+        say("/reload", "reloaded")
+        say("e em 2024?", "R$ 991,60")
+        chat.send_signal(signal.SIGINT)
+        assert chat.wait(30) == 130
+
+
+def test_a_question_cut_short_is_kept_from_the_models_next_prompt():
+    looping = [activate(), *[[budget()]] * 4]
+    with scripted_model(*looping, *LAB_STEPS, HONEST, "Tchau?") as script:
+        typed = f"primeira\n{LAB_QUESTION}\nobrigado\n"
+        url = f"{script.url}/v1"
+        done = run("govlab", "chat", "--model", "openai:m", stdin=typed, OPENAI_BASE_URL=url)
+    assert "in a loop" in done.stderr
+    history = [message["content"] for message in script.requests[-1]["messages"][1:]]
+    assert history == [LAB_QUESTION, HONEST, "obrigado"]
+
+
+def test_conversations_from_a_newer_govlab_are_left_alone(home):
+    with closing(sqlite3.connect(home / "conversations.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    done = run("govlab", "chat")
+    assert done.returncode == 2 and "newer govlab" in done.stderr
