@@ -10,6 +10,10 @@ from govlab_common.environment import home_dir
 from internal_api.sources.protocol import SourceUnavailable
 
 FORMAT_VERSION = 1
+# Editions are compared as text, and these two sort before and after any date. SIDRA and IBGE's API
+# keep an estimate as first published, which the sheets revise. With the Census it is the reverse.
+FIRST_EDITION = "1st edition"
+SIDRA_EDITIONS = {"estimate": FIRST_EDITION, "census": "final edition"}
 _SCHEMA = """
 CREATE TABLE state (fingerprint TEXT NOT NULL, names_version INTEGER NOT NULL);
 INSERT INTO state VALUES ('', 0);
@@ -72,7 +76,12 @@ CREATE TABLE prices (
 ) WITHOUT ROWID;
 
 -- What the APIs were asked and when, even if they had nothing.
-CREATE TABLE fetches (subject TEXT PRIMARY KEY, etag TEXT, checked_at REAL NOT NULL) WITHOUT ROWID
+CREATE TABLE fetches (
+    subject TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    etag TEXT,
+    checked_at REAL NOT NULL
+)
 """
 
 

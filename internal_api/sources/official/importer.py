@@ -17,10 +17,9 @@ from internal_api.sources.official.files.population import Populations, Town
 from internal_api.sources.official.files.recognition import Document, recognise
 from internal_api.sources.official.files.tables import FileRefused
 from internal_api.sources.official.prices import next_month
-from internal_api.sources.official.writer import Origin, Writer, writing
+from internal_api.sources.official.writer import POPULATION_DATASETS, Origin, Writer, writing
 
 PATIENCE = 120  # seconds to wait for another import
-DATASETS = {"estimate": "Estimativas da População", "census": "Censo Demográfico"}
 _READING = 0.7  # of the time that a FINBRA export takes
 
 Watcher = Callable[[str, float], None]  # is told a file's name and the fraction done
@@ -121,7 +120,9 @@ class _Load:
     def _populations(self, document: Document, content: Populations) -> Outcome:
         first, last = min(content.by_year), max(content.by_year)
         years = f"{first}" if first == last else f"{first}-{last}"
-        source_id = self._source_id(document, "IBGE", f"{DATASETS[content.basis]} {years}")
+        source_id = self._source_id(
+            document, "IBGE", f"{POPULATION_DATASETS[content.basis]} {years}"
+        )
         outcome = Outcome(document, source_id, f"IBGE {content.basis} {years}", "populations")
         names = dict(self.writer.db.execute("SELECT ibge_code, name FROM municipalities"))
         codes = _codes(content, names)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from internal_api.sources.official.database import transaction
 from internal_api.sources.official.reports import Settled
 
+POPULATION_DATASETS = {"estimate": "Estimativas da População", "census": "Censo Demográfico"}
 _FIGURES_BY_SOURCE = """
     SELECT source_id, count(*) FROM filings GROUP BY year, source_id
     UNION ALL SELECT source_id, count(*) FROM populations GROUP BY source_id
@@ -66,6 +67,10 @@ class Writer:
             )
             held = (added.lastrowid,)
         return int(held[0])
+
+    def was_fetched(self, source_id: int) -> bool:
+        sql = "SELECT fetched FROM sources WHERE id = ?"
+        return bool(self.db.execute(sql, (source_id,)).fetchone()[0])
 
     def put_names(self, names: Mapping[int, str], named_in: str) -> None:
         changed = self.db.executemany(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from internal_api.domain.figures import Basis
+from internal_api.sources.official.database import FIRST_EDITION, SIDRA_EDITIONS
 from internal_api.sources.official.files import cells, sidra
 from internal_api.sources.official.files.tables import Row, Table
 
@@ -87,11 +88,14 @@ def _edition(table: Table, titles: list[Row]) -> tuple[Basis, int]:
             "'Censo Demográfico YYYY'",
             "Import IBGE's file with its title rows.",
         )
+    if "primeiros resultados" in text:
+        table.edition = FIRST_EDITION
     return basis, int(years.pop())
 
 
 def _read_sidra(table: Table, basis: Basis) -> Populations:
     """SIDRA lets the year and the variable go in the titles, the columns or the rows."""
+    table.edition = SIDRA_EDITIONS[basis]
     result = Populations(table, basis)
     rows = table.all_rows()
     for block in sidra.blocks(rows):
