@@ -70,10 +70,11 @@ def network_fault(url: httpx2.URL, error: Exception) -> Fault:
     return Fault(cause, remedy, Retry.ALWAYS, absent=True)
 
 
-def status_fault(url: httpx2.URL, response: httpx2.Response) -> Fault:
-    """For a reply that is not a success."""
+def status_fault(url: httpx2.URL, response: httpx2.Response, detail: str = "") -> Fault:
+    """For a reply that is not a success. `detail` is the server's own explanation."""
     status = response.status_code
     cause = f"{shown(url)} answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}".strip()
+    cause += f" ({detail.rstrip('.')})" if detail else ""
     wait = parse_retry_after(response.headers.get("retry-after"), response.headers.get("date"))
     if status == 429:
         return Fault(f"{cause}.", WAIT_OR_RAISE_LIMIT, Retry.ALWAYS, status=429, retry_after=wait)

@@ -82,7 +82,8 @@ class McpHttp(httpx2.AsyncBaseTransport):
             self._on_broken(fault)
             raise fault
         elif not self._sdk_handles(request, response):
-            raise status_fault(url, response)
+            detail = self._secrets.quote(json_object(response).get("detail") or "")
+            raise status_fault(url, response, detail)
 
     def _check_content(self, request: httpx2.Request, response: httpx2.Response) -> None:
         if is_event_stream(response):

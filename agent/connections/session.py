@@ -5,7 +5,7 @@ import logging
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypeGuard
 
 import anyio
 import httpx2
@@ -13,7 +13,13 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
-from mcp.types import UNSUPPORTED_PROTOCOL_VERSION, CallToolResult, Implementation, Tool
+from mcp.types import (
+    PARSE_ERROR,
+    UNSUPPORTED_PROTOCOL_VERSION,
+    CallToolResult,
+    Implementation,
+    Tool,
+)
 
 from agent.connections.addresses import shown
 from agent.connections.children import find_program, for_system, last_words
@@ -44,12 +50,13 @@ class Session:
     ) -> None:
         self.tools: list[Tool] = []
         self.version = ""
-        self.fault: Fault | None = None  # why it ended
+        self.fault: Fault | None = None  # why it takes no more calls
+        self._cut_by: Fault | None = None
         self._name = name
         self._server = server
         self._secrets = secrets
         self._where = shown(server.url) or f"The server {name!r}"
-        self._http = McpHttp(server, network, tokens, secrets, on_broken=self._end)
+        self._http = McpHttp(server, network, tokens, secrets, on_broken=self._retire)
         self._client: Client | None = None
         self._stderr: IO[str] | None = None
         self._printed_junk = False
@@ -69,14 +76,14 @@ class Session:
         # In a task that we need not wait for: the SDK's own cancellation can take seconds.
         call = asyncio.create_task(self._call(tool, arguments))
         self._calls.add(call)
-        call.add_done_callback(self._calls.discard)
+        call.add_done_callback(self._after_call)
         try:
             await asyncio.wait([call], timeout=self._server.timeout_seconds)
         finally:
             unanswered = call.cancel()
         if unanswered:
             fault = self._silence(f"the call of {tool}", "timeout_seconds")
-            self._end(fault)  # a connection can be dead without either side having closed it
+            self._retire(fault)  # a connection can be dead without either side having closed it
             raise fault
         if isinstance(outcome := call.result(), Exception):
             raise outcome
@@ -89,12 +96,11 @@ class Session:
     async def _call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult | Exception:
         assert self._client
         if self.fault:
-            return self.fault
+            return self._lost().before_sending()
         try:
             return await self._client.call_tool(tool, arguments)
         except Exception as error:
-            answered = type(error) is MCPError and error.code not in _LOCAL_CODES
-            return error if answered else self._explain(error)
+            return error if _is_servers_answer(error) else self._explain(error)
 
     async def _live(self) -> None:
         deadline = asyncio.get_running_loop().call_later(
@@ -124,10 +130,22 @@ class Session:
                 self._stderr.close()
 
     def _end(self, fault: Fault) -> None:
-        if self.fault is None:
-            self.fault = fault
+        """Close now. The calls under way fail with `fault`."""
+        self._cut_by = self._cut_by or fault
+        self._retire(fault)
+        self._scope.cancel()
+
+    def _retire(self, fault: Fault) -> None:
+        """Take no more calls, and close once those under way have their own outcome."""
+        self.fault = self.fault or fault
+        self._settled.set()
+        if not self._calls:
             self._scope.cancel()
-            self._settled.set()
+
+    def _after_call(self, call: "asyncio.Task[CallToolResult | Exception]") -> None:
+        self._calls.discard(call)
+        if self.fault:
+            self._retire(self.fault)
 
     async def _shake_hands(self, stack: AsyncExitStack) -> Client:
         if self._server.handshake == "initialize":
@@ -197,12 +215,11 @@ class Session:
         if isinstance(error, Fault):
             return error
         if isinstance(error, ConnectionClosedError | httpx2.NetworkError | httpx2.ProtocolError):
-            # The calls that shared a session with a failed one have merely lost it.
-            return self._lost()
+            return self._cut_by or self._lost()
         if isinstance(error, OSError) and self._server.command:
             cause = f"Cannot run {self._server.command!r} for {self._name!r}: {error.strerror}."
             return Fault(cause, "Check its command in mcp.yaml. Arguments go under args.")
-        if isinstance(error, MCPError) and error.code not in _LOCAL_CODES:
+        if _is_servers_answer(error):
             said = self._secrets.quote(error.message)
             return Fault(f"{self._where} answered with an error: {said}", SEE_ITS_LOG)
         cause = f"{self._where} sent something that is not valid MCP ({type(error).__name__})."
@@ -229,8 +246,9 @@ class Session:
         return check_address(self._server.url) if self._server.url else _CHECK_COMMAND
 
 
-# The SDK's stand-in for a reply that it could not parse.
-_LOCAL_CODES = (-32700,)
+def _is_servers_answer(error: BaseException) -> TypeGuard[MCPError]:
+    # A parse error is the SDK's stand-in for a reply that it could not read.
+    return type(error) is MCPError and error.code != PARSE_ERROR
 
 
 def _innermost(error: BaseException) -> BaseException:

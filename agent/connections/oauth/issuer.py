@@ -97,7 +97,9 @@ class Issuer:
             raise self._silence(url) from None
         if response.is_success:
             return response
-        fault, body = status_fault(httpx2.URL(url), response), json_object(response)
+        body = json_object(response)
+        detail = self._secrets.quote(body.get("error_description") or body.get("detail") or "")
+        fault = status_fault(httpx2.URL(url), response, detail)
         status, code = response.status_code, body.get("error")
         if fault.retry is not Retry.NEVER or status not in (400, 401, 403):
             raise fault
@@ -105,7 +107,7 @@ class Issuer:
             if status == 400:
                 raise fault
             code = "invalid_client"
-        said = self._secrets.quote(f"{code}: {body.get('error_description') or ''}").rstrip(":.")
+        said = f"{self._secrets.quote(code)}: {detail}".rstrip(":. ")
         cause = f"{shown(url)} refused the client {self.oauth.client_id!r} (HTTP {status}, {said})."
         raise Refusal(cause, code, status)
 

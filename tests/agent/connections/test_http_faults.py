@@ -31,6 +31,7 @@ LASTING = {
     "HTTP 429": Reply(429),
     "HTTP 500": Reply(500),
     "HTTP 501": Reply(501, PAGE),
+    "Use one worker": Reply(405, {"detail": "Use one worker."}),
     "an HTML page": Reply(200, PAGE),
     "a redirect to http://127.0.0.1": Reply(307, headers={"Location": CLOSED_URL}),
     "was lost": "garbage",

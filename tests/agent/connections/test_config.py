@@ -1,0 +1,90 @@
+"""`mcp.yaml` as people write and save it."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.connections.config import load_mcp_config
+from govlab_common.errors import ConfigError
+from tests.support.processes import REPO
+from tests.support.saving import WAYS_OF_SAVING
+
+SHIPPED = (REPO / "config" / "mcp.yaml").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content):
+        path = tmp_path / "mcp.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_mcp_config(path)
+
+    return load
+
+
+def test_the_shipped_file_follows_the_variables(load, monkeypatch):
+    monkeypatch.setenv("GOVLAB_PORT", "9001")
+    monkeypatch.setenv("GOVLAB_CLIENT_SECRET", "0123: #ç")
+    config = load(SHIPPED)
+    lab = config.servers["internal-api"]
+    assert (lab.transport, lab.url) == ("sse", "http://localhost:9001/mcp")
+    assert lab.oauth.client_secret.get_secret_value() == "0123: #ç"
+    assert config.autostart.health_url == "http://localhost:9001/healthz"
+    assert "0123" not in repr(config)
+
+
+@pytest.mark.parametrize("way", WAYS_OF_SAVING)
+def test_every_way_of_saving_gives_the_same_servers(load, way):
+    text = SHIPPED.replace("lab-secret", "senha-coração")
+    assert load(WAYS_OF_SAVING[way](text)) == load(text)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("SSE", "sse"), ("HTTP+SSE", "sse"), ("streamable_http", "http"), ("Streamable HTTP", "http")],
+)
+def test_transports_as_other_clients_spell_them(load, written, meant):
+    assert load(SHIPPED.replace("http-sse", written)).servers["internal-api"].transport == meant
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("version: 1", "version: 2", 2, "upgrade"),
+        ("servers:", "mcpServers:", 4, "Did you mean 'servers'"),
+        ("internal-api:", "api interna:", 5, "use up to 40 of"),
+        ("http-sse", "websocket", 6, "write http-sse"),
+        ("http-sse", "stdio", 5, "needs the key 'command'"),
+        ("http-sse", "http\n    command: x", 5, "does not take the key 'command'"),
+        ("url: http://", "url: ", 7, "starting with http://"),
+        ("url: http://", "url: http://me:canary@", 7, "not in the URL"),
+        ("${GOVLAB_PORT:-8765}/mcp", "99999/mcp", 7, "up to 65535"),
+        ("${GOVLAB_PORT:-8765}/mcp", "${PORTA}/mcp", 7, "PORTA is not set"),
+        ("grant_type: client_credentials", "grant_type: password", 9, "'refresh_token'"),
+        ("client_secret:", "client_secert:", 12, "Did you mean 'client_secret'"),
+        ("${GOVLAB_CLIENT_SECRET:-lab-secret}", "", 8, "needs a client_secret"),
+        ("${GOVLAB_CLIENT_SECRET:-lab-secret}", "canary: x", 12, "unquoted colon"),
+        ("gov:read", "gov: read", 13, "unquoted colon"),
+        ("300", "5 min", 14, "valid number"),
+        ("300", "nan", 14, "refresh_skew_seconds"),
+        ("http-sse", 'http\n    headers: {X-Key: "canary\\nb"}', 7, "one line of ASCII"),
+        ("health_url: http://localhost", "health_url: http://far.invalid", 30, "this machine"),
+        ('"{port}"', "8765", 29, "{port}"),
+    ],
+)
+def test_a_mistake_gets_its_line_and_fix(load, old, new, line, message):
+    with pytest.raises(ConfigError) as raised:
+        load(SHIPPED.replace(old, new, 1))
+    assert f"mcp.yaml, line {line}:" in raised.value.cause
+    assert message in str(raised.value)
+    assert "canary" not in str(raised.value)
+
+
+@given(
+    st.integers(0, len(SHIPPED)), st.integers(0, 30), st.text(":-[]{}$&*#\"' \n\té0", max_size=4)
+)
+def test_any_slip_of_the_hand_loads_or_is_explained(load, at, cut, typed):
+    try:
+        assert load(SHIPPED[:at] + typed + SHIPPED[at + cut :]).version == 1
+    except ConfigError as error:
+        assert "mcp.yaml, line" in error.cause
