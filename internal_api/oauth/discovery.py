@@ -48,7 +48,10 @@ class Discovery:
 
     def is_resource(self, url: str, scope: Scope) -> bool:
         """Whether a `resource` parameter (RFC 8707) names this server."""
-        origins = {*_aliases(self.origin(scope)), *_aliases(self._server.base_url)}
+        # An agent on the server's own machine may go around the public URL.
+        direct = f"http://localhost:{self._server.port}"
+        known = (self.origin(scope), self._server.base_url, direct)
+        origins = {alias for origin in known for alias in _aliases(origin)}
         names = {origin + path for origin in origins for path in self._paths}
         return url == self.audience or url.lower().removesuffix("/") in names
 

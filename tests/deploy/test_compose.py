@@ -85,6 +85,12 @@ def test_a_secret_is_made_once_and_reaches_both_programs(project, before):
     assert re.fullmatch("[0-9a-f]{48}", secret)
 
 
+def test_the_lab_secret_is_refused_before_anything_is_built(project):
+    (project / ".env").write_bytes(b"GOVLAB_CLIENT_SECRET='lab-secret'\r\n")
+    refused = ensure_secret(project)
+    assert (refused.returncode, "published" in refused.stderr) == (2, True)
+
+
 @pytest.mark.parametrize(("encoding", "status"), [("utf-8-sig", 0), ("cp1252", 0), ("utf-16", 2)])
 def test_a_secret_that_is_there_is_left_alone(project, encoding, status):
     saved = 'export GOVLAB_CLIENT_SECRET="sênha"\r\n'.encode(encoding)

@@ -99,8 +99,10 @@ async def test_a_damaged_or_newer_state_file_is_refused_and_kept(home):
 
 
 def test_a_public_url_is_the_only_name_in_the_metadata():
-    discovery = Discovery(ServerSettings(public_url="https://gov.example"), OAuthSettings())
+    server = ServerSettings(port=8765, public_url="https://gov.example")
+    discovery = Discovery(server, OAuthSettings())
     request = {"type": "http", "headers": [(b"host", b"localhost:8765")]}
     assert discovery.origin(request) == "https://gov.example"
     assert discovery.is_resource("https://gov.example/mcp", request)
-    assert not discovery.is_resource("http://localhost:8765/mcp", request)
+    assert discovery.is_resource("http://127.0.0.1:8765/mcp", request)
+    assert not discovery.is_resource("http://gov.example/mcp", request)
