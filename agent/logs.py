@@ -27,3 +27,19 @@ def logging_to_stderr(redactor: Redactor) -> Iterator[None]:
         yield
     finally:
         logging.root.removeHandler(handler)
+
+
+@contextmanager
+def logged_lines() -> Iterator[list[str]]:
+    """Collect what the block logs."""
+    lines: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        lines.append(record.getMessage())
+        return True
+
+    logging.getLogger("govlab").addFilter(keep)
+    try:
+        yield lines
+    finally:
+        logging.getLogger("govlab").removeFilter(keep)

@@ -23,7 +23,8 @@ IMPORTS = "import langgraph.graph; from mcp import Client; from langsmith import
 QUESTIONS_A_ROUND = 30
 # A child's peak counts its parent's size at the fork, so a small parent must start it.
 PEAK_KIB = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 

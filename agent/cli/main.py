@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from agent.cli import ask, chat, tools
+from agent.cli import ask, chat, login, tools, trace
 from govlab_common.cli import run
 
 app = typer.Typer(
@@ -17,6 +17,9 @@ app = typer.Typer(
 app.command()(ask.ask)
 app.command()(chat.chat)
 app.add_typer(tools.app, name="tools")
+app.add_typer(trace.app, name="trace")
+app.command()(login.login)
+app.command()(login.logout)
 
 
 def _show_version(asked: bool) -> None:
