@@ -129,7 +129,8 @@ def gist(run: Run, redactor: Redactor) -> tuple[str, str]:
         tools = ", ".join(name for _, name, _ in reply.calls) if reply else ""
         return "", f"calls {tools}" if tools else "writes its reply" if reply else ""
     # Chains pass whole conversations along, and a request's result is its tool's.
-    if run.parent is None or kind == "request" or (kind == "step" and run.children):
+    is_plumbing = kind == "step" and (run.children or "messages" in run.inputs)
+    if run.parent is None or kind == "request" or is_plumbing:
         return "", ""
     given, got = redactor.value(run.inputs), redactor.value(tool_reply(run.outputs)[0])
     return _flat(given), "" if run.error else _flat(got)

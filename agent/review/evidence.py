@@ -12,6 +12,8 @@ from agent.review.content import answer_of, http_status, is_request, question_of
 from agent.review.messages import as_data, tool_reply
 from agent.spending.facts import Fact, ToolResult, collect_facts
 from agent.spending.grounding import Verdict, check_answer
+from agent.spending.mentions import is_year
+from agent.spending.numbers import find_numbers
 from agent.spending.words import fold
 from agent.tracing.runs import Run, Trace
 
@@ -24,6 +26,15 @@ _EXPRESSION = re.compile(rf"\s*({_NUMBER})\s*[/÷]\s*({_NUMBER})\s*")
 _NUMERATOR = re.compile(r"numera|dividend|amount|valor|^a$|^x$|total|liquidado|" + BUDGET.pattern)
 _DENOMINATOR = re.compile(r"denomina|divisor|^pop$|" + POPULATION.pattern)
 _RESULT = re.compile(r"result|capita|habitante$|quotient|output|value")
+_PLAIN_KEYS = ("value", "valor", "total", "count", "estimate", "estimativa")
+_KEY_FOR_UNIT = {
+    "money": "amount",
+    "people": "population",
+    "per_capita": "per_capita",
+    "percent": "percent",
+    "rank": "rank",
+}
+_MAX_PROSE = 20_000
 _SKILL_FILE = re.compile(r"([\w.-]{1,64})[/\\]SKILL\.md")
 
 
@@ -70,7 +81,7 @@ class Evidence:
         """What came from outside. Whatever could merely repeat a model's number is left out."""
         divided = {division.run for division in self.divisions}
         return [
-            (run, _tool_result(run))
+            (run, _tool_result(run, self.trace.by_govlab))
             for run in self.trace.runs[1:]
             if run not in divided and _brings_data(run, self.trace.by_govlab)
         ]
@@ -145,18 +156,34 @@ def _brings_data(run: Run, by_govlab: bool) -> bool:
         return True
     # A function under `@traceable` is a "chain" unless its author says otherwise.
     is_named_for_data = bool(BUDGET.search(name) or POPULATION.search(name))
-    return is_named_for_data and isinstance(tool_reply(run.outputs)[0], dict | list)
+    return is_named_for_data and not isinstance(tool_reply(run.outputs)[0], str)
 
 
-def _tool_result(run: Run) -> ToolResult:
+def _tool_result(run: Run, by_govlab: bool) -> ToolResult:
     output, failed = tool_reply(run.outputs)
     failed = failed or bool(run.error) or (http_status(run) or 0) >= 400
     if isinstance(output, dict):
         status = output.get("status") or output.get("status_code")
         failed = failed or bool(output.get("error")) or (isinstance(status, int) and status >= 400)
-    elif number_in(output) is not None:  # a bare number takes its meaning from the tool's name
-        output = {"population" if POPULATION.search(fold(run.name)) else "value": output}
+    if not (by_govlab or failed):
+        output = _with_meaning(output, bool(POPULATION.search(fold(run.name))))
     return ToolResult(run.name, arguments_of(run), output, run.id, failed)
+
+
+def _with_meaning(output: Any, is_population: bool) -> Any:
+    """Numbers that a tool gives bare or in a sentence get the keys by which facts are read."""
+    if number_in(output) is not None:
+        return {"population" if is_population else "amount": output}
+    if isinstance(output, dict) and is_population and not POPULATION.search(fold(" ".join(output))):
+        return {"population" if key in _PLAIN_KEYS else key: item for key, item in output.items()}
+    if not isinstance(output, str):
+        return output
+    labelled: dict[str, Any] = {"text": output}
+    for number in find_numbers(output[:_MAX_PROSE]):
+        key = _KEY_FOR_UNIT.get(number.unit, "population" if is_population else "amount")
+        if not is_year(number):
+            labelled.setdefault(key, []).extend(f"{reading:f}" for reading in number.readings)
+    return labelled
 
 
 def _division(run: Run, by_govlab: bool) -> Division | None:
@@ -189,6 +216,6 @@ def _terms(arguments: dict[str, Any], name: str) -> tuple[Decimal, Decimal] | No
 
 def _numbers_under(names: re.Pattern[str], fields: dict[str, Any]) -> Iterator[Decimal]:
     for key, value in fields.items():
-        is_year = re.search("year|ano$", key)
-        if names.search(fold(key)) and not is_year and (number := number_in(value)) is not None:
+        is_named = names.search(fold(key)) and not re.search("year|ano$", key)
+        if is_named and (number := number_in(value)) is not None:
             yield number

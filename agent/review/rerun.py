@@ -1,6 +1,5 @@
 """Asks a trace's question again, and tells what came out differently and which input changed."""
 
-import asyncio
 import difflib
 import json
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from agent.cli.running import agent_settings, run_async
 from agent.review.content import answer_of, question_of, status_of
 from agent.review.evidence import Evidence
 from agent.tracing.read import read_trace
@@ -26,9 +26,7 @@ class Comparison:
 
 def ask_again(trace: Trace) -> Trace:
     """With today's model and configuration: a trace is data, and chooses neither."""
-    from agent.harness import open_harness
-    from agent.settings import Settings
-    from govlab_common.environment import read_settings
+    from agent.harness import open_harness  # slow to import
 
     question, tenant = question_of(trace), trace.root.metadata.get("tenant")
     if not question:
@@ -40,13 +38,13 @@ def ask_again(trace: Trace) -> Trace:
         )
 
     async def ask() -> Trace:
-        async with open_harness(read_settings(Settings)) as harness:
+        async with open_harness(agent_settings()) as harness:
             named = str(tenant) if tenant and trace.by_govlab else None
             answer = await harness.ask(question, tenant=named)
         assert answer.trace_path is not None
         return read_trace(answer.trace_path)
 
-    return asyncio.run(ask())
+    return run_async(ask())
 
 
 def compare(then: Trace, now: Trace) -> Comparison:

@@ -1,6 +1,8 @@
 """Whether a trace's runs fit together: the tree, the checksums, and calls against their replies."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 
 from agent.review.check import Check, counted, judged, not_checked
@@ -57,30 +59,49 @@ def check_unchanged(trace: Trace) -> Check:
 def check_calls(trace: Trace) -> Check:
     """A call stands in a trace three times: asked for, run, and read back by the model."""
     key, title = "calls", "Tool runs agree with the model's messages"
-    asked: dict[str, tuple[str, object]] = {}
-    read: dict[str, Message] = {}
-    for model in (run for run in trace.runs if run.run_type == "llm"):
-        if reply := model_reply(model):
-            asked |= {call_id: (name, arguments) for call_id, name, arguments in reply.calls}
-        read |= {message.call_id: message for message in messages_in(model.inputs)}
-    tools = [run for run in trace.runs if run.run_type == "tool"]
-    ran = {call_id: run for run in tools if (call_id := _call_id(run))}
-    if not asked and not (ran and trace.by_govlab):
+    calls = list(_calls(trace))
+    if not calls:
         return not_checked(key, title, "No model in this trace asks for a tool.")
-    answered = [call_id for call_id in asked if call_id and call_id in read]
+    tools = [run for run in trace.runs if run.run_type == "tool"]
+    # Where tool runs do not carry their call's id, they can only be counted.
+    can_tell = any(map(_call_id, tools)) or len(tools) < sum(bool(call.read) for call in calls)
     faults = []
-    if ran or len(tools) < len(answered):
-        faults += [
-            f"The model read a reply from {asked[call_id][0]!r}, but no such run is recorded."
-            for call_id in answered
-            if call_id not in ran and not _was_refused(read[call_id], trace)
-        ]
-    for call_id, run in ran.items():
-        if call_id in read and _differ(as_data(read[call_id].text), _reply(run, trace)):
-            faults.append(f"The result of {run.label} is not the one that the model read.")
-        if trace.by_govlab and call_id in asked and _differ(asked[call_id][1], run.inputs):
-            faults.append(f"The arguments of {run.label} are not those that the model gave.")
-    return judged(key, title, faults, f"{counted(len(asked), 'call')} traced both ways.")
+    for call in calls:
+        if call.run is None:
+            if call.read and can_tell and not _was_refused(call.read, trace):
+                faults.append(f"The model read a reply from {call.tool!r}, whose run is missing.")
+            continue
+        if call.read and _differ(as_data(call.read.text), _reply(call.run, trace)):
+            faults.append(f"The result of {call.run.label} is not the one that the model read.")
+        if trace.by_govlab and _differ(call.arguments, call.run.inputs):
+            faults.append(f"The arguments of {call.run.label} are not those that the model gave.")
+    return judged(key, title, faults, f"{counted(len(calls), 'call')} compared.")
+
+
+@dataclass
+class _Call:
+    tool: str
+    arguments: object
+    run: Run | None = None
+    read: Message | None = None
+
+
+def _calls(trace: Trace) -> Iterator[_Call]:
+    """Filled in as the runs go by in time, since some providers use an id again at each step."""
+    unread: dict[str, _Call] = {}
+    for run in sorted(trace.runs, key=lambda run: run.start.timestamp() if run.start else 0):
+        if run.run_type == "tool" and (call := unread.get(_call_id(run))):
+            call.run = run
+        elif run.run_type == "llm":
+            for message in reversed(list(messages_in(run.inputs))):
+                if call := unread.pop(message.call_id, None):
+                    call.read = message
+            asked = reply.calls if (reply := model_reply(run)) else []
+            uses = Counter(call_id for call_id, _, _ in asked)
+            for call_id, tool, arguments in asked:
+                if call_id and uses[call_id] == 1:
+                    unread[call_id] = _Call(tool, arguments)
+                    yield unread[call_id]
 
 
 def _tree_faults(run: Run, trace: Trace, ids: set[str]) -> Iterator[str]:

@@ -86,7 +86,7 @@ def check_answer(evidence: Evidence) -> Check:
         if status_of(trace) == "answered":
             return judged(key, title, ["The status is answered, but there is no answer."], "")
         return not_checked(key, title, "The root run holds no answer.")
-    if trace.by_govlab and status_of(trace) == "error" and not evidence.verdict.supported:
+    if trace.by_govlab and status_of(trace) == "error" and not trace.root.outputs.get("figures"):
         return not_checked(key, title, "The question ended in an error.")
     faults = list(evidence.verdict.problems)
     models = [run for run in trace.runs if run.run_type == "llm"]

@@ -4,6 +4,7 @@ A file holds runs as JSON Lines, as a list, under a key such as "runs", or neste
 """
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from typing import Any
 from agent.tracing.files import FORMAT_VERSION
 from agent.tracing.runs import Run, Trace, is_run, parse_run
 from govlab_common.errors import ConfigError
-from govlab_common.textfiles import read_text
+from govlab_common.textfiles import decode_text, read_text
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_RUNS = 50_000
@@ -35,7 +36,12 @@ def read_trace(path: Path) -> Trace:
 
 def read_traces(path: Path) -> list[Trace]:
     """Every trace in a file, latest first. There is at least one."""
-    return parse_traces(read_text(path, MAX_BYTES), str(path))
+    if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= MAX_BYTES:
+        # A file that was cut short may end inside an accented letter.
+        text = decode_text(path.read_bytes().rstrip(bytes(range(128, 256))), path)
+    else:
+        text = read_text(path, MAX_BYTES)  # which says what is wrong
+    return parse_traces(text, str(path))
 
 
 def parse_traces(text: str, source: str) -> list[Trace]:

@@ -25,6 +25,7 @@ from govlab_common.cli import expected_failure
 
 Fields = Mapping[str, Any]
 
+_LONGEST_SECONDS = 30 * 86_400
 _current: ContextVar["RecordedStep | None"] = ContextVar("current_step", default=None)
 
 
@@ -134,8 +135,11 @@ class Recording(Step):
         self.root.add_metadata(metadata, **more)
         self.write(self.root)
 
-    def now(self, counter: float | None = None) -> datetime:
-        return self._clock_zero + timedelta(seconds=counter or time.perf_counter())
+    def now(self, or_earlier: float | None = None) -> datetime:
+        counter = time.perf_counter()
+        if or_earlier is not None:  # it may rest on what a server says, so it is kept in range
+            counter = min(counter, max(counter - _LONGEST_SECONDS, or_earlier))
+        return self._clock_zero + timedelta(seconds=counter)
 
     def begin(
         self,
@@ -146,7 +150,7 @@ class Recording(Step):
         metadata: Fields,
         started: float | None,
     ) -> RecordedStep:
-        start = min(self.now(started), self.now())
+        start = self.now(started)
         tree = RunTree(
             name=self.redactor.text(name),
             run_type=run_type,

@@ -26,7 +26,8 @@ KEYS = (
 # Where a shape has a group named `secret`, the rest of the match stays.
 SHAPES = (
     r"eyJ[\w-]{12,}(?:\.[\w-]+)*",  # JWT
-    r"(?:[Bb]earer|BEARER)(?: +|%20)(?P<secret>(?=[\w.~+/-]{0,40}[\d_])[\w.~+/-]{8,}=*|[\w-]{20,})",
+    r"(?:[Bb]earer|BEARER)(?: +|%20)"
+    r"(?P<secret>(?=[\w.~+/-]{0,40}[\d_.-]\w|\w{20})[\w.~+/-]{8,}+(?!=\\?\")=*)",
     r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
     r"sk-(?<![^\W_]sk-)[\w-]{16,}",  # OpenAI, Anthropic
     r"ls(?:v2_[a-z]{2}_|__)\w{16,}",  # LangSmith
@@ -34,6 +35,7 @@ SHAPES = (
     r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",  # AWS, Google
     r"xox[abeprs]-[\w-]{10,}",  # Slack
     r"hf_[a-zA-Z\d]{30,}",  # Hugging Face
+    r"[Cc]ookie: *(?P<secret>[\w.-]{1,80}=[^\r\n\"']+)",
     r"://[^\s/:@]*+:(?P<secret>[^\s/\"]+)@",  # a password in a URL
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,30}-----|\Z)",
 )
@@ -90,7 +92,7 @@ class Redactor:
     def text(self, text: str) -> str:
         return self._scrub_cached(text) if len(text) <= _CACHED_LENGTH else self._scrub(text)
 
-    def value(self, value: Any, depth: int = 0) -> Any:
+    def value(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         """A copy as plain JSON data, with every key and value redacted."""
         if isinstance(value, str):
             return self.text(value)
@@ -101,23 +103,24 @@ class Redactor:
             if written in self._secrets and len(written) >= MIN_DISTINCT:
                 return MASK
             return value if isinstance(value, int) or math.isfinite(value) else written
-        if depth >= MAX_DEPTH:
-            return "[nested too deep]"
+        if id(value) in within or len(within) >= MAX_DEPTH:
+            return "[circular]" if id(value) in within else "[nested too deep]"
+        within = (*within, id(value))
         if isinstance(value, dict | Mapping):
             return {
                 self.text(name := str(key)): MASK
-                if self.is_sensitive(name) and item not in (None, "", True, False)
-                else self.value(item, depth + 1)
+                if self.is_sensitive(name) and not (item in (None, "") or isinstance(item, bool))
+                else self.value(item, within)
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple | set | frozenset):
             if len(value) == 2 and isinstance(value, tuple) and self.is_sensitive(str(value[0])):
                 return [self.value(value[0]), MASK]  # a header as a pair
-            return [self.value(item, depth + 1) for item in value]
+            return [self.value(item, within) for item in value]
         if isinstance(value, bytes):
             return self.text(value.decode(errors="replace"))
         if hasattr(value, "model_dump") and not isinstance(value, type):
-            return self.value(value.model_dump(), depth + 1)
+            return self.value(value.model_dump(), within)
         return self.text(str(value))
 
     def run(self, run: Mapping[str, Any]) -> dict[str, Any]:

@@ -67,6 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
         match target.path.strip("/").split("/"):
             case ["info"]:
                 flags = {"ch_query_enabled": not collector.only_v2, "sdb_query_enabled": True}
+                flags["zstd_compression_enabled"] = True
                 return {"version": "0.18.0", "instance_flags": flags}
             case ["runs", "multipart"]:
                 collector.ingest(self.headers["Content-Type"], body)

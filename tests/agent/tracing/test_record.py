@@ -1,0 +1,147 @@
+import asyncio
+import json
+import signal
+import stat
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langsmith.schemas import Run as LangSmithRun
+
+from agent.review.verify import verify
+from agent.tracing.files import trace_files
+from agent.tracing.read import read_trace
+from agent.tracing.record import Tracer, step
+from agent.tracing.redact import Redactor
+from govlab_common.errors import GovlabError
+from tests.support.processes import REPO, running, wait_until
+
+STALLED = """
+import asyncio, pathlib, sys
+from agent.tracing.record import Tracer, step
+from agent.tracing.redact import Redactor
+
+async def main():
+    with Tracer(pathlib.Path(sys.argv[1]), Redactor()).trace("govlab", {"question": "oi"}):
+        with step("done") as run:
+            run.finish({"n": 1})
+        with step("stalled"):
+            await asyncio.sleep(120)
+
+asyncio.run(main())
+"""
+
+
+@pytest.fixture
+def tracer(home):
+    return Tracer(home, Redactor())
+
+
+async def test_concurrent_steps_find_their_own_parents(tracer):
+    async def call(name):
+        with step(name, "tool", {"n": name}) as run:
+            await asyncio.sleep(0)
+            with step(f"GET /{name}"):
+                await asyncio.sleep(0)
+            run.finish({"output": name})
+
+    with tracer.trace("govlab", {"question": "oi"}) as recording:
+        await asyncio.gather(call("a"), call("b"))
+        recording.finish({"answer": "olá"})
+
+    lines = recording.path.read_text(encoding="utf-8").splitlines()
+    runs = [LangSmithRun(**json.loads(line)) for line in lines]
+    names = {run.id: run.name for run in runs}
+    assert [(run.name, names.get(run.parent_run_id)) for run in runs] == [
+        ("govlab", None),
+        ("a", "govlab"),
+        ("GET /a", "a"),
+        ("b", "govlab"),
+        ("GET /b", "b"),
+    ]
+    assert runs[0].metadata["format_version"] == 1
+    assert stat.S_IMODE(recording.path.stat().st_mode) == 0o600
+    assert list(recording.path.parent.iterdir()) == [recording.path]
+
+
+def test_a_failure_is_recorded_and_passes_on(tracer):
+    with pytest.raises(GovlabError), tracer.trace("govlab", {}) as recording, step("call"):
+        raise GovlabError("It is down.", "Start it.")
+    trace = read_trace(recording.path)
+    assert [run.error for run in trace.runs] == ["It is down.\nStart it."] * 2
+    assert not trace.incomplete
+
+
+def test_a_backdated_step_stays_inside_its_parent(tracer):
+    with tracer.trace("govlab", {}, started=time.perf_counter() - 10) as recording:
+        with step("short", started=time.perf_counter() - 5):
+            pass
+        with step("too long", started=time.perf_counter() - 1e30):
+            pass
+    root, too_long, short = read_trace(recording.path).runs
+    assert too_long.start == root.start
+    assert 5 <= short.seconds < root.seconds
+
+
+async def test_a_task_that_outlives_its_trace_cannot_change_it(tracer):
+    go = asyncio.Event()
+
+    async def straggler():
+        with step("before"):
+            await go.wait()
+        with step("after") as run:
+            run.finish({"late": True})
+
+    with tracer.trace("govlab", {}) as recording:
+        task = asyncio.create_task(straggler())
+        await asyncio.sleep(0)
+    written = recording.path.read_bytes()
+    go.set()
+    await task
+    assert recording.path.read_bytes() == written
+    assert read_trace(recording.path).runs[1].interrupted
+
+
+def test_a_secret_learnt_later_is_taken_out_of_earlier_runs(home):
+    redactor = Redactor()
+    with Tracer(home, redactor).trace("govlab", {"question": "opaque-value"}) as recording:
+        redactor.add_secret("opaque-value")
+    assert b"opaque-value" not in recording.path.read_bytes()
+    assert verify(read_trace(recording.path)).ok
+
+
+@given(st.text(st.characters(exclude_categories=())) | st.sampled_from(["\n\u0303", "a\u2028b"]))
+def test_any_text_gives_one_line_a_run_that_verifies(tracer, text):
+    with tracer.trace("govlab", {"question": text}) as recording, step(text, inputs={text: [text]}):
+        pass
+    assert len(recording.path.read_text(encoding="utf-8").splitlines()) == 2
+    assert verify(read_trace(recording.path)).problems == []
+
+
+def test_a_folder_that_cannot_be_written_costs_only_a_warning(home, caplog):
+    (home / "traces").touch()
+    with Tracer(home, Redactor()).trace("govlab", {}), step("call") as run:
+        run.finish({"output": 1})
+    assert caplog.text.count("cannot write the trace") == 1
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_an_interrupted_trace_opens_as_incomplete(home, ending):
+    def restore_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-c", STALLED, home]
+    with running(command, home / "log", cwd=REPO, preexec_fn=restore_ctrl_c) as process:
+        wait_until(lambda: any(b"stalled" in f.read_bytes() for f in trace_files(home)), "the step")
+        process.send_signal(ending)
+        process.wait(60)
+    trace = read_trace(trace_files(home)[0])
+    assert trace.incomplete
+    assert [(run.name, run.outputs) for run in trace.runs] == [
+        ("govlab", {}),
+        ("done", {"n": 1}),
+        ("stalled", {}),
+    ]
+    assert [check.key for check in verify(trace).checks if check.status == "fail"] == ["complete"]
