@@ -195,9 +195,8 @@ def _division(run: Run, by_govlab: bool) -> Division | None:
     terms = _terms(arguments, run.name)
     if failed or terms is None:
         return None
-    if isinstance(output, dict):
-        output = next(_numbers_under(_RESULT, output), None)
-    result = number_in(output)
+    fields = output if isinstance(output, dict) else {"result": output}
+    result = next(_numbers_under(_RESULT, fields), None)
     if result is None and not by_govlab:
         return None
     places = number_in(arguments.get("places", 2)) if by_govlab else None
