@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
 from internal_api.domain.notices import Note, Refusal, note
-from internal_api.domain.places import LANDMARKS, STATES, Municipality, find_uf
+from internal_api.domain.places import BRASILIA, LANDMARKS, NORONHA, STATES, Municipality, find_uf
 from internal_api.domain.spelling import fold, tidy, words
 
 WHOLE_COUNTRY = 5500  # a shorter list is known to lack municipalities
@@ -33,6 +33,11 @@ class Directory:
     @property
     def complete(self) -> bool:
         return len(self.towns) >= WHOLE_COUNTRY
+
+    @cached_property
+    def municipal_codes(self) -> list[int]:
+        """In order, without the two places that are not municipalities."""
+        return sorted(self.towns.keys() - {BRASILIA, NORONHA})
 
     def resolve(self, text: str, uf: str | None = None) -> tuple[Municipality, list[Note]]:
         """The one municipality meant, and what was assumed to get there. Raises Refusal."""

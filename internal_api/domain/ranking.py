@@ -1,38 +1,36 @@
-"""Orders municipalities by exact values, so that rounding neither makes nor breaks a tie."""
+"""Orders municipalities by unrounded values, so that rounding makes no ties."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Sequence
 from fractions import Fraction
-
-# Two unequal quotients differ by at least 1/(p·q), so this scale keeps them apart as integers,
-# which sort many times faster than fractions.
-_SCALE = 2**64
+from operator import truediv
 
 
 class Ranking:
-    """`centavos` by IBGE code, for each inhabitant if `people` is given. It is not empty."""
+    """Ranks positions of `centavos`, for each inhabitant if `people` is given. Neither is empty."""
 
     def __init__(
-        self, centavos: Mapping[int, int], people: Mapping[int, int] | None, descending: bool
+        self, centavos: Sequence[int], people: Sequence[int] | None, descending: bool
     ) -> None:
         self._centavos = centavos
-        self._people = people or {}
-        scale = -_SCALE if descending else _SCALE
-        self._keys = {
-            code: amount * scale // self._people.get(code, 1) for code, amount in centavos.items()
-        }
-        # The sort is stable, so ties stand in the order of their codes.
-        self.codes = sorted(sorted(centavos), key=self._keys.__getitem__)
+        self._people = people
+        self._sign = -1 if descending else 1
+        # Floats only order: equal quotients give equal floats, and no figure is written from one.
+        self._values: Sequence[float] = list(map(truediv, centavos, people)) if people else centavos
+        self.order = sorted(range(len(centavos)), key=self._values.__getitem__, reverse=descending)
 
-    def rank(self, code: int) -> int:
+    def rank(self, position: int) -> int:
         """Equal values share the better place, and the next is skipped: 1, 2, 2, 4."""
-        return bisect_left(self.codes, self._keys[code], key=self._keys.__getitem__) + 1
+        return bisect_left(self.order, self._ascending(position), key=self._ascending) + 1
 
     def median(self) -> Fraction:
         """In centavos. With an even count, the mean of the two middle values."""
-        count = len(self.codes)
+        count = len(self.order)
         low, high = (
-            Fraction(self._centavos[code], self._people.get(code, 1))
-            for code in (self.codes[(count - 1) // 2], self.codes[count // 2])
+            Fraction(self._centavos[at], self._people[at] if self._people else 1)
+            for at in (self.order[(count - 1) // 2], self.order[count // 2])
         )
         return (low + high) / 2
+
+    def _ascending(self, position: int) -> float:
+        return self._sign * self._values[position]

@@ -2,18 +2,18 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Keyboards offer many apostrophes. NFKC would turn the acute one into a space and an accent.
-_APOSTROPHES = str.maketrans(dict.fromkeys("’‘`´ʼ′", "'"))
+_APOSTROPHES = re.compile("[’‘`´ʼ′]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def tidy(text: str) -> str:
     """Composed accents, one kind of apostrophe, single spaces and nothing invisible."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.translate(_APOSTROPHES)))
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", _APOSTROPHES.sub("'", text)))
     return " ".join(text.split())
 
 
@@ -22,6 +22,7 @@ def words(text: str) -> str:
     return " ".join(_WORD.findall(tidy(text).lower()))
 
 
+@lru_cache(maxsize=256)  # a request folds the same few texts several times
 def fold(text: str) -> str:
     """`Olho-d'Água` gives `olho d agua`."""
     text = words(text)

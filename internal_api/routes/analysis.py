@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 
 from internal_api.domain.figures import Filing, PriceIndex, pick_population
 from internal_api.domain.functions import TOTAL, account_name, find_account
@@ -21,11 +21,12 @@ from internal_api.routes.parameters import (
     SpendingStage,
     Uf,
     Year,
+    refuse_unknown_parameters,
 )
 from internal_api.routes.replies import FoundTown, SearchReply, SeriesReply, SeriesRow, ShareReply
 from internal_api.sources.protocol import Source
 
-router = APIRouter(tags=["analysis"])
+router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
 
 MAX_YEARS = 30
 CENSUS_YEAR = 2022
@@ -40,7 +41,7 @@ async def get_series(
     end_year: QueryYear,
     function: Function = TOTAL,
     stage: SpendingStage = "liquidado",
-    uf: Uf = None,
+    uf: Uf = "",
     base_year: OptionalYear = None,
 ) -> SeriesReply:
     """A municipality's spending year by year, in total and per inhabitant.
@@ -121,9 +122,9 @@ async def get_share(
     request: Request,
     municipio: Municipio,
     year: Year,
-    function: Annotated[str, Query(max_length=MAX_NAME, description="Code or name: 10, saúde")],
+    function: Function,
     stage: SpendingStage = "liquidado",
-    uf: Uf = None,
+    uf: Uf = "",
 ) -> ShareReply:
     """A function's percentage of a municipality's total spending in a year."""
     source = lookup.source_of(request)
@@ -158,13 +159,13 @@ async def get_share(
 async def search_municipalities(
     request: Request,
     query: Annotated[str, Query(max_length=MAX_NAME, description="A name, part of one, or a code")],
-    uf: Uf = None,
+    uf: Uf = "",
     limit: Annotated[int, Query(ge=1, le=200)] = 20,
 ) -> SearchReply:
     """Find municipalities by name, nickname or code. Confirm one that is only `similar`."""
     source = lookup.source_of(request)
     directory = await source.directory()
-    found = directory.search(query, uf)
+    found = directory.search(query, uf or None)
     matches: list[FoundTown] = [
         {**lookup.as_town(town), "capital": town.capital, "slug": town.slug, "matched_by": by}
         for town, by, _ in found[:limit]

@@ -16,7 +16,7 @@ router = APIRouter(tags=["lab"])
 # `:path` lets the name hold a slash, as in Belém/PA.
 @router.get("/budget/{municipio:path}/{year}")
 async def get_budget(
-    request: Request, municipio: Municipio, year: Year, function: Function = None, uf: Uf = None
+    request: Request, municipio: Municipio, year: Year, function: Function = "", uf: Uf = ""
 ) -> BudgetReply:
     """A Brazilian municipality's spending in a year, in reais, by function and in total.
 
@@ -48,7 +48,7 @@ async def get_budget(
 
 @router.get("/population/{municipio:path}")
 async def get_population(
-    request: Request, municipio: Municipio, year: OptionalYear = None, uf: Uf = None
+    request: Request, municipio: Municipio, year: OptionalYear = None, uf: Uf = ""
 ) -> PopulationReply:
     """A Brazilian municipality's population. Pass the budget's year; the default is the latest.
 

@@ -37,10 +37,10 @@ def source_of(request: Request) -> Source:
     return source
 
 
-async def find_town(source: Source, text: str, uf: str | None) -> tuple[Municipality, list[Note]]:
+async def find_town(source: Source, text: str, uf: str) -> tuple[Municipality, list[Note]]:
     directory = await source.directory()
     try:
-        town, notes = directory.resolve(text, uf)
+        town, notes = directory.resolve(text, uf or None)
     except Refusal as refusal:
         if refusal.code == "unknown_municipality":
             refusal.detail += "".join(f" {n['text']}" for n in list_notes(source, directory))

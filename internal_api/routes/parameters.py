@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Request
 from pydantic import AfterValidator, BeforeValidator
 
 from internal_api.domain.money import Stage
+from internal_api.domain.notices import Refusal
 from internal_api.domain.places import find_uf
 
 MAX_NAME = 120
@@ -16,15 +17,22 @@ def _blank_as_none(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
 
 
-def _known_uf(text: str | None) -> str | None:
-    if text is None:
-        return None
-    if uf := find_uf(text):
-        return uf
-    raise ValueError("not a Brazilian state; give its two letters, such as SC")
+def _known_uf(text: str) -> str:
+    uf = find_uf(text)
+    if uf is None and text.strip():
+        raise ValueError("not a Brazilian state; give its two letters, such as SC")
+    return uf or ""
 
 
-# `?uf=` is what a form, or the route's own template, sends for no value.
+async def refuse_unknown_parameters(request: Request) -> None:
+    """A misspelt filter would be ignored, and another question answered than the one asked."""
+    known = [field.name for field in request.scope["route"].dependant.query_params]
+    if unknown := [name for name in request.query_params if name not in known]:
+        detail = f"No parameter is named {unknown[0][:40]!r}. Use: {', '.join(known)}."
+        raise Refusal("invalid_request", detail)
+
+
+# `?year=` is what a form, or the route's own template, sends for no value.
 Blank = BeforeValidator(_blank_as_none)
 AnyCase = BeforeValidator(lambda text: text.strip().lower())
 
@@ -33,15 +41,13 @@ Year = Annotated[int, Path(ge=FIRST_YEAR, le=LAST_YEAR)]
 QueryYear = Annotated[int, Query(ge=FIRST_YEAR, le=LAST_YEAR)]
 OptionalYear = Annotated[int | None, Query(ge=FIRST_YEAR, le=LAST_YEAR), Blank]
 People = Annotated[int | None, Query(ge=0, le=10**9, description="Inclusive"), Blank]
+# These are empty when left out: FastAPI inspects a union such as `str | None` on every request.
 Uf = Annotated[
-    str | None,
-    Query(max_length=MAX_NAME, description="State, as SC"),
-    Blank,
-    AfterValidator(_known_uf),
+    str, Query(max_length=MAX_NAME, description="State, as SC"), AfterValidator(_known_uf)
 ]
 Function = Annotated[
-    str | None,
+    str,
     Query(max_length=MAX_NAME, description="Code or name: 10, saúde, 10.301 or total"),
-    Blank,
+    AfterValidator(str.strip),
 ]
 SpendingStage = Annotated[Stage, Query(), AnyCase]

@@ -1,33 +1,35 @@
 """The ranking, and the account that it gives of who is left out."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, groupby
+from operator import attrgetter
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 
 from internal_api.domain.directory import Directory
 from internal_api.domain.figures import Column, Population
 from internal_api.domain.functions import TOTAL, find_account
 from internal_api.domain.money import two_places
 from internal_api.domain.notices import Note, Refusal, note
-from internal_api.domain.places import BRASILIA, CAPITALS, NORONHA, Municipality
+from internal_api.domain.places import BRASILIA, CAPITALS, Municipality
 from internal_api.domain.ranking import Ranking
 from internal_api.routes import lookup
 from internal_api.routes.parameters import (
     MAX_NAME,
     AnyCase,
-    Blank,
     Function,
     People,
     QueryYear,
     SpendingStage,
     Uf,
+    refuse_unknown_parameters,
 )
 from internal_api.routes.replies import RankedRow, RankingReply
 from internal_api.sources.protocol import Source
 
-router = APIRouter(tags=["analysis"])
+router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
 
 MAX_ROWS = 6000
 MISSING_SHOWN = 30  # or `limit`, if that is more
@@ -48,14 +50,12 @@ async def rank_municipalities(
     stage: SpendingStage = "liquidado",
     per_capita: Annotated[bool, Query(description="Rank by spending per inhabitant")] = False,
     capitals: Annotated[bool, Query(description="Only the 26 state capitals")] = False,
-    uf: Uf = None,
+    uf: Uf = "",
     min_population: People = None,
     max_population: People = None,
     order: Annotated[Literal["desc", "asc"], Query(), AnyCase] = "desc",
     limit: Annotated[int, Query(ge=1, le=MAX_ROWS)] = 30,
-    focus: Annotated[
-        str | None, Query(max_length=MAX_NAME, description="A municipality to place"), Blank
-    ] = None,
+    focus: Annotated[str, Query(max_length=MAX_NAME, description="A municipality to place")] = "",
 ) -> RankingReply:
     """Rank municipalities by spending: nationwide, or in a state, a population band or capitals.
 
@@ -65,8 +65,7 @@ async def rank_municipalities(
     account = find_account(function or TOTAL)
     directory = await source.directory()
     focused, notes = await _find_focus(source, focus, uf) if focus else (None, [])
-    scope = _scope(directory, capitals, uf)
-    codes = [code for code in scope if code not in lookup.NOT_MUNICIPALITIES]
+    codes = _scope(directory, capitals, uf)
 
     banded = min_population is not None or max_population is not None
     needs_people = per_capita or banded
@@ -74,41 +73,46 @@ async def rank_municipalities(
     if banded:
         codes = _in_band(codes, populations, min_population, max_population)
     if not codes:
-        raise _nobody_to_rank(source, directory, scope)
+        raise _nobody_to_rank(source, directory, uf)
 
     column = await source.column(year, account, stage, codes)
-    centavos = {code: column.centavos[code] for code in codes if code in column.centavos}
-    people = {code: figure.people for code, figure in populations.items() if figure.people}
+    ranked = list(filter(column.centavos.__contains__, codes))
+    people = None
     if needs_people:
-        centavos = {code: amount for code, amount in centavos.items() if code in people}
-    missing = {code: _reason(code, column) for code in codes if code not in centavos}
-    if not centavos:
+        ranked, people = _with_people(ranked, populations)
+    left_out = sorted(set(codes).difference(ranked)) if len(ranked) < len(codes) else []
+    missing = {code: _reason(code, column) for code in left_out}
+    if not ranked:
         raise await _all_missing(source, year, missing)
 
+    centavos = list(map(column.centavos.__getitem__, ranked))
     ranking = Ranking(centavos, people if per_capita else None, descending=order == "desc")
-    shown = ranking.codes[:limit]
-    placed = [focused.ibge_code] if focused and focused.ibge_code in centavos else []
+    shown = ranking.order[:limit]
+    placed = [ranked.index(focused.ibge_code)] if focused and focused.ibge_code in ranked else []
+    divided = ranked
     if not needs_people:
-        populations = await source.population_column(year, {*shown, *placed})
+        divided = [ranked[at] for at in shown + placed]
+        populations = await source.population_column(year, divided)
 
-    def row(code: int) -> RankedRow:
-        figures = lookup.as_row(directory.towns[code], year, centavos[code], populations.get(code))
-        return {**figures, "rank": ranking.rank(code)}
+    def row(at: int) -> RankedRow:
+        town = directory.towns[ranked[at]]
+        figures = lookup.as_row(town, year, centavos[at], populations.get(town.ibge_code))
+        return {**figures, "rank": ranking.rank(at)}
 
-    used = [populations[code] for code in ranking.codes if code in populations]
-    origins = dict.fromkeys([column.filed[code] for code in ranking.codes])
-    origins |= dict.fromkeys([figure.provenance for figure in used])
+    editions = _editions(filter(None, map(populations.get, divided)))
+    origins = [origin for origin, _ in groupby(map(column.filed.__getitem__, ranked))]
+    origins = list(dict.fromkeys(origins + [figure.provenance for figure in editions]))
     if focused and not placed:
         reason = missing.get(focused.ibge_code, "out_of_scope")
         text = f"{focused} has no place: {_REASONS[reason]}."
         notes.append(note("focus_not_ranked", text, reason=reason, **lookup.as_town(focused)))
         notes += lookup.place_notes(focused)
-    notes += _coverage_notes(len(centavos), missing)
+    notes += _coverage_notes(len(ranked), missing)
     if not capitals:
         notes += lookup.list_notes(source, directory)
-    for figure in {figure.year: figure for figure in used}.values():
+    for figure in {figure.year: figure for figure in editions}.values():
         notes += lookup.population_notes(figure, year)
-    if capitals and uf is None:
+    if capitals and not uf:
         notes.append(note("brasilia_excluded", "Brasília is left out: it is not a municipality."))
     listed = sorted(missing, key=lambda code: code not in CAPITALS)[: max(limit, MISSING_SHOWN)]
     return {
@@ -117,9 +121,9 @@ async def rank_municipalities(
         "year": year,
         "measure": "per_capita" if per_capita else "amount",
         "order": order,
-        "rows": [row(code) for code in shown],
+        "rows": [row(at) for at in shown],
         "focus": row(placed[0]) if placed else None,
-        "count": len(centavos),
+        "count": len(ranked),
         "eligible": len(codes),
         "median": two_places(ranking.median()),
         "missing": [
@@ -131,18 +135,18 @@ async def rank_municipalities(
     }
 
 
-async def _find_focus(source: Source, text: str, uf: str | None) -> tuple[Municipality, list[Note]]:
+async def _find_focus(source: Source, text: str, uf: str) -> tuple[Municipality, list[Note]]:
     """The ranking's state settles a homonym, but the municipality may lie outside it."""
     try:
         return await lookup.find_town(source, text, uf)
     except Refusal:
-        if uf is None:
+        if not uf:
             raise
-        return await lookup.find_town(source, text, None)
+        return await lookup.find_town(source, text, "")
 
 
-def _scope(directory: Directory, capitals: bool, uf: str | None) -> list[int]:
-    codes = [*sorted(CAPITALS), BRASILIA] if capitals else list(directory.towns)
+def _scope(directory: Directory, capitals: bool, uf: str) -> list[int]:
+    codes = sorted(CAPITALS) if capitals else directory.municipal_codes
     return [code for code in codes if directory.towns[code].uf == uf] if uf else codes
 
 
@@ -154,6 +158,19 @@ def _in_band(
     if low > high:
         raise Refusal("invalid_request", "min_population is above max_population. Swap them.")
     return [c for c in codes if c not in populations or low <= populations[c].people <= high]
+
+
+def _with_people(
+    codes: list[int], populations: Mapping[int, Population]
+) -> tuple[list[int], list[int]]:
+    """Those that have a population to divide by, and those populations."""
+    people = [figure.people if figure else 0 for figure in map(populations.get, codes)]
+    return list(compress(codes, people)), list(filter(None, people))
+
+
+def _editions(figures: Iterable[Population]) -> list[Population]:
+    """One figure of each run from the same year and source. Most rankings have a single run."""
+    return [next(run) for _, run in groupby(figures, attrgetter("year", "provenance"))]
 
 
 def _reason(code: int, column: Column) -> str:
@@ -172,10 +189,10 @@ def _coverage_notes(ranked: int, missing: Mapping[int, str]) -> Iterator[Note]:
         yield note("incomplete_ranking", text, **counts)
 
 
-def _nobody_to_rank(source: Source, directory: Directory, scope: list[int]) -> Refusal:
+def _nobody_to_rank(source: Source, directory: Directory, uf: str) -> Refusal:
     notes = lookup.list_notes(source, directory)
-    if scope in ([BRASILIA], [NORONHA]):
-        notes = [lookup.NOT_MUNICIPALITIES[scope[0]]]
+    if uf == "DF":
+        notes = [lookup.NOT_MUNICIPALITIES[BRASILIA]]
     detail = ["No municipality passes those filters. Widen them.", *(n["text"] for n in notes)]
     return Refusal("no_municipalities", " ".join(detail), notes=notes)
 

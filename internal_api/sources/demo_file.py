@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -124,13 +125,25 @@ def _parse(text: str, path: Path) -> Any:
         # Numbers stay as they were written: a float would not keep every centavo.
         return json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=_mark_repeats)
     except json.JSONDecodeError as error:
-        raise ConfigError(
-            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).",
-            "Look there and on the line above for a missing or extra comma, quote or brace. "
-            'JSON has straight "double" quotes, a decimal point and no comments.',
-        ) from None
+        place = f"{path}, line {error.lineno}, column {error.colno}"
+        raise ConfigError(f"{place}: not valid JSON ({error.msg}).", _json_fix(error)) from None
     except RecursionError:
         raise ConfigError(f"{path} is nested too deeply.", "It needs six levels.") from None
+
+
+def _json_fix(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not after.strip():
+        return "The file is empty or ends too soon: close its braces, or restore it."
+    if after.startswith(("//", "/*", "#", "`")):
+        return "Remove the comment or the code fence: JSON has neither."
+    if after.startswith(("'", "“", "”")):
+        return 'Use straight "double" quotes.'
+    if re.fullmatch("[0-9],[0-9]", before[-2:] + after[0]):
+        return "Write the number with a decimal point, as in 1234.56."
+    if re.match(r",\s*[}\]]", before[-1:] + after):
+        return "Remove the comma after the last item."
+    return "Look there and on the line above for a missing or extra comma, quote or brace."
 
 
 def _mark_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -152,7 +165,8 @@ def _line_of(text: str, keys: tuple[str, ...]) -> int:
 
 def _read(root: _Node, origin: Provenance) -> DemoData:
     # First, since a later version may have keys that this one does not know.
-    if isinstance(root.value, dict) and root.value.get("version", str(VERSION)) != str(VERSION):
+    version = root.value.get("version") if isinstance(root.value, dict) else None
+    if version not in (None, f"{VERSION}", f"{VERSION}.0"):
         remedy = f"Upgrade govlab, or write {VERSION}."
         raise _Fault(("version",), f"this govlab reads only version {VERSION}", remedy)
     top = root.fields(["municipalities"], ["version", "about", "price_index"])
@@ -223,6 +237,7 @@ def _year(key: str) -> int:
     return int(key)
 
 
+@lru_cache(maxsize=256)  # the same keys stand in every report
 def _account(key: str) -> str:
     try:
         account = find_account(key)

@@ -111,6 +111,7 @@ async def test_a_focus_with_no_place_gets_the_reason(api, focus, reason):
         (409, "ambiguous_municipality", "year=2024&focus=Alfa"),
         (422, "invalid_request", "year=2024&min_population=2&max_population=1"),
         (422, "invalid_request", "year=2024&limit=0"),
+        (422, "invalid_request", "year=2024&state=SC"),
         (422, "invalid_request", "year=2024&stage=previsto"),
     ],
 )

@@ -36,7 +36,8 @@ def api():
 def call(api, template, changes):
     values = {"municipio": "Poá", "year": 2024} | GOOD_CALLS[template] | changes
     path = template.format(**{name: quote(str(value), safe="") for name, value in values.items()})
-    return api.get(path, params=values)
+    query = {name: value for name, value in changes.items() if f"{{{name}}}" not in template}
+    return api.get(path, params=GOOD_CALLS[template] | query)
 
 
 @pytest.mark.parametrize("template", GOOD_CALLS)

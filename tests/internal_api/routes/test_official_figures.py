@@ -170,8 +170,8 @@ async def test_a_town_with_no_report_or_no_population_yet_is_not_an_unknown_one(
     body = await problem(api, 404, "not_filed", "/budget/Blumenau/2024")
     assert "imported" in body["detail"] and body["years"] == []
     await problem(api, 404, "unknown_municipality", "/budget/Blumenal/2024")
-    newest = await problem(api, 404, "no_population", "/population/5101837", year=2024)
-    assert newest["years"] == [2025]
+    newest = await problem(api, 404, "no_population", "/population/5101837", year=2023)
+    assert newest["years"] == [2024, 2025]
     assert "state_district" in notes(await problem(api, 404, "not_filed", "/budget/Noronha/2024"))
 
 

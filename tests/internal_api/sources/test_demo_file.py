@@ -52,6 +52,12 @@ def test_the_script_writes_the_shipped_file():
     assert script["demo_text"]() == DEMO_FILE.read_text(encoding="utf-8")
 
 
+def test_the_example_in_the_docs_loads(file):
+    page = (REPO / "docs" / "api.md").read_text(encoding="utf-8")
+    file.write_text(page.split("```json")[1].split("```")[0], encoding="utf-8")
+    assert read_demo_file(file).directory.resolve("chapeco")[0].uf == "SC"
+
+
 def test_the_demo_towns_are_real_ones():
     real = {(int(row["codigo_ibge"]), row["nome"], row["uf"]) for row in reference("municipios")}
     assert set(read_demo_file(DEMO_FILE).directory.towns.values()) <= real
@@ -85,7 +91,10 @@ def test_ways_to_write_money(file, written, centavos):
     ("old", "new", "message"),
     [
         ('"1.00"},', '"1.00"}', r"line 11, column \d+: not valid JSON.*\n.*comma"),
-        ('"571520675.12"', "571520675,12", "line 10, column"),
+        ('"571520675.12"', "571520675,12", "line 10, column.*\n.*decimal point"),
+        ('"4.00"}', '"4.00"},', "\nRemove the comma"),
+        ('"version"', '// mine\n"version"', "line 2.*\nRemove the comment"),
+        ('"3.00"', "“3.00”", "line 10.*\nUse straight"),
         ('"571520675.12"', '"1.230"', "line 10: .*Saúde > liquidado: not a number"),
         ('"571520675.12"', "NaN", "line 10: .*not a number"),
         ('"571520675.12"', "1e999999999", "line 10: .*not a number"),
@@ -109,7 +118,7 @@ def test_ways_to_write_money(file, written, centavos):
         ("3539806", '3539806, "budget": {"2024": {}}', "line 15: .*holds no function"),
         ('"130.00"', "0", "line 3: .*above zero"),
         ('"version": 1', '"version": 2, "new": 1', "line 2: .*version 1.*\nUpgrade govlab"),
-        (SAMPLE, "", "line 1, column 1"),
+        (SAMPLE, "", "line 1, column 1.*\nThe file is empty"),
         (SAMPLE, "[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value[:20],
