@@ -109,7 +109,7 @@ class _Document:
         values_before, deepest_before, self._deepest = self._values, self._deepest, 0
         self._count(event, 1, len(place))
         if isinstance(event, yaml.ScalarEvent):
-            value = self._read_scalar(event)
+            value: Any = self._read_scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._read_list(place)
         else:

@@ -24,7 +24,7 @@ _CLAUSE_BREAKS = [
         r";|[|│]|  ",
         r"\b(?:e|and|mas|but|enquanto|while|contra|against|versus|vs|ante|than|que)\b",
         r"\b(?:para|to)\b|,",
-        r"[(:=÷—–]",
+        r"[():=÷—–]",
     )
 ]
 _IN_ORDER = re.compile(r"respectiv")

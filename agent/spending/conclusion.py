@@ -46,7 +46,8 @@ class Conclusion:
 
 
 def tool_results(turn: Sequence[AnyMessage]) -> list[ToolResult]:
-    results, arguments = [], {}
+    results: list[ToolResult] = []
+    arguments = {}
     for message in turn:
         if isinstance(message, AIMessage):
             arguments = {call["id"]: call["args"] for call in message.tool_calls}

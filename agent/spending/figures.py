@@ -93,7 +93,7 @@ def _is(function: dict[str, Any], key: FigureKey) -> bool:
 
 def _under(replies: Iterable[dict[str, Any]], name: str) -> list[dict[str, Any]]:
     """The objects that replies hold under `name`, or in a list under its plural."""
-    found = []
+    found: list[Any] = []
     for reply in replies:
         several = reply.get(f"{name}s")
         found += several if isinstance(several, list) else [reply.get(name)]

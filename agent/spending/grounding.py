@@ -19,6 +19,7 @@ _KINDS_FOR: dict[Unit, set[str]] = {
     "people": {"population", "count", "any"},
     "percent": {"percent", "ratio", "any"},
     "rank": {"rank"},
+    "times": {"ratio"},
     "other": set(),
     "none": {"amount", "per_capita", "population", "percent", "ratio", "rank", "count", "any"},
 }
@@ -119,7 +120,7 @@ class _Check:
         if fact.function and not self._is_called_total(figure, fact):
             code = fact.function.partition(".")[0]
             yield from self._differs(figure, "function", {code}, f"function {fact.function}")
-        if fact.kind == "per_capita" and not PER_PERSON.search(self._text + self._question):
+        if fact.kind == "per_capita" and not self._is_called_per_person(figure):
             yield "per inhabitant, and the answer does not say so"
         if fact.is_real_terms and not _REAL_TERMS.search(self._text):
             yield "corrected for inflation, and the answer does not say so"
@@ -132,6 +133,11 @@ class _Check:
         stated: list[Mention] = self._layout.stated(figure, dimension)
         if stated and not any(mention.labels & labels for mention in stated):
             yield f"for {truth}, not for {stated[0].text}"
+
+    def _is_called_per_person(self, figure: Number) -> bool:
+        sentence = self._layout.sentence(figure)
+        where = sentence if "total" in sentence else f"{self._text}\n{self._question}"
+        return bool(PER_PERSON.search(where))
 
     def _is_called_total(self, figure: Number, fact: Fact) -> bool:
         return (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent.spending.facts import Town
-from agent.spending.numbers import Number
+from agent.spending.numbers import YEAR, Number
 from agent.spending.vocabulary import (
     FUNCTION_WORDS,
     FUNCTIONS,
@@ -18,7 +18,7 @@ from agent.spending.words import fold
 
 Dimension = Literal["town", "year", "population_year", "stage", "function"]
 
-_CAPITALISED = r"[A-ZÀ-Ý][a-zà-ÿ'’]+"
+_CAPITALISED = r"[A-ZÀ-Ý](?:[a-zà-ÿ]+|[A-ZÀ-Ý]{3,})"
 _MORE_NAME = rf"(?:[ -](?:d[aeo]s? |d['’])?{_CAPITALISED})"
 _NAME = re.compile(_CAPITALISED + _MORE_NAME + "*")
 _LONGER_NAME = re.compile(_MORE_NAME + "+")
@@ -27,8 +27,8 @@ _BEFORE_TOWN = re.compile(r"\b(?:de|em|para|por|in|of|for|by)[ *]+$", re.IGNOREC
 _AFTER_TOWN = re.compile(
     r"\**(?:/[A-Z]{2}| \([A-Z]{2}\)|['’]s\b| (?:\w+(?:ou|iu)|te(?:m|ve)|tinha|spent|paid|ha[sd])\b)"
 )
-_ROW_LABEL = re.compile(r"\**(?::|\s*\|)")
-_YEAR = re.compile(r"(?:19[89]|20\d)\d")
+_ROW_LABEL = re.compile(r"\**(?::|\s*\|).*\d")
+_ROW_START = re.compile(r"(?:^|\n)[-*•|\d.) ]*$")
 _POPULATION_YEAR = re.compile(
     r"(?:popula\w+|estimat\w+|cens[ou]s?|ibge)(?:\W+(?:d[eoa]|em|para|of|in|for))*\W+$"
 )
@@ -47,7 +47,7 @@ class Mention:
 
 
 def is_year(number: Number) -> bool:
-    return number.is_plain_integer and bool(_YEAR.fullmatch(number.digits))
+    return number.is_plain_integer and bool(YEAR.fullmatch(number.digits))
 
 
 def find_mentions(
@@ -95,14 +95,21 @@ def _known_towns(text: str, folded: str, towns: Collection[Town]) -> Iterator[Me
 
 def _other_towns(text: str, taken: list[Mention], tool_words: Collection[str]) -> Iterator[Mention]:
     covered = {at for mention in taken for at in range(mention.start, mention.end)}
+    # The label of a row is a town's if other rows' are, or if the text names no town at all.
+    towns = [mention for mention in taken if mention.dimension == "town"]
+    lists_towns = not towns or any(_labels_row(text, town.start, town.end) for town in towns)
     for match in _NAME.finditer(text):
         start, end = match.span()
         if covered.intersection(range(start, end)) or _is_ordinary(match[0], tool_words):
             continue
         before = text[max(0, start - 12) : start]
-        starts_row = re.search(r"(?:^|\n)[-*•|\d.) ]+$", before) and _ROW_LABEL.match(text, end)
+        starts_row = lists_towns and _labels_row(text, start, end)
         if starts_row or _BEFORE_TOWN.search(before) or _AFTER_TOWN.match(text, end):
             yield Mention("town", start, end, frozenset(), match[0])
+
+
+def _labels_row(text: str, start: int, end: int) -> bool:
+    return bool(_ROW_LABEL.match(text, end) and _ROW_START.search(text[:start][-80:]))
 
 
 def _is_ordinary(name: str, tool_words: Collection[str]) -> bool:

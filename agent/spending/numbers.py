@@ -8,7 +8,7 @@ from typing import Literal
 
 from agent.spending.words import fold, is_english
 
-Unit = Literal["money", "per_capita", "people", "percent", "rank", "other", "none"]
+Unit = Literal["money", "per_capita", "people", "percent", "rank", "times", "other", "none"]
 
 MAX_ROUNDING_ERROR = Decimal("0.05")  # "R$ 1 bilhão" is no honest way to say 571 million
 _SCALES = {
@@ -17,8 +17,14 @@ _SCALES = {
     9: "bilhao|bilhoes|billions?|bi|bn|b",
     12: "trilhao|trilhoes|trillions?|tri",
 }
+YEAR = re.compile(r"(?:19[89]|20\d)\d")
+_SPENT = re.compile(r"(?:ou|aram|spent|paid|was|foi|(?:foi|e|gasto) de) $")
 _PERSON = r"(?:habitante|hab|capita|pessoa|morador|cidadao|inhabitant|person|resident|head)"
 PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _-]|/ ?){_PERSON}\b")
+_PER_PERSON_IS = re.compile(
+    rf"(?:^|\n|[.;] )[^\n$]*{PER_PERSON.pattern}[ *]*(?::|foi(?: de)?|e de|was|is)[ *]+$"
+)
+_DIVIDED = re.compile(r"[ *]*(?:[/÷]|divid)")
 _NUMBER = re.compile(
     rf"""(?P<hedge>(?: (?P<above>mais\ de|acima\ de|more\ than|over|above)
                      | (?P<below>menos\ de|abaixo\ de|quase|less\ than|under|almost|nearly)
@@ -34,6 +40,7 @@ _NUMBER = re.compile(
 _FOLLOWING = re.compile(
     rf"""[ *]* (?:de\ )?
         (?: (?P<money>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)
+          | (?P<times>vez(?:es)?\b|times\b|x\b|×)
           | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
         [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) [ *]* )?
         (?P<other>(?:por\ |per\ |ao\ |a\ |/)(?:mes|dia|aluno|month|day|student)\b)?""",
@@ -43,7 +50,8 @@ _IN_WORDS = re.compile(
     r"""\b(?: um|dois|duas|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta|\w+enta|cem|meio
             | (?:duz|trez|\w+c)ent[oa]s|quinhent[oa]s|one|two|three|four|five|six|seven|eight|nine
             | ten|\w+ty|hundred|half\ a|(?<![\d.,]\ )(?<!\d)(?:mil|thousand) )
-        \ (?:reais|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)""",
+        \ (?:reais|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)
+        | \b\d(?:[.,]\d+)?e\+?\d\d?\b(?!-)""",
     re.VERBOSE,
 )
 
@@ -118,10 +126,16 @@ def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
         return "rank"
     if number["percent"]:
         return "percent"
-    if following["per_person"]:
-        return "per_capita"
+    if following["times"]:
+        return "times"
+    before = number.string[max(0, number.start() - 60) : number.start()]
     if number["money"] or following["money"]:
-        return "money"
+        is_divided = _DIVIDED.match(number.string, following.end())
+        announced = _PER_PERSON_IS.search(before) and not is_divided
+        return "per_capita" if following["per_person"] or announced else "money"
+    if following["per_person"]:
+        # "Em 2024 por habitante" holds a year, and "gastou 2024 por habitante" a figure.
+        return "none" if YEAR.fullmatch(number[0]) and not _SPENT.search(before) else "per_capita"
     return "people" if following["people"] else "none"
 
 

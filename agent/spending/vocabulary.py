@@ -49,6 +49,7 @@ ORDINARY_WORDS = frozenset(
     gastos despesa despesas spending populacao population habitante habitantes per por capita
     mediana median funcao function estagio stage ano year resposta answer resultado result calculo
     reais real nominal demo dados data estimativa estimate resumo summary media atencao obs
+    item conclusao conclusion calculation portanto logo detalhes details observacao outros other
     acre alagoas amapa amazonas bahia ceara espirito santo goias maranhao mato grosso sul minas
     gerais para paraiba parana pernambuco piaui norte rondonia roraima santa catarina sergipe
     tocantins distrito federal""".split()  # noqa: SIM905
