@@ -31,7 +31,7 @@ from internal_api.sources.protocol import Source
 
 router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
 
-MAX_ROWS = 6000
+MAX_ROWS = 1000  # more than any state has; the whole country in one reply would cost 8 MB
 MISSING_SHOWN = 30  # or `limit`, if that is more
 _REASONS = {
     "not_filed": "no report in the data, which is not zero",
@@ -55,6 +55,7 @@ async def rank_municipalities(
     max_population: People = None,
     order: Annotated[Literal["desc", "asc"], Query(), AnyCase] = "desc",
     limit: Annotated[int, Query(ge=1, le=MAX_ROWS)] = 30,
+    offset: Annotated[int, Query(ge=0, le=10**6)] = 0,
     focus: Annotated[str, Query(max_length=MAX_NAME, description="A municipality to place")] = "",
 ) -> RankingReply:
     """Rank municipalities by spending: nationwide, or in a state, a population band or capitals.
@@ -87,7 +88,7 @@ async def rank_municipalities(
 
     centavos = list(map(column.centavos.__getitem__, ranked))
     ranking = Ranking(centavos, people if per_capita else None, descending=order == "desc")
-    shown = ranking.order[:limit]
+    shown = ranking.order[offset : offset + limit]
     placed = [ranked.index(focused.ibge_code)] if focused and focused.ibge_code in ranked else []
     divided = ranked
     if not needs_people:

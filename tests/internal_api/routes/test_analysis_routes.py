@@ -56,6 +56,7 @@ async def test_ties_share_a_place_and_the_missing_are_not_zeros(api):
     ]
     assert (body["count"], body["eligible"], body["missing_count"]) == (4, 7, 3)
     assert body["median"] == "3.00"
+    assert (await rank(api, per_capita=True, offset=2, limit=1))["rows"] == body["rows"][2:3]
     assert {town["name"]: town["reason"] for town in body["missing"]} == {
         "Florianópolis": "not_filed",
         "Sem Saúde": "no_function",
