@@ -1,0 +1,165 @@
+"""Finds which words of a question are names of municipalities. The server has the last word.
+
+The first guess takes each stretch of unknown words as a name. When the server refuses one, its
+parts are tried, and a word that is still left may be a slip of the keyboard.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby
+
+from agent.planner.tools import Reply, Tools, call
+from agent.planner.vocabulary import Term, find_terms, key_of, split_words, vocabulary
+
+MAX_PROBES = 24
+_REFUSALS = ("unknown_municipality", "invalid_request")
+
+Span = tuple[int, int]  # the first term, and the one past the last
+
+
+class Names:
+    def __init__(self, text: str, terms: Sequence[Term], language: str) -> None:
+        self._text, self._terms, self._language = text, terms, language
+        self._keys = [key_of(term.text) for term in terms]
+        self._stretches = list(self._chains(split_at=""))
+        self._guesses = [
+            span for chain in self._chains(split_at="e") for span in self._spans(chain)[:1]
+        ]
+        self.corrections: dict[str, str] = {}
+
+    def guessed(self) -> list[Term]:
+        return self._read(self._guesses, {})
+
+    def confirmed(self, tools: Tools) -> list[Term]:
+        """With only the names that the server knows. The other words become `unknown`."""
+        replies = self._probe(self._guesses[:MAX_PROBES], tools)
+        refused = [span for span in self._guesses if not _is_known(replies.get(span))]
+        others = [
+            span
+            for stretch in self._stretches
+            for span in self._spans(stretch)
+            if span not in replies and any(_overlap(span, guess) for guess in refused)
+        ]
+        replies |= self._probe(others[:MAX_PROBES], tools)
+        names: list[Span] = []
+        for span in sorted(replies, key=lambda span: span[0] - span[1]):
+            if _is_known(replies[span]) and not any(_overlap(span, name) for name in names):
+                names.append(span)
+        unknown = []
+        for guess in refused:
+            parts = [name for name in names if _overlap(name, guess)]
+            slips = self._slips(guess, parts)
+            is_reread = len(parts) > 1 or bool(slips)
+            if slips is None or (is_reread and _is_near_miss(self._name(guess), replies[guess])):
+                names = [name for name in names if name not in parts]
+                unknown.append(guess)
+            else:
+                self.corrections |= slips
+        return self._read(names, dict.fromkeys(unknown, "unknown"))
+
+    def _chains(self, split_at: str) -> Iterator[list[int]]:
+        words = vocabulary()
+        inside = (words.open_names | words.close_names | words.links) - {split_at}
+        for can_be_name, chain in groupby(
+            range(len(self._terms)),
+            lambda at: self._terms[at].kind == "word" or self._keys[at] in inside,
+        ):
+            if can_be_name:
+                yield list(chain)
+
+    def _spans(self, chain: Sequence[int]) -> list[Span]:
+        """Every part of the chain that could be a name, the longest first."""
+        words = vocabulary()
+        unknown = {at for at in chain if self._terms[at].kind == "word"}
+        spans = [
+            (first, end)
+            for first, end in combinations([*chain, chain[-1] + 1], 2)
+            if (first in unknown or self._keys[first] in words.open_names)
+            and (end - 1 in unknown or self._keys[end - 1] in words.close_names)
+            and (first in unknown or end - first > 1)
+        ]
+        return sorted(spans, key=lambda span: span[0] - span[1])
+
+    def _name(self, span: Span) -> str:
+        return self._text[self._terms[span[0]].start : self._terms[span[1] - 1].end]
+
+    def _probe(self, spans: Sequence[Span], tools: Tools) -> dict[Span, Reply]:
+        calls = [call("get_population", municipio=self._name(span)) for span in spans]
+        return dict(zip(spans, tools.run(calls), strict=True))
+
+    def _slips(self, guess: Span, names: Sequence[Span]) -> dict[str, str] | None:
+        """What the unknown words outside `names` were meant to be. None if one cannot be told."""
+        slips = {}
+        for at in range(*guess):
+            term = self._terms[at]
+            if term.kind == "word" and not any(first <= at < end for first, end in names):
+                meant = _meant(term, self._terms, self._language)
+                if not meant:
+                    return None
+                slips[term.text] = meant
+        return slips
+
+    def _read(self, names: Sequence[Span], others: dict[Span, str]) -> list[Term]:
+        terms = list(self._terms)
+        for span, kind in sorted((dict.fromkeys(names, "place") | others).items(), reverse=True):
+            start, end = terms[span[0]].start, terms[span[1] - 1].end
+            terms[slice(*span)] = [Term(kind, "", self._name(span), start, end)]
+        if not self.corrections:
+            return terms
+        # A corrected word may complete a phrase, as in "meio anbiente".
+        named = [term for term in terms if term.kind in ("place", "unknown")]
+        words = [
+            word._replace(value=self.corrections.get(word.text, word.value))
+            for word in split_words(self._text)
+            if not any(name.start <= word.start < name.end for name in named)
+        ]
+        return find_terms(
+            self._text, sorted(words + named, key=lambda at: at.start), self._language
+        )
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _is_known(reply: Reply | None) -> bool:
+    return reply is not None and reply.problem not in _REFUSALS
+
+
+def _is_near_miss(name: str, reply: Reply) -> bool:
+    """São José Campos is a misspelt name, and not two towns."""
+    size = len(name.split())
+    return size > 1 and any(
+        len(town["name"].split()) >= size for town in reply.data.get("candidates", ())
+    )
+
+
+def _meant(slip: Term, terms: Sequence[Term], language: str) -> str | None:
+    """The word of the vocabulary that is one keystroke away, if only one meaning is."""
+    from rapidfuzz.distance import OSA
+
+    typed, phrases = key_of(slip.text), vocabulary().phrases[language]
+    at = terms.index(slip)
+    around = [key_of(term.text) for term in terms[max(at - 1, 0) : at + 2]]
+    said = {term.kind for term in terms} - {"function", "filler"}
+    found: dict[tuple[str, str], str] = {}
+    for phrase, meaning in phrases.items():
+        words = phrase.split()
+        # A phrase counts when the word's neighbours fit it. A kind already said would add nothing,
+        # so the word is likelier another: "gasto com gatos".
+        if meaning[0] in said and len(words) == 1:
+            continue
+        for word in words:
+            if word[0] != typed[0] or OSA.distance(word, typed, score_cutoff=1) != 1:
+                continue
+            is_swap = sorted(word) == sorted(typed)
+            long_enough = 4 if is_swap or len(words) > 1 else 6 if meaning[0] == "filler" else 5
+            fits = len(words) == 1 or any(other in words for other in around if len(other) > 2)
+            if (
+                fits
+                and len(word) >= long_enough
+                and not (meaning[0] == "filler" and at and slip.text.istitle())
+            ):
+                found[meaning] = word
+    meaningful = {word for meaning, word in found.items() if meaning[0] != "filler"}
+    words_meant = meaningful or set(found.values())
+    return min(words_meant) if len(words_meant) == 1 or len(found) == 1 else None

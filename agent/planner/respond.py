@@ -1,0 +1,181 @@
+"""From a question to its answer: words → names → grammar → intent → tool calls → text."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from agent.planner import remarks
+from agent.planner.dialogue import Context, complete, has_topic, with_defaults
+from agent.planner.fetch import TownInDoubt, fetch
+from agent.planner.grammar import parse
+from agent.planner.intent import Intent, read_intent
+from agent.planner.names import Names
+from agent.planner.parts import settle
+from agent.planner.report import Report
+from agent.planner.tools import Data, Reply, Tools, call
+from agent.planner.vocabulary import Term, find_terms, language_of, split_words, tidy
+from agent.planner.wording import Decline, Wording, town_name
+
+MAX_WORDS = 200
+MAX_QUOTED = 60  # characters of the user's text that an answer repeats
+_FILTERS = "\n\n[default_filters] "
+
+
+class Answer(NamedTuple):
+    status: str
+    text: str
+    figures: Sequence[Data] = ()
+
+
+def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
+    """The answer, and the context to store for the next question."""
+    question, _, filters = prompt.partition(_FILTERS)
+    turn = _Turn(tidy(question), _defaults(filters), Context.load(stored), tools, today.year)
+    try:
+        answer = turn.answer()
+    except Decline as decline:
+        answer = turn.declined(decline)
+    return answer, turn.context.stored()
+
+
+def _defaults(filters: str) -> list[Term]:
+    """The tenant's filters whose values are in the vocabulary."""
+    defaults = []
+    for name, _, value in (item.strip().partition("=") for item in filters.split(";")):
+        text = {"uf": f"/{value}", "function": f"função {value}"}.get(name, value)
+        kind = "state" if name == "uf" else name
+        defaults += (
+            [
+                term
+                for term in parse(find_terms(text, split_words(text), "pt"), 0)
+                if term.kind == kind
+            ]
+            if value
+            else []
+        )
+    return defaults
+
+
+class _Turn:
+    def __init__(
+        self, text: str, defaults: list[Term], before: Context, tools: Tools, this_year: int
+    ) -> None:
+        self._words = split_words(text)
+        self._language = language_of(self._words, before.language)
+        self._say = Wording(self._language)
+        self._text, self._defaults, self._before = text, defaults, before
+        self._tools, self._this_year = tools, this_year
+        self._uf = next((term.value for term in defaults if term.kind == "state"), "")
+        self.context = before._replace(language=self._language)
+
+    def answer(self) -> Answer:
+        if len(self._words) > MAX_WORDS:
+            raise Decline("unsupported.length")
+        terms = find_terms(self._text, self._words, self._language)
+        names = Names(self._text, terms, self._language)
+        guessed = names.guessed()
+        try:
+            return self._attempt(guessed, {})
+        except (Decline, TownInDoubt) as doubt:
+            is_final = isinstance(doubt, Decline) and doubt.status != "needs_clarification"
+            if is_final and not (
+                doubt.reason in _MAYBE_A_SLIP and any(t.kind == "place" for t in guessed)
+            ):
+                raise
+        try:
+            return self._attempt(names.confirmed(self._tools), names.corrections)
+        except TownInDoubt as doubt:
+            raise self._which_town(*doubt.place, doubt.reply) from None
+        except Decline as decline:
+            if decline.reason != "ask.unknown":
+                raise
+            name = decline.values["text"]
+            [reply] = self._tools.run([call("get_population", municipio=name)])
+            raise self._which_town(name, "", reply) from None
+
+    def declined(self, decline: Decline) -> Answer:
+        values = dict(decline.values)
+        if "text" in values:
+            values["text"] = values["text"][:MAX_QUOTED]
+        if "function" in values:
+            values["function"] = self._say.function(values["function"])
+        return Answer(decline.status, self._say(decline.reason, **values))
+
+    def _attempt(self, words: Sequence[Term], corrections: Mapping[str, str]) -> Answer:
+        said = settle(parse(words, self._this_year), self._language)
+        if all(term.kind in ("follow_up", "who") for term in said):
+            raise Decline("unsupported.topic")
+        terms = complete(said, self._before)
+        self.context = Context(self._language, terms)
+        if not has_topic(terms) and not any(term.kind == "place" for term in terms):
+            self.context = self._before
+        terms = with_defaults(self._in_tenant_state(terms), self._defaults)
+        intent = read_intent(terms, self._this_year, self._uf)
+        if intent.kind == "search":
+            return self._search(intent, terms)
+        findings = fetch(intent, self._tools)
+        say = self._say
+        gaps = remarks.gap_lines(findings, say)
+        notes = remarks.note_lines(intent, findings, corrections, say)
+        closing = "\n".join([*gaps, *notes, *remarks.source_lines(findings, say)])
+        if not findings.rows:
+            return Answer("no_data", closing if gaps else f"{say('gap.none')}\n{closing}")
+        text = "\n\n".join(filter(None, [*Report(intent, findings, say).paragraphs(), closing]))
+        keys = ("ibge_code", "year", "function", "stage")
+        figures = [
+            dict(zip(keys, row.key, strict=True), per_capita=intent.per_capita)
+            for row in findings.rows
+            if row.amount is not None
+        ]
+        return Answer("answered", text, figures)
+
+    def _in_tenant_state(self, terms: list[Term]) -> list[Term]:
+        """A name with no UF is the tenant's town, if its state has one of that name."""
+        open_names = [
+            term for term in terms if term.kind == "place" and not term.value and self._uf
+        ]
+        calls = [
+            call("get_population", municipio=term.text, uf=self._uf) for term in open_names[:12]
+        ]
+        replies = zip(open_names, self._tools.run(calls), strict=False)
+        local = {term for term, reply in replies if "municipio" in reply.data}
+        return [term._replace(value=self._uf) if term in local else term for term in terms]
+
+    def _which_town(self, name: str, uf: str, reply: Reply) -> Decline:
+        towns = reply.data.get("candidates", ())
+        choices = [Term("place", town["uf"], town["name"]) for town in towns]
+        self.context = self.context._replace(doubted=name, choices=choices)
+        options = self._say.listed(map(town_name, towns), "or")
+        if reply.problem == "ambiguous_municipality":
+            return Decline("ask.homonyms", text=name, options=options)
+        is_demo = reply.data.get("source", {}).get("kind") == "demo"
+        advice = [
+            self._say("ask.did_you_mean", options=options) if towns else self._say("ask.rephrase")
+        ]
+        advice += [self._say("ask.demo_has_few")] * is_demo
+        reason = "ask.not_in_state" if uf else "ask.unknown"
+        return Decline(reason, text=name, uf=uf, advice="\n".join(advice))
+
+    def _search(self, intent: Intent, terms: Sequence[Term]) -> Answer:
+        uf = next((term.value for term in terms if term.kind == "state"), "")
+        places = [cell.place for cell in intent.cells if cell.place]
+        calls = [call("search_municipalities", query=name, uf=own or uf) for name, own in places]
+        replies = [reply.data for reply in self._tools.run(calls)]
+        say = self._say
+        lines = [
+            say(
+                "answer.match" if town["matched_by"] != "similar" else "answer.similar",
+                town=town_name(town),
+                code=town["ibge_code"],
+            )
+            for reply in replies
+            for town in reply.get("matches", ())
+        ]
+        is_demo = any(
+            note["code"] == "demo" for reply in replies for note in reply.get("notes", ())
+        )
+        text = "\n".join([*(lines or [say("gap.no_match")]), *[say("ask.demo_has_few")] * is_demo])
+        return Answer("answered" if lines else "no_data", text)
+
+
+_MAYBE_A_SLIP = ("unsupported.topic",)
