@@ -37,7 +37,7 @@ doctor: $(INSTALLED) ## Find why a set-up fails
 	@$(BIN)/govlab doctor
 
 grade: $(INSTALLED) ## Check this repository against the lab's checklist
-	@$(BIN)/python scripts/grade_lab.py
+	@$(BIN)/python scripts/grade_lab.py $(ARGS)
 
 test: $(INSTALLED_FOR_DEVELOPMENT) ## Run every test, installing the programs that they use
 	$(BIN)/python -m tests.support.programs

@@ -6,14 +6,18 @@ the text below it, and last the question.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter, itemgetter
+from typing import TypeVar
 
 from agent.spending.mentions import Dimension, Mention
 from agent.spending.numbers import Number
 from agent.spending.words import fold
 
 Span = tuple[int, int]
+Placed = TypeVar("Placed", Number, Mention)
 
 _SENTENCE_END = re.compile(r"\n|(?<!\bhab)(?<!\bpop)(?<!\d)[.!?] +|(?<=\d\d)[.!?] +(?![a-z])")
 _CELL = re.compile(r"[^|│\s]+(?: [^|│\s]+)*")
@@ -27,9 +31,10 @@ _CLAUSE_BREAKS = [
         r"[():=÷—–]",
     )
 ]
-_IN_ORDER = re.compile(r"respectiv")
+_IN_ORDER = "respectiv"
+_SOURCE_LINE = re.compile(r"\W*(?:fontes?|sources?|popula\w+)\b")
 # An answer moves between these freely, so another sentence's figure does not lend its own.
-_LOOSE = ("stage", "function", "population_year")
+_LOOSE = ("stage", "function")
 
 
 class Layout:
@@ -42,99 +47,98 @@ class Layout:
     ) -> None:
         self._text = fold(text)
         self._figures = figures
-        self._figure_starts = [figure.start for figure in figures]
-        self._mentions = mentions
-        self._mention_starts = [mention.start for mention in mentions]
-        self._asked = asked
+        self._mentions = _by_dimension(mentions)
+        self._asked = _by_dimension(asked)
         self._breaks = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
-        self._sentences = list(pairwise(self._breaks))
-        self._without_names = list(self._text)
+        letters = list(self._text)
         for mention in mentions:
             # The "e" of "Ciência e Tecnologia" parts no clauses.
-            self._without_names[mention.start : mention.end] = "x" * (mention.end - mention.start)
+            letters[mention.start : mention.end] = "x" * (mention.end - mention.start)
+        self._without_names = "".join(letters)
+        self._clauses = {span: self._split(span) for span in pairwise(self._breaks)}
+        self._column_headings = dict(self._columns())
+        self._lenders = _by_dimension(m for m in mentions if not self._is_in_source_line(m))
+        self._remarks = _by_dimension(
+            m for m in mentions if not _within(figures, self._sentence_at(m.start))
+        )
 
     def sentence(self, figure: Number) -> str:
-        return self._text[slice(*self._sentences[self._sentence_index(figure)])]
+        return self._text[slice(*self._sentence_at(figure.start))]
 
-    def in_clause(self, figure: Number, dimension: Dimension) -> list[Mention]:
-        sentence = self._sentences[self._sentence_index(figure)]
-        figures = self._figures_in(sentence)
-        return self._within(self._clauses(sentence)[figures.index(figure)], dimension)
+    def in_clause(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
+        clauses, position = self._place(figure)
+        return _within(self._mentions[dimension], clauses[position])
 
-    def stated(self, figure: Number, dimension: Dimension) -> list[Mention]:
+    def stated(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         """The figure is stated for one of these. None at all leaves it free."""
         return next(filter(None, self._nearest_first(figure, dimension)), [])
 
-    def _nearest_first(self, figure: Number, dimension: Dimension) -> Iterator[list[Mention]]:
-        index = self._sentence_index(figure)
-        sentence = self._sentences[index]
-        figures = self._figures_in(sentence)
-        position = figures.index(figure)
-        if _IN_ORDER.search(self._text, *sentence):
-            listed = self._within(sentence, dimension)
-            yield [listed[position]] if len(listed) == len(figures) else listed
-        clauses = self._clauses(sentence)
-        yield self._within(clauses[position], dimension)
-        yield self._within(self._column_heading(figure), dimension)
-        yield from (self._within(clause, dimension) for clause in reversed(clauses[:position]))
+    def _nearest_first(self, figure: Number, dimension: Dimension) -> Iterator[Sequence[Mention]]:
+        mentions, asked = self._mentions[dimension], self._asked[dimension]
+        sentence = self._sentence_at(figure.start)
+        clauses, position = self._place(figure)
+        if self._text.find(_IN_ORDER, *sentence) >= 0:
+            listed = _within(mentions, sentence)
+            yield [listed[position]] if len(listed) == len(clauses) else listed
+        yield _within(mentions, clauses[position])
+        yield _within(mentions, self._column_headings.get(figure.start, (0, 0)))
+        yield from (_within(mentions, clause) for clause in reversed(clauses[:position]))
         if dimension != "stage":
-            yield from (self._within(clause, dimension) for clause in clauses[position + 1 :])
-        above, below = self._sentences[:index], self._sentences[index + 1 :]
-        remarks = [span for span in below if not self._figures_in(span)]
-        asked = [mention for mention in self._asked if mention.dimension == dimension]
+            yield from (_within(mentions, clause) for clause in clauses[position + 1 :])
         if dimension == "population_year":
             return
-        for span in reversed(above):
-            if (named := self._within(span, dimension)) and not self._is_source_line(span):
-                if dimension in _LOOSE and self._figures_in(span):
-                    named = self._within((0, sentence[0]), dimension) + asked
-                yield named
-        yield [mention for span in remarks for mention in self._within(span, dimension)] + asked
+        if above := _within(self._lenders[dimension], (0, sentence[0])):
+            nearest = self._sentence_at(above[-1].start)
+            is_loose = dimension in _LOOSE and _within(self._figures, nearest)
+            yield [*above, *asked] if is_loose else _within(above, nearest)
+        yield [*_within(self._remarks[dimension], (sentence[1], len(self._text))), *asked]
 
-    def _is_source_line(self, span: Span) -> bool:
-        return bool(re.match(r"\W*(?:fontes?|sources?|popula\w+)\b", self._text[slice(*span)]))
+    def _is_in_source_line(self, mention: Mention) -> bool:
+        return bool(_SOURCE_LINE.match(self._text, self._sentence_at(mention.start)[0]))
 
-    def _sentence_index(self, figure: Number) -> int:
-        return bisect_right(self._breaks, figure.start) - 1
+    def _sentence_at(self, position: int) -> Span:
+        after = bisect_right(self._breaks, position)
+        return self._breaks[after - 1], self._breaks[after]
 
-    def _figures_in(self, span: Span) -> Sequence[Number]:
-        starts = self._figure_starts
-        return self._figures[bisect_left(starts, span[0]) : bisect_left(starts, span[1])]
+    def _place(self, figure: Number) -> tuple[list[Span], int]:
+        clauses = self._clauses[self._sentence_at(figure.start)]
+        return clauses, bisect_right(clauses, figure.start, key=itemgetter(0)) - 1
 
-    def _within(self, span: Span, dimension: Dimension) -> list[Mention]:
-        starts = self._mention_starts
-        inside = self._mentions[bisect_left(starts, span[0]) : bisect_left(starts, span[1])]
-        return [mention for mention in inside if mention.dimension == dimension]
-
-    def _clauses(self, sentence: Span) -> list[Span]:
-        cuts = [self._cut(*pair) for pair in pairwise(self._figures_in(sentence))]
+    def _split(self, sentence: Span) -> list[Span]:
+        """One clause for each figure."""
+        cuts = [self._cut(*pair) for pair in pairwise(_within(self._figures, sentence))]
         return list(pairwise([sentence[0], *cuts, sentence[1]]))
 
     def _cut(self, first: Number, second: Number) -> int:
-        between = "".join(self._without_names[first.end : second.start])
+        between = self._without_names[first.end : second.start]
         between = re.sub(r"\([^()]*\)", lambda aside: "x" * len(aside[0]), between)
         found = next(filter(None, (mark.search(between) for mark in _CLAUSE_BREAKS)), None)
         return first.end + found.start() if found else second.start
 
-    def _column_heading(self, figure: Number) -> Span:
-        """The cell above the figure in the first line of its table, if it stands in one."""
-        start = self._text.rfind("\n", 0, figure.start) + 1
-        cells = self._cells(start)
-        column = sum(cell[1] <= figure.start for cell in cells)
-        heading = (0, 0)
-        while start and len(cells) > 1:
-            start = self._text.rfind("\n", 0, start - 1) + 1
-            above = self._cells(start)
-            if len(above) < 2:
-                break
-            # A heading may lack the corner cell.
-            corner = len(cells) - len(above) if self._text[start] in "|│" else 0
-            is_heading = not self._figures_in((above[0][0], above[-1][1]))
-            if is_heading and len(above) + corner == len(cells) and corner <= min(column, 1):
-                heading = above[column - corner]
-        return heading
+    def _columns(self) -> Iterator[tuple[int, Span]]:
+        """Where each figure of a table starts, and the heading of its column."""
+        heading: list[Span] = []
+        for line in re.finditer(r"(?m)^.*$", self._text):
+            cells = [cell.span() for cell in _CELL.finditer(self._text, *line.span())]
+            cells = [cell for cell in cells if re.search(r"[\w#-]", self._text[slice(*cell)])]
+            figures = _within(self._figures, line.span())
+            if len(cells) < 2:
+                heading = [] if not line[0].strip() or re.search(r"\w", line[0]) else heading
+            elif not heading and not figures:
+                heading = cells
+            elif len(cells) - len(heading) in ((0, 1) if "|" in line[0] else (0,)):
+                # Counted from the right, since a heading may lack the corner cell.
+                for cell, above in zip(reversed(cells), reversed(heading), strict=False):
+                    yield from ((figure.start, above) for figure in _within(figures, cell))
 
-    def _cells(self, line_start: int) -> list[Span]:
-        end = self._text.find("\n", line_start)
-        cells = _CELL.finditer(self._text, line_start, len(self._text) if end < 0 else end)
-        return [cell.span() for cell in cells if re.search(r"\w|[-#]", cell[0])]
+
+def _by_dimension(mentions: Iterable[Mention]) -> dict[Dimension, list[Mention]]:
+    grouped = defaultdict(list)
+    for mention in mentions:
+        grouped[mention.dimension].append(mention)
+    return grouped
+
+
+def _within(items: Sequence[Placed], span: Span) -> Sequence[Placed]:
+    first, last = (bisect_left(items, edge, key=attrgetter("start")) for edge in span)
+    return items[first:last]

@@ -6,15 +6,17 @@ Results are read by their keys and not by their tool's name, so that other peopl
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 from agent.spending.numbers import find_numbers
 from agent.spending.vocabulary import STAGES, function_named
 from agent.spending.words import fold
 
 Kind = Literal["amount", "per_capita", "population", "percent", "rank", "ratio", "count", "any"]
+Terms = tuple[Decimal | None, Decimal | None]
 
 MAX_DEPTH = 12
 _DECIMAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
@@ -45,8 +47,7 @@ class Town:
     asked_as: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(NamedTuple):
     """A label is None when the result does not give it."""
 
     value: Decimal = Decimal(0)
@@ -60,7 +61,7 @@ class Fact:
     # The years whose spending a population may divide; None when the API has no such notion.
     serves_years: frozenset[int] | None = None
     result_ids: tuple[str, ...] = ()
-    parts: tuple["Fact", ...] = ()  # the numerator and denominator of a quotient
+    parts: tuple[Any, ...] = ()  # the amount and the population of a quotient
 
     @property
     def is_real_terms(self) -> bool:
@@ -71,10 +72,9 @@ def collect_facts(results: Sequence[ToolResult]) -> list[Fact]:
     """What the tools returned, then the quotients that follow from it."""
     succeeded = [result for result in results if not result.failed]
     facts = [fact for result in succeeded if not _is_division(result) for fact in _read(result)]
-    facts += _per_inhabitant(facts)
-    for division in filter(_is_division, succeeded):
-        facts = _with_division(facts, division)
-    return facts
+    divisions = {_terms(result): result.id for result in succeeded if _is_division(result)}
+    facts += _per_inhabitant(facts, divisions)
+    return facts + _ratios(facts, divisions)
 
 
 def texts_in(data: Any, depth: int = 0) -> Iterator[str]:
@@ -96,7 +96,7 @@ def _read(result: ToolResult) -> Iterator[Fact]:
     context = _labelled(Fact(result_ids=(result.id,)), result.arguments)
     if isinstance(result.output, str):
         for number in find_numbers(result.output):
-            yield from (replace(context, value=reading) for reading in number.readings)
+            yield from (context._replace(value=reading) for reading in number.readings)
     else:
         yield from _walk(result.output, context, 0)
     for key in ("min_population", "max_population"):
@@ -113,14 +113,18 @@ def _walk(data: Any, context: Fact, depth: int) -> Iterator[Fact]:
     elif isinstance(data, dict):
         context = _labelled(context, data)
         for key, item in data.items():
-            if key in ("source", "sources") or (key in _TOWN_KEYS and "population" in data):
+            if key in ("source", "sources", "notes") or _is_prose(item):
                 continue
             inner = _under_key(context, fold(str(key)))
             if key == "population" and (year := _year(data.get("population_year"))):
-                inner = replace(inner, year=year, serves_years=frozenset({context.year or year}))
+                inner = inner._replace(year=year, serves_years=frozenset({context.year or year}))
             yield from _walk(item, inner, depth + 1)
     elif (value := _decimal(data)) is not None:
-        yield replace(context, value=value)
+        yield context._replace(value=value)
+
+
+def _is_prose(item: Any) -> bool:
+    return isinstance(item, str) and not item[-1:].isdigit()
 
 
 def _labelled(context: Fact, fields: Mapping[str, Any]) -> Fact:
@@ -140,27 +144,30 @@ def _labelled(context: Fact, fields: Mapping[str, Any]) -> Fact:
     sources = fields.get("sources") or [fields.get("source")]
     if isinstance(sources, list) and isinstance(sources[0], dict):
         changes["source"] = str(sources[0].get("kind"))
-    return replace(context, **changes) if changes else context
+    return context._replace(**changes) if changes else context
 
 
 def _under_key(context: Fact, key: str) -> Fact:
     if year := _year(key):
-        return replace(context, year=year)
-    kind = next((kind for kind, pattern in _KINDS if pattern.search(key)), None)
+        return context._replace(year=year)
     if key == "median":
-        return replace(context, key=key, kind="any", town=None)
-    if key in _TOWN_KEYS or key in ("function", "notes", "values"):
-        kind = "count"
-    stage = next((stage for stage in STAGES if stage[:-1] in key), context.stage)
-    # A bare "total" beside no function's code is whatever the call asked for.
-    function = function_named(key) if key != "total" or context.source else None
-    return replace(
-        context,
+        return context._replace(key=key, kind="any", town=None)
+    kind, stage, function = _meaning(key)
+    if key == "total" and not context.source:
+        function = None  # in another API's reply, it may be the total of what the call asked for
+    return context._replace(
         key=key,
         kind=kind or (context.kind if context.kind != "any" else "amount"),
-        stage=stage,
+        stage=stage or context.stage,
         function=function or context.function,
     )
+
+
+@lru_cache(1024)
+def _meaning(key: str) -> tuple[Kind | None, str | None, str | None]:
+    kind = next((kind for kind, pattern in _KINDS if pattern.search(key)), None)
+    stage = next((stage for stage in STAGES if stage[:-1] in key), None)
+    return kind, stage, function_named(key)
 
 
 def _town(fields: Mapping[str, Any], asked: Town | None) -> Town | None:
@@ -189,46 +196,45 @@ def _decimal(value: Any) -> Decimal | None:
     return Decimal(str(value)) if is_number else None
 
 
-def _per_inhabitant(facts: Sequence[Fact]) -> list[Fact]:
+def _terms(division: ToolResult) -> Terms:
+    return _decimal(division.output["numerator"]), _decimal(division.output.get("denominator"))
+
+
+def _per_inhabitant(facts: Sequence[Fact], divisions: Mapping[Terms, str]) -> list[Fact]:
+    """Computed here, so that a division of the wrong numbers supports nothing."""
     populations = defaultdict(list)
     for fact in facts:
         if fact.kind == "population" and fact.value > 0:
             populations[_town_key(fact)].append(fact)
-    return [
-        replace(
-            amount,
-            kind="per_capita",
-            value=amount.value / people.value,
-            result_ids=tuple(dict.fromkeys(amount.result_ids + people.result_ids)),
-            parts=(amount, people),
-        )
-        for amount in facts
-        if amount.kind == "amount"
-        for people in populations[_town_key(amount)]
-        if people.serves_years is None or amount.year in people.serves_years
-    ]
+    quotients = []
+    for amount in (fact for fact in facts if fact.kind == "amount"):
+        for people in populations[_town_key(amount)]:
+            if people.serves_years is None or amount.year in people.serves_years:
+                division = divisions.get((amount.value, people.value))
+                ids = [*filter(None, [division]), *amount.result_ids, *people.result_ids]
+                quotient = amount._replace(kind="per_capita", value=amount.value / people.value)
+                ids = list(dict.fromkeys(ids))
+                quotients.append(quotient._replace(result_ids=tuple(ids), parts=(amount, people)))
+    return quotients
 
 
 def _town_key(fact: Fact) -> object:
     return fact.town and (fact.town.ibge_code or re.sub(r"\W", "", fold(fact.town.name)))
 
 
-def _with_division(facts: list[Fact], division: ToolResult) -> list[Fact]:
+def _ratios(facts: Sequence[Fact], divisions: Mapping[Terms, str]) -> list[Fact]:
     """A quotient counts only if both its terms do: dividing must not launder a made-up number."""
-    terms = [_decimal(division.output.get(key)) for key in ("numerator", "denominator")]
-    facts = [
-        replace(fact, result_ids=(division.id, *fact.result_ids))
-        if [part.value for part in fact.parts] == terms
-        else fact
-        for fact in facts
-    ]
-    tops, bottoms = ([fact for fact in facts if _shown(fact) == term] for term in terms)
-    for top, bottom in ((top, bottom) for top in tops for bottom in bottoms):
-        if top.kind == bottom.kind and bottom.value:
-            ids = (division.id, *top.result_ids, *bottom.result_ids)
-            return [*facts, Fact(_shown(top) / _shown(bottom), "ratio", result_ids=ids)]
-    return facts
+    by_value: dict[Decimal | None, dict[Kind, Fact]] = defaultdict(dict)
+    for fact in facts:
+        by_value[centavos(fact.value) if fact.parts else fact.value][fact.kind] = fact
+    ratios = []
+    for (top, bottom), division in divisions.items():
+        for kind in sorted(by_value[top].keys() & by_value[bottom].keys())[:1]:
+            if top is not None and bottom:
+                ids = (*by_value[top][kind].result_ids, *by_value[bottom][kind].result_ids)
+                ratios.append(Fact(top / bottom, "ratio", result_ids=(division, *ids)))
+    return ratios
 
 
-def _shown(fact: Fact) -> Decimal:
-    return fact.value.quantize(Decimal("0.01"), "ROUND_HALF_UP") if fact.parts else fact.value
+def centavos(value: Decimal) -> Decimal:
+    return value.quantize(Decimal("0.01"), ROUND_HALF_UP, Context(prec=100))

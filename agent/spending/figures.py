@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from agent.spending.facts import Fact, ToolResult, collect_facts
+from agent.spending.facts import Fact, ToolResult, centavos, collect_facts
 
 
 class FigureKey(NamedTuple):
@@ -84,7 +83,7 @@ class Figures:
 
 
 def _centavos(fact: Fact | None) -> str | None:
-    return f"{fact.value.quantize(Decimal('0.01'), ROUND_HALF_UP):f}" if fact else None
+    return f"{centavos(fact.value):f}" if fact else None
 
 
 def _is(function: dict[str, Any], key: FigureKey) -> bool:

@@ -1,12 +1,14 @@
 """Holds each figure of an answer against the results of that question's tools."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from agent.spending.attribution import Layout
 from agent.spending.facts import Fact, ToolResult, collect_facts, texts_in
-from agent.spending.mentions import Dimension, Mention, find_mentions, is_year
+from agent.spending.mentions import Dimension, find_mentions, is_year
 from agent.spending.numbers import PER_PERSON, Number, Unit, figures_in_words, find_numbers
 from agent.spending.words import fold
 
@@ -17,7 +19,7 @@ _KINDS_FOR: dict[Unit, set[str]] = {
     "money": {"amount", "per_capita", "any"},
     "per_capita": {"per_capita", "any"},
     "people": {"population", "count", "any"},
-    "percent": {"percent", "ratio", "any"},
+    "percent": {"percent", "any"},
     "rank": {"rank"},
     "times": {"ratio"},
     "other": set(),
@@ -25,7 +27,10 @@ _KINDS_FOR: dict[Unit, set[str]] = {
 }
 _REAL_TERMS = re.compile(r"ipca|infla|corrigid|precos de|reais de|termos reais|\breal\b|prices")
 _WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
-_IDENTIFIER = re.compile(r"https?://\S+|[\w./-]*[^\W\d][\w./-]*|\d\d\.\d{3}\b|\d+(?:[-/:]\d+)+")
+_NUMERAL = re.compile(r"\d+(?:[.,]\d+)*%?")
+_IDENTIFIER = re.compile(
+    r"https?://\S+|[^\W\d][\w./-]*|\b\d\d\.\d{3}\b|\b\d+(?:[-/:]\d+)+|\b\d+[a-z]\w*"
+)
 
 
 @dataclass(frozen=True)
@@ -67,14 +72,24 @@ def check_answer(text: str, results: Sequence[ToolResult], question: str = "") -
     return verdict
 
 
+def _as_percentages(facts: Sequence[Fact]) -> Iterator[Fact]:
+    """A ratio of 1.27 may be told as 127%, or as 27% more."""
+    for ratio in (fact for fact in facts if fact.kind == "ratio"):
+        yield ratio._replace(kind="percent", value=ratio.value * 100)
+        yield ratio._replace(kind="percent", value=(ratio.value - 1) * 100)
+
+
 class _Check:
     def __init__(self, text: str, results: Sequence[ToolResult], question: str) -> None:
         self._text, self._question = fold(text), fold(question)
-        self._facts = collect_facts(results)
-        self._quotable = "\n".join(
-            fold(piece) for result in results for piece in texts_in(result.output)
-        )
-        towns = {fact.town for fact in self._facts if fact.town}
+        facts = collect_facts(results)
+        values = ((abs(fact.value), fact) for fact in [*facts, *_as_percentages(facts)])
+        self._by_value = sorted(values, key=itemgetter(0))
+        pieces = {piece for result in results for piece in texts_in(result.output)}
+        self._quotable = fold("\n".join(pieces))
+        self._quotable_numbers = set(_NUMERAL.findall(self._quotable))
+        self._says_per_person = bool(PER_PERSON.search(f"{self._text}\n{self._question}"))
+        towns = {fact.town for fact in facts if fact.town}
         words = set(re.findall(r"[a-z]+", self._quotable)).difference(
             *(re.findall(r"[a-z]+", fold(town.name)) for town in towns),
             re.findall(r"[a-z]+", self._question),
@@ -90,18 +105,17 @@ class _Check:
         self._layout = Layout(text, self.figures, find_mentions(text, numbers, towns, words), asked)
 
     def facts_for(self, figure: Number) -> Iterator[Fact]:
-        for fact in self._facts:
-            if fact.kind not in _KINDS_FOR[figure.unit]:
-                continue
-            values = [fact.value]
-            if fact.kind == "ratio" and figure.unit == "percent":
-                values = [fact.value * 100, (fact.value - 1) * 100]
-            if any(map(figure.stands_for, values)):
-                yield fact
+        for reading in figure.readings:
+            step = figure.step(reading)
+            first = bisect_left(self._by_value, reading - step, key=itemgetter(0))
+            last = bisect_right(self._by_value, reading + step, key=itemgetter(0))
+            for value, fact in self._by_value[first:last]:
+                if fact.kind in _KINDS_FOR[figure.unit] and figure.stands_for(value):
+                    yield fact
 
     def faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         """How the way that the figure is stated differs from what the fact is."""
-        if fact.kind in ("count", "ratio"):
+        if fact.kind == "count":
             return
         if fact.town:
             yield from self._differs(figure, "town", {fact.town}, fact.town.name)
@@ -130,14 +144,13 @@ class _Check:
     def _differs(
         self, figure: Number, dimension: Dimension, labels: set[object], truth: object
     ) -> Iterator[str]:
-        stated: list[Mention] = self._layout.stated(figure, dimension)
+        stated = self._layout.stated(figure, dimension)
         if stated and not any(mention.labels & labels for mention in stated):
             yield f"for {truth}, not for {stated[0].text}"
 
     def _is_called_per_person(self, figure: Number) -> bool:
         sentence = self._layout.sentence(figure)
-        where = sentence if "total" in sentence else f"{self._text}\n{self._question}"
-        return bool(PER_PERSON.search(where))
+        return bool(PER_PERSON.search(sentence)) if "total" in sentence else self._says_per_person
 
     def _is_called_total(self, figure: Number, fact: Fact) -> bool:
         return (
@@ -149,7 +162,7 @@ class _Check:
     def _is_figure(self, number: Number) -> bool:
         """Years, list markers, small counts and quoted codes are wording, not figures."""
         if number.unit == "percent":
-            return fold(number.text) not in re.findall(r"[\d.,]+%", self._quotable)
+            return fold(number.text) not in self._quotable_numbers
         if number.unit != "none":
             return True
         identifier = self._identifiers.get(number.start, "")
@@ -162,7 +175,8 @@ class _Check:
             return False
         if len(number.digits) <= 2 and int(number.digits) <= MAX_FREE_COUNT:
             return False
+        if len(number.digits) <= 2:
+            asked = number.digits in _NUMERAL.findall(self._question)
+            return not asked and number.digits not in self._quotable_numbers
         is_measured = any(fact.kind not in ("count", "rank") for fact in self.facts_for(number))
-        quotable = self._quotable + (f"\n{self._question}" if len(number.digits) <= 2 else "")
-        is_quoted = re.search(rf"(?<![\d.,]){number.digits}(?![.,]?\d)", quotable)
-        return not is_quoted or (is_measured and len(number.digits) > 2)
+        return is_measured or number.digits not in self._quotable_numbers

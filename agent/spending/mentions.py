@@ -109,7 +109,7 @@ def _other_towns(text: str, taken: list[Mention], tool_words: Collection[str]) -
 
 
 def _labels_row(text: str, start: int, end: int) -> bool:
-    return bool(_ROW_LABEL.match(text, end) and _ROW_START.search(text[:start][-80:]))
+    return bool(_ROW_LABEL.match(text, end) and _ROW_START.search(text[max(0, start - 80) : start]))
 
 
 def _is_ordinary(name: str, tool_words: Collection[str]) -> bool:

@@ -74,11 +74,14 @@ class Number:
         """Whether this is `value`, exact or honestly rounded."""
         return any(self._rounds(reading, abs(value)) for reading in self.readings)
 
-    def _rounds(self, reading: Decimal, value: Decimal) -> bool:
-        error = value - reading
+    def step(self, reading: Decimal) -> Decimal:
+        """The worth of the last digit that counts."""
         # After "about", the zeros that end a whole number are not significant.
-        significant = reading.normalize() if self.hedge and reading % 1 == 0 else reading
-        step = Decimal(1).scaleb(int(significant.as_tuple().exponent))
+        significant = reading.normalize() if self.hedge and reading == int(reading) else reading
+        return Decimal(1).scaleb(int(significant.as_tuple().exponent))
+
+    def _rounds(self, reading: Decimal, value: Decimal) -> bool:
+        error, step = value - reading, self.step(reading)
         if abs(error) > max(value * MAX_ROUNDING_ERROR, min(step / 2, Decimal("0.05"))):
             return False
         if self.hedge in ("above", "below"):
