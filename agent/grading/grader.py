@@ -124,7 +124,9 @@ class Grader:
             "tools": [],
             "config": [entry.finding],
             "boot": [trace_steps.check_boot(submission, handed_in)],
-            "skill": [check_skill(submission, _tools(source, listed, best), best and best.skill)],
+            "skill": [
+                check_skill(submission, _tools(source, listed, best), best.skill if best else None)
+            ],
             "trace": trace_steps.check_trace(handed_in),
             "bonus": [trace_steps.check_survival(handed_in)],
             "hygiene": [*check_secrets(submission, self._trace_text), check_scope(entry)],
@@ -187,7 +189,8 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
         raise _OutOfTime
 
     previous = signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    # It repeats, since an exception that lands inside a finalizer is lost.
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
     try:
         yield
     finally:

@@ -110,7 +110,7 @@ findings:
   trace.absent:
     - No trace was handed in.
     - Add govlab's trace file, or the runs exported from LangSmith as JSON. A link is not followed.
-  trace.unreadable: ["{cause}", "Export the trace again, and hand it in unedited."]
+  trace.unreadable: ["{cause}", "Export {path} again, and hand it in unedited."]
   trace.incomplete: ["The trace is incomplete. {detail}", "Ask again, and let it finish."]
   trace.inconsistent:
     - The trace disagrees with itself. {detail}

@@ -1,9 +1,11 @@
 """Lab submissions for the grader's tests and its benchmark."""
 
 import os
+import re
 import shutil
 import sys
 import urllib.request
+import uuid
 from contextlib import contextmanager
 
 from agent.grading.grader import Grader
@@ -16,7 +18,7 @@ EXPORT = "langsmith-export.json"
 
 @contextmanager
 def minimal_solution(folder):
-    """A copy of the second solution, with its server up and its deliverables made. Gives its URL."""
+    """Copies the second solution, starts its server, makes its deliverables and gives its URL."""
     shutil.copytree(MINIMAL, folder)
     port = free_port()
     url = f"http://127.0.0.1:{port}"
@@ -30,6 +32,22 @@ def minimal_solution(folder):
         assert asked.returncode == 0, asked.stderr
         (folder / "boot.log").write_text(asked.stderr, encoding="utf-8")
         yield url
+
+
+def make_class(solution, folder, size):
+    """Copies of a solution, each with a trace that has its own ids and its own year."""
+    export = (solution / EXPORT).read_text(encoding="utf-8")
+    for number in range(size):
+        copy = shutil.copytree(solution, folder / f"aluno-{number:03}")
+        own = re.sub(r'(_time": ")\d{4}', rf"\g<1>{2100 + number}", with_new_ids(export))
+        (copy / EXPORT).write_text(own, encoding="utf-8")
+    return folder
+
+
+def with_new_ids(text):
+    for old in set(re.findall(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", text)):
+        text = text.replace(old, str(uuid.uuid4()))
+    return text
 
 
 def edit(path, old, new):
@@ -50,7 +68,7 @@ def shortfalls(grade):
     """Each row that did not pass, with its status and the codes of what was found."""
     assert grade.error is None, grade.error
     return {
-        row.id: (row.status, *(one.message for one in row.findings if one.status == row.status))
+        row.id: (row.status, *{one.message for one in row.findings if one.status == row.status})
         for row in grade.rows
         if row.status != "pass"
     }

@@ -1,0 +1,42 @@
+"""Time and memory of grading a class of 300, against a class of 30."""
+
+import tempfile
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from agent.grading.report import Report
+from benchmarks.ratios import Row, interleaved, timed
+from tests.support.submissions import grader, make_class, minimal_solution
+
+USUAL = 30
+LINEAR = 11  # ten times the work, and a tenth for noise
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        with minimal_solution(solution := Path(scratch, "solution")):
+            paths = sorted(make_class(solution, Path(scratch, "class"), 10 * USUAL).iterdir())
+        large, usual = partial(grade, paths), partial(grade, paths[:USUAL])
+        both = interleaved(timed(large), timed(usual), rounds=5)
+        detail = f"{both.ours:.2f} s against {both.baseline:.2f} s"
+        yield Row("Grading ten times the class: time", both.ratio, at_most=LINEAR, detail=detail)
+        more, less = peak_megabytes(large), peak_megabytes(usual)
+        detail = f"{more:.1f} MB against {less:.1f} MB allocated"
+        yield Row("Grading ten times the class: memory", more / less, at_most=LINEAR, detail=detail)
+
+
+def grade(paths: list[Path]) -> None:
+    grades = grader().grade_all(paths)
+    assert [(one.status, one.flags) for one in grades] == [("pass", [])] * len(paths)
+    assert Report(grades, "en").as_html().count("<section") == len(paths)
+
+
+def peak_megabytes(work: partial[None]) -> float:
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
