@@ -17,11 +17,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from agent.connections.addresses import origin, with_port
-from agent.connections.children import find_program, for_system, last_words
+from agent.connections.children import find_program, for_system, until_healthy
 from agent.connections.config import AutostartConfig, ServerConfig
-from agent.connections.probes import POLL_SECONDS, fetch, is_listening
+from agent.connections.probes import POLL_SECONDS, is_listening
 from agent.connections.secrets import Secrets
-from govlab_common.errors import ConfigError, GovlabError
+from govlab_common.errors import GovlabError
 
 _TETHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("tether.py"))]
 _EXIT_SECONDS = 10
@@ -86,11 +86,12 @@ async def _running(start: AutostartConfig, secrets: Secrets) -> AsyncIterator[in
             start_new_session=True,  # Ctrl-C is ours to handle
         )
         try:
-            deadline = time.monotonic() + start.timeout_seconds
-            while await fetch(with_port(start.health_url, port)) is None:
-                if tether.poll() is not None or time.monotonic() > deadline:
-                    raise _failure(start, tether.poll(), secrets.hide(last_words(output)))
-                await asyncio.sleep(POLL_SECONDS)
+            remedy = f"To see all of its output, run `{' '.join([start.command, *start.args])}`."
+            health_url = with_port(start.health_url, port)
+            try:
+                await until_healthy(tether, health_url, start.timeout_seconds, output, remedy)
+            except GovlabError as error:
+                raise type(error)(secrets.hide(error.cause), secrets.hide(remedy)) from None
             yield port
         finally:
             assert tether.stdin
@@ -98,12 +99,3 @@ async def _running(start: AutostartConfig, secrets: Secrets) -> AsyncIterator[in
             deadline = time.monotonic() + _EXIT_SECONDS
             while tether.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110
                 await asyncio.sleep(POLL_SECONDS / 4)
-
-
-def _failure(start: AutostartConfig, status: int | None, said: str) -> GovlabError:
-    what = "did not start" if status is not None else f"was not up in {start.timeout_seconds:g} s"
-    kind = ConfigError if status == ConfigError.exit_status else GovlabError
-    return kind(
-        f"The server {what}" + (f": {said[:1000]}" if said else "."),
-        f"To see all of its output, run `{start.command}` as autostart in mcp.yaml gives it.",
-    )

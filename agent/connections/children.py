@@ -1,11 +1,17 @@
 """What the programs that we start have in common."""
 
+import asyncio
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 from typing import IO, Any
+
+from agent.connections.probes import POLL_SECONDS, fetch
+from govlab_common.errors import ConfigError, GovlabError
 
 
 def find_program(command: str) -> str:
@@ -19,10 +25,24 @@ def for_system(text: str) -> str:
     return os.fsdecode(text.encode("utf-8", "surrogateescape"))
 
 
-def last_words(output: IO[Any], start: int = 0) -> str:
+async def until_healthy(
+    server: "subprocess.Popen[bytes]", url: str, seconds: float, output: IO[Any], remedy: str
+) -> None:
+    deadline = time.monotonic() + seconds
+    while await fetch(url) is None:
+        if (status := server.poll()) is not None:
+            kind = ConfigError if status == ConfigError.exit_status else GovlabError
+            said = last_words(output) or f"it exited with status {status}."
+            raise kind(f"The server did not start: {said}", remedy)
+        if time.monotonic() > deadline:
+            raise GovlabError(f"The server did not answer at {url} in {seconds:g} s.", remedy)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def last_words(output: IO[Any]) -> str:
     """The last lines that a program wrote to `output`, without the frames of a traceback."""
     with open(output.fileno(), "rb", closefd=False) as file:
-        file.seek(max(start, file.seek(0, os.SEEK_END) - 8192))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 8192))
         lines = file.read().decode(errors="replace").splitlines()
     said = [line for line in lines if line[:1].strip() and not line.startswith("Traceback (")]
     return " ".join(said[-2:]).removeprefix("error: ")

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from agent.connections.children import find_program, last_words
+from agent.connections.children import find_program, until_healthy
 from agent.connections.probes import POLL_SECONDS, fetch, is_listening
 from govlab_common.cli import run
 from govlab_common.environment import home_dir
@@ -44,7 +44,7 @@ class LabServer:
             # Another `up` may be starting it at this moment.
             while not await self._is_healthy():
                 if _take_lock(pid_file):
-                    return await self._start(pid_file, deadline)
+                    return await self._start(pid_file)
                 if time.monotonic() > deadline:
                     remedy = f"See {self._log}, then run `make down` and `make up`."
                     raise GovlabError(f"The server at {self._url} does not answer.", remedy)
@@ -67,7 +67,7 @@ class LabServer:
                     return "The server is stopped."
         raise GovlabError("The server did not stop.", f"Its process id is in {self._pid_file}.")
 
-    async def _start(self, pid_file: IO[str], deadline: float) -> str:
+    async def _start(self, pid_file: IO[str]) -> str:
         pid_file.truncate(0)
         if await is_listening(self._url):
             raise GovlabError(
@@ -86,12 +86,8 @@ class LabServer:
             )
             try:
                 print(server.pid, file=pid_file, flush=True)
-                while not await self._is_healthy():
-                    if server.poll() is not None or time.monotonic() > deadline:
-                        kind = ConfigError if server.poll() == 2 else GovlabError
-                        said = last_words(log) or f"no answer in {START_SECONDS} s."
-                        raise kind(f"The server did not start: {said}", f"Its log is {self._log}.")
-                    await asyncio.sleep(POLL_SECONDS)
+                remedy = f"Its log is {self._log}."
+                await until_healthy(server, f"{self._url}/healthz", START_SECONDS, log, remedy)
             except BaseException:
                 with suppress(ProcessLookupError):
                     os.killpg(server.pid, signal.SIGKILL)
@@ -100,9 +96,8 @@ class LabServer:
 
     async def _is_healthy(self) -> bool:
         # Many programs answer 200 at /healthz; few list tools too.
-        return bool(await fetch(f"{self._url}/healthz")) and b'{"tools":' in (
-            await fetch(f"{self._url}/mcp/tools") or b""
-        ).replace(b" ", b"").replace(b"\n", b"")
+        alive = await fetch(f"{self._url}/healthz") is not None
+        return alive and b'"inputSchema"' in (await fetch(f"{self._url}/mcp/tools") or b"")
 
 
 def _take_lock(file: IO[str]) -> bool:

@@ -180,9 +180,11 @@ class Session:
         else:
             headers = HEADERS | server.headers
             http = httpx2.AsyncClient(transport=self._http, headers=headers, timeout=None)
-            size = {"max_sse_event_size": MAX_REPLY_BYTES}
+            size: dict[str, Any] = {"max_sse_event_size": MAX_REPLY_BYTES}
             if server.transport == "sse":
-                transport = sse_client(server.url, httpx_client_factory=lambda **_: http, **size)
+                transport = sse_client(
+                    server.url, httpx_client_factory=lambda *_, **__: http, **size
+                )
             else:
                 transport = streamable_http_client(server.url, http_client=http, **size)
         async with transport as (read, write):

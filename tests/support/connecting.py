@@ -5,16 +5,22 @@ import gc
 import itertools
 import logging
 import os
-from contextlib import asynccontextmanager
+import threading
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 import pytest
 
 from agent.connections.backoff import RetryPolicy
-from agent.connections.config import McpConfig
+from agent.connections.config import McpConfig, ServerConfig
+from agent.connections.network import Network
+from agent.connections.oauth.issuer import Issuer
+from agent.connections.oauth.login import Login
 from agent.connections.pool import connect
+from agent.connections.secrets import Secrets
 from agent.graph import ToolRequest, tool_caller
 from agent.middleware.retry import RetryMiddleware
+from tests.support.oidc import browse
 from tests.support.scripted_mcp import scripted_server
 
 # Short waits. A test that must recover has the usual deadlines, whatever the machine's load.
@@ -45,6 +51,20 @@ async def connected(policy=PATIENT, autostart=None, **servers):
     secrets = []
     async with connect(config, Path(os.environ["GOVLAB_HOME"]), secrets.append, policy) as made:
         yield Connected(made, policy, secrets)
+
+
+@asynccontextmanager
+async def account(entry):
+    """The login of an entry that is named "s"."""
+    server, secrets = ServerConfig(**entry), Secrets(lambda _: None)
+    async with aclosing(Network()) as network:
+        issuer = Issuer(server, network, secrets)
+        yield Login("s", server, issuer, Path(os.environ["GOVLAB_HOME"]), secrets)
+
+
+async def log_in(entry):
+    async with account(entry) as login:
+        await login.log_in(lambda url: threading.Thread(target=browse, args=[url]).start(), 60)
 
 
 def lab_entry(url, transport="http", **oauth):

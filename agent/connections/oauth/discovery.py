@@ -24,6 +24,7 @@ class Endpoints:
     authorization_url: str | None = None
     revocation_url: str | None = None
     offline_access: bool = False  # OpenID providers give a refresh token only for that scope
+    names_itself: bool = False  # in the reply to a login (RFC 9207)
     scopes: Sequence[str] = ()  # what the MCP server suggests
 
 
@@ -63,6 +64,7 @@ async def discover(url: str, network: Network) -> Endpoints:
         authorization_url=endpoint("authorization_endpoint"),
         revocation_url=endpoint("revocation_endpoint"),
         offline_access="offline_access" in _words(metadata.get("scopes_supported")),
+        names_itself=metadata.get("authorization_response_iss_parameter_supported") is True,
         scopes=_words(about.get("scopes_supported")),
     )
 

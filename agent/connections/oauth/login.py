@@ -151,8 +151,10 @@ class Login:
         return str(httpx2.URL(endpoints.authorization_url).copy_merge_params(given))
 
     def _code_in(self, answer: dict[str, str], endpoints: Endpoints) -> str:
-        if endpoints.issuer and answer.get("iss", endpoints.issuer) != endpoints.issuer:
-            raise Fault("The login's reply came from another issuer.", "Check the url in mcp.yaml.")
+        named = answer.get("iss", None if endpoints.names_itself else endpoints.issuer)
+        if endpoints.issuer and named != endpoints.issuer:
+            cause = f"The login's reply does not come from the issuer {endpoints.issuer}."
+            raise Fault(cause, "Check the url in mcp.yaml.")
         if "code" not in answer:
             said = f"{answer.get('error', 'no code')}: {answer.get('error_description', '')}"
             cause = f"The login was refused ({self._secrets.quote(said).rstrip(':.')})."
