@@ -79,7 +79,7 @@ def report(town, year):
 
 
 @cache
-def _label(account):
+def label(account):
     if account in ("total", "intra"):
         return f"Despesas {'Exceto ' * (account == 'total')}Intraorçamentárias"
     code = f"FU{account[:2]}" if account.endswith(".999") else account
@@ -97,7 +97,7 @@ def finbra_lines(year, reports):
                 # The portal writes 0,40 as 0,4 and 12,00 in full.
                 cents = f"{centavos % 100:02}".rstrip("0") or "00"
                 value = f"{centavos // 100},{cents}"
-                yield f'{who};"{column}";"{_label(account)}";"siconfi-cor_TotalDespesas";{value}'
+                yield f'{who};"{column}";"{label(account)}";"siconfi-cor_TotalDespesas";{value}'
 
 
 def write_finbra(path, year, count=TOWNS):

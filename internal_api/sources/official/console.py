@@ -14,6 +14,7 @@ from internal_api.sources.official.editions import Outcome
 from internal_api.sources.official.files.tables import FileRefused
 from internal_api.sources.official.importer import import_files
 
+QUIET_SECONDS = 0.5
 _SHOWN = 10  # lines of changes, and of warnings, for each file
 
 
@@ -55,11 +56,11 @@ def _summary(outcome: Outcome) -> Iterator[str]:
 
 
 class _ProgressLine:
-    """Silent for the first half second. A terminal gets one line, and a log a line a second."""
+    """Silent at first. A terminal gets one line, and a log a line a second."""
 
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()
-        self._due = time.monotonic() + 0.5
+        self._due = time.monotonic() + QUIET_SECONDS
 
     def show(self, name: str, fraction: float) -> None:
         if time.monotonic() >= self._due:

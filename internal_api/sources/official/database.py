@@ -10,6 +10,7 @@ from govlab_common.environment import home_dir
 from internal_api.sources.protocol import SourceUnavailable
 
 FORMAT_VERSION = 1
+CACHE_KB = 32_000  # of a writer
 # Editions are compared as text, and these two sort before and after any date. SIDRA and IBGE's API
 # keep an estimate as first published, which the sheets revise. With the Census it is the reverse.
 FIRST_EDITION = "1st edition"
@@ -141,7 +142,7 @@ def _begin(db: sqlite3.Connection, deadline: float) -> None:
         try:
             # A write-ahead log lets a server go on reading the old figures during an import.
             db.execute("PRAGMA journal_mode = WAL")
-            db.execute("PRAGMA cache_size = -32000")
+            db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
             db.execute("BEGIN IMMEDIATE")
             return
         except sqlite3.OperationalError as error:

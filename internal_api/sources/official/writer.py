@@ -1,13 +1,14 @@
 """Every change to the store, from an import or from an API."""
 
 import hashlib
-import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from internal_api.sources.official.database import transaction
 from internal_api.sources.official.reports import Settled
@@ -86,11 +87,11 @@ class Writer:
         row = self.db.execute(
             "SELECT source_id, lines FROM filings WHERE ibge_code = ? AND year = ?", (code, year)
         ).fetchone()
-        return HeldFiling(row[0], json.loads(row[1])) if row else None
+        return HeldFiling(row[0], from_json(row[1])) if row else None
 
     def put_filing(self, code: int, year: int, report: Settled, source_id: int) -> None:
         self.drop_filing(code, year)
-        lines = json.dumps(report.lines, separators=(",", ":"))
+        lines = to_json(report.lines).decode()
         self.db.execute(
             "INSERT INTO filings VALUES (?, ?, ?, ?, ?)",
             (code, year, source_id, report.remarks, lines),

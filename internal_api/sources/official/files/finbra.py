@@ -10,7 +10,7 @@ from operator import itemgetter
 from internal_api.domain.money import Stage, to_centavos
 from internal_api.domain.places import BRASILIA, UF_BY_PREFIX
 from internal_api.sources.official.files import cells
-from internal_api.sources.official.files.finbra_checks import check_ending, check_whole_file
+from internal_api.sources.official.files.finbra_checks import check_rounding, check_totals, find_cut
 from internal_api.sources.official.files.tables import Progress, Row, Table
 from internal_api.sources.official.reports import (
     DISTRICT,
@@ -55,18 +55,22 @@ class Contents:
 def recognise(table: Table) -> Export | None:
     for number, row in enumerate(table.head, 1):
         headings = _headings(row)
-        if not all(needed in "".join(headings) for needed in _NEEDED):
+        joined = "".join(headings)
+        in_one_cell = sum(map(bool, headings)) == 1 and all(name in joined for name in _NEEDED)
+        if not in_one_cell and len(set(_NEEDED) & set(headings)) < 3:
             continue
         # Split at commas, an amount loses its centavos to another cell, where "05" becomes 5.
-        if sum(map(bool, headings)) == 1 or row[-1].endswith(","):
+        if in_one_cell or row[-1].endswith(","):
             raise table.refuse(
                 "a spreadsheet opened it with the wrong separator, which can change the centavos",
                 "Import the zip or the CSV as it was downloaded.",
             )
-        if set(_NEEDED) <= set(headings):
-            titles = " | ".join(cells.label(" ".join(row)) for row in table.head[: number - 1])
-            _check_annex(table, titles)
-            return Export(table, _year(table, titles), number)
+        titles = " | ".join(cells.label(" ".join(row)) for row in table.head[: number - 1])
+        _check_annex(table, titles)
+        if not set(_NEEDED) <= set(headings):
+            cause = "its header needs the columns Cod.IBGE, Coluna, Conta and Valor"
+            raise table.refuse(cause, _EXPORT, number)
+        return Export(table, _year(table, titles), number)
     return None
 
 
@@ -119,13 +123,17 @@ class _Reading:
             raise self.table.refuse("it has a header and no figures: it is truncated or empty")
         if number == EXCEL_ROWS:
             raise self.table.refuse(f"it was truncated at Excel's limit of {EXCEL_ROWS:,} rows")
+        cut = None
         if last_code in self.reports:
-            town = self.contents.names[last_code]
-            check_ending(self.table, town, self.reports, last_code, last_lines)
+            cut = find_cut(self.reports, last_code, last_lines)
         # Each report is let go as it is settled, so that a year is never in memory twice.
         for code in sorted(self.reports):
             self.contents.reports[code] = self.reports.pop(code).settle()
-        check_whole_file(self.table, self.contents.reports, self.contents.names)
+        check_rounding(self.table, self.contents.reports, self.contents.names)
+        if cut:
+            town = self.contents.names[last_code]
+            raise self.table.refuse(f"it looks truncated: in the last report, of {town}, {cut}")
+        check_totals(self.table, self.contents.reports)
         return self.contents
 
     def _gather(self, rows: Iterator[Row]) -> tuple[int, int, Lines]:
@@ -133,7 +141,8 @@ class _Reading:
         pick, width, mark = itemgetter(*self.positions), len(self.headings), self.mark
         accounts, centavos_of = self.accounts, _CENTAVOS
         number, town, column = self.header_row, "", None
-        lines: Lines = {}
+        lines: Lines | None = None
+        unread: dict[str, str] = {}  # the latest run of a column that is not kept
         for number, row in enumerate(rows, self.header_row + 1):
             try:
                 if len(row) != width and self._is_filler(row):
@@ -142,43 +151,50 @@ class _Reading:
                 if row_column != column or row_town != town:
                     if self._is_filler(row):
                         continue
-                    lines = self._lines_for(row, row_town, row_column)
+                    lines, unread = self._lines_for(row, row_town, row_column), {}
                     town, column = row_town, row_column
                 account = accounts.get(label) or self._new_account(label)
+                if lines is None:
+                    unread[account] = value
+                    continue
                 reais, _, fraction = value.partition(mark)
                 if reais.isdecimal() and fraction in centavos_of and len(reais) < 15:
                     amount = int(reais) * 100 + centavos_of[fraction]
                 else:
-                    amount = self._unusual_amount(value)
+                    amount = self._amount(value)
                 if lines.setdefault(account, amount) != amount:
                     raise ValueError(f"{label!r} is there twice, with different amounts")
             except ValueError as error:
                 raise self.table.refuse(error, row=number) from None
-        return number, self.codes.get(town, 0), lines
+        try:
+            last = lines or {name: self._amount(value) for name, value in unread.items()}
+        except ValueError as error:
+            raise self.table.refuse(error, row=number) from None
+        return number, self.codes.get(town, 0), last
 
     def _is_filler(self, row: Row) -> bool:
-        """Tells an empty row or a repeated header from data, and refuses what is neither."""
+        """Tells an empty row, a footer or a second header from data. Refuses what is neither."""
         filled = len(row)
         while filled and not row[filled - 1].strip():
             filled -= 1
         if filled > len(self.headings):
             raise ValueError("it has more cells than the header: is a decimal comma unquoted?")
-        if filled > max(self.positions):
+        if filled > max(self.positions) and any(row[at] for at in self.positions[:-1]):
             return not row[self.positions[0]].isdecimal() and _headings(row) == self.headings
         text = cells.label(" ".join(row))
         if text.startswith("exercicio"):
             raise ValueError("a second export starts here, and each must be a file of its own")
-        if not text or text.startswith(("fonte", "nota", "source")):
+        if not text or text.startswith(("fonte", "nota", "source", "total")):
             return True
         raise ValueError("the row stops short of its amount: the file is truncated or damaged")
 
-    def _lines_for(self, row: Row, town: str, column: str) -> Lines:
+    def _lines_for(self, row: Row, town: str, column: str) -> Lines | None:
         if column not in self.stages:
             self.stages[column] = column_stage(column)
         if town not in self.codes:
             self.codes[town] = self._new_town(row, town)
         report, stage = self.reports.get(self.codes[town]), self.stages[column]
-        return report.stages[stage] if report and stage else {}
+        return report.stages[stage] if report and stage else None
 
     def _new_town(self, row: Row, cell: str) -> int:
         code = cells.whole_number(cell)
@@ -205,7 +221,9 @@ class _Reading:
         self.accounts[label] = account_code(label)
         return self.accounts[label]
 
-    def _unusual_amount(self, cell: str) -> int:
+    def _amount(self, cell: str) -> int:
+        if not cell.strip():
+            raise ValueError("the amount is missing: the file is truncated or damaged")
         reais = cells.number(cell, self.mark)
         try:
             return to_centavos(reais)

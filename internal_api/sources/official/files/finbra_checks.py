@@ -22,50 +22,35 @@ _ROUNDING = 1500  # centavos: half a real on each of 28 functions and the total
 _ORIGINAL = "Import the zip or the CSV as it was downloaded."
 
 
-def check_ending(
-    table: Table, town: str, reports: Mapping[int, Report], code: int, last: Lines
-) -> None:
-    """An export lists a column's total, then each function with its subfunctions, then the next
-    column. So a cut shows, unless it falls just after a whole column, from the third on."""
-    cause = _unfinished(last)
+def find_cut(reports: Mapping[int, Report], code: int, last: Lines) -> str | None:
+    """What is amiss in the last report, whose last column is `last`.
+
+    An export lists a column's total, then each function with its subfunctions, then the next
+    column. So a cut shows, unless it falls just after a whole column, from the third on.
+    """
     for stage, lines in reports[code].stages.items():
         if not lines and (len(reports) == 1 or any(r.stages[stage] for r in reports.values())):
-            cause = cause or f"there is no line for {stage}"
-    if cause:
-        raise table.refuse(f"it looks truncated: in the last report, of {town}, {cause}")
-
-
-def _unfinished(lines: Lines) -> str | None:
-    accounts = list(lines)
+            return f"there is no line for {stage}"
+    accounts = list(last)
     if accounts[0] != TOTAL or accounts[-1] == INTRA:
         return None
-    difference = gap(lines | omitted_functions(lines))
-    if difference and abs(difference) > _ROUNDING:
+    if difference := gap(last | omitted_functions(last)):
         return describe_gap("its last column", difference)
     parts = {account: 0 for account in accounts if len(account) == 2}
-    for account, amount in lines.items():
+    for account, amount in last.items():
         if len(account) == 6 and account[:2] in parts:
             parts[account[:2]] += amount
-    short = [name for name, amount in parts.items() if abs(lines[name] - amount) > _ROUNDING]
+    short = [function for function, amount in parts.items() if amount != last[function]]
     # A file that lists only some subfunctions, or none, proves nothing by their absence.
     if len(parts) > 1 and short == [accounts[-1][:2]]:
         return f"the subfunctions of function {short[0]} do not add up to it"
     return None
 
 
-def check_whole_file(
-    table: Table, reports: Mapping[int, Settled], names: Mapping[int, str]
-) -> None:
-    totals = [total for report in reports.values() for total in report.lines[TOTAL] if total]
-    if not totals:
-        raise table.refuse(
-            "no report has its total, Despesas Exceto Intraorçamentárias, to check the functions "
-            "against: rows were filtered out",
-            _ORIGINAL,
-        )
-    # Excel saves what a cell shows, eleven characters by default: from R$ 100 million up, the
-    # last digits are lost, and the sums are then slightly off.
-    largest_exact = max((total for total in totals if total % 10), default=0)
+def check_rounding(table: Table, reports: Mapping[int, Settled], names: Mapping[int, str]) -> None:
+    """Excel saves what a cell shows, eleven characters by default. From R$ 100 million up, the
+    last digits are lost, and the sums are then slightly off."""
+    largest_exact = max((total for total in _totals(reports) if total % 10), default=0)
     for code, report in reports.items():
         for stage, difference in report.gaps.items():
             total = report.lines[TOTAL][STAGES.index(stage)]
@@ -75,10 +60,23 @@ def check_whole_file(
                     + describe_gap(stage, difference),
                     f"{_ORIGINAL} Or format Valor with two decimal places before saving.",
                 )
-    faulty = [code for code, report in reports.items() if any(report.gaps.values())]
-    if len(faulty) > max(2, len(reports) // 2):
+
+
+def check_totals(table: Table, reports: Mapping[int, Settled]) -> None:
+    if not _totals(reports):
         raise table.refuse(
-            f"in {len(faulty):,} of {len(reports):,} reports the functions do not add up to the "
-            "filed total: the file is truncated, filtered or edited",
+            "no report has its total, Despesas Exceto Intraorçamentárias, to check the functions "
+            "against: rows were filtered out",
             _ORIGINAL,
         )
+    faulty = sum(any(report.gaps.values()) for report in reports.values())
+    if faulty > max(2, len(reports) // 2):
+        raise table.refuse(
+            f"in {faulty:,} of {len(reports):,} reports the functions do not add up to the filed "
+            "total: the file is truncated, filtered or edited",
+            _ORIGINAL,
+        )
+
+
+def _totals(reports: Mapping[int, Settled]) -> list[int]:
+    return [total for report in reports.values() for total in report.lines[TOTAL] if total]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from internal_api.domain.spelling import tidy
 from internal_api.sources.official.files import cells, sidra
 from internal_api.sources.official.files.tables import Row, Table
 from internal_api.sources.official.prices import Measure, Series, chain
@@ -168,7 +169,7 @@ def _is_label(cell: str) -> bool:
 
 def _month(cell: str) -> int | None:
     """YYYYMM, from `janeiro 2020`, from Excel's `jan/20`, or from the month's first day."""
-    text = cell.strip().lower().removesuffix(" 00:00:00")
+    text = tidy(cell[:40]).lower().removesuffix(" 00:00:00")
     if named := re.fullmatch(r"([a-z]{3})\w*\.?(?:[ /-]| de )([0-9]{4}|[0-9]{2})", text):
         names = (
             n for n, pattern in enumerate(_MONTHS.split(), 1) if re.fullmatch(pattern, named[1])

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from internal_api.domain.figures import Basis
+from internal_api.domain.places import BRASILIA
 from internal_api.sources.official.database import FIRST_EDITION, SIDRA_EDITIONS
 from internal_api.sources.official.files import cells, sidra
 from internal_api.sources.official.files.tables import Row, Table
@@ -102,14 +103,16 @@ def _read_sidra(table: Table, basis: Basis) -> Populations:
         headers: list[list[str]] = []
         columns: _Columns | None = None
         for number, row in block:
-            place = next(filter(None, map(_PLACE.fullmatch, row)), None) if row[1:] else None
-            if place is None or not any(row[1:]):
-                if columns is None:
-                    headers.append([cells.label(cell) for cell in row])
-                continue
-            columns = columns or _Columns(headers, row.index(place[0]))
+            labels = [cells.label(cell) for cell in row] if columns is None else []
+            place = next(filter(None, map(_PLACE.fullmatch, row)), None)
             try:
-                columns.read(row, place, result)
+                if place and any(row[1:]) and not any(map(_PEOPLE.fullmatch, labels)):
+                    columns = columns or _Columns(headers, row.index(place[0]), basis)
+                    columns.read(row, place, result)
+                elif re.fullmatch("[0-9]{7}", row[0]):
+                    raise ValueError("no 'Name (UF)' follows its code: it is truncated or edited")
+                elif columns is None:
+                    headers.append(labels)
             except ValueError as error:
                 raise table.refuse(error, row=number) from None
     return _checked(result, rows)
@@ -118,12 +121,15 @@ def _read_sidra(table: Table, basis: Basis) -> Populations:
 class _Columns:
     """What each column of a SIDRA block stands for."""
 
-    def __init__(self, headers: list[list[str]], place_at: int) -> None:
+    def __init__(self, headers: list[list[str]], place_at: int, basis: Basis) -> None:
         titles = [row[0] for row in headers if row[0].startswith(("variavel ", "ano "))]
+        if basis == "estimate":  # the table's only variable
+            titles.append("populacao residente estimada")
         grid = [row for row in headers if any(row[1:])]
         # A heading that spans several columns is written in the first alone.
         self.above = [[*titles, *column] for column in sidra.fill_across(grid)]
-        self.code_at = place_at - 1 if place_at and "cod" in self._over(place_at - 1) else None
+        before = (at for at in reversed(range(place_at)) if "cod" in self._over(at))
+        self.code_at = next(before, None)
         self.values: list[int] = []
         for at in range(len(self.above)):
             own = next((row[at] for row in reversed(grid) if at < len(row) and row[at]), "")
@@ -156,7 +162,10 @@ class _Columns:
 
 
 def _checked(result: Populations, rows: list[Row]) -> Populations:
-    sidra.check_ending(result.table, rows)
+    # Brasília comes last: with all seven digits of its figure, nothing before it was cut.
+    years = list(result.by_year.values())
+    if len(years) != 1 or list(years[0])[-1] != BRASILIA or years[0][BRASILIA] < 10**6:
+        sidra.check_ending(result.table, rows)
     if not result.by_year:
         raise result.table.refuse(
             "it holds no municipality's resident population",

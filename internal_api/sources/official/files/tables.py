@@ -81,7 +81,7 @@ def open_tables(path: Path) -> list[list[Table]]:
             members = archive.infolist()
         if not workbooks.is_workbook(members):
             return _members(path, members)
-    return [_tables(str(path), partial(path.open, "rb"), size, "")]
+    return [_tables(str(path), lambda: path.open("rb"), size, "")]
 
 
 def _members(path: Path, members: list[zipfile.ZipInfo]) -> list[list[Table]]:
@@ -190,14 +190,14 @@ def _separator(text: str) -> str:
 def _text_rows(
     name: str, opener: Opener, size: int, encoding: str, separator: str, progress: Progress
 ) -> Iterator[Row]:
-    def chunks(file: IO[bytes]) -> Iterator[io.StringIO]:
+    def chunks(file: IO[bytes]) -> Iterator[list[str]]:
         text = io.TextIOWrapper(file, encoding=encoding)
         while chunk := text.read(MB // 4):
             rest = text.readline(4 * MB)
             if len(rest) == 4 * MB:
                 raise csv.Error("a line is over the limit of 4 MB")
             progress(file.tell() / size)
-            yield io.StringIO((chunk + rest).lstrip("\ufeff").removesuffix("\x1a"), newline="\n")
+            yield (chunk + rest).lstrip("\ufeff").removesuffix("\x1a").splitlines(keepends=True)
 
     with opener() as file:
         lines = chain.from_iterable(chunks(file))
