@@ -7,10 +7,7 @@ probe, or to the REST API. An MCP tool call becomes a request to that same API.
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
 
-from mcp.server import Server
-from mcp.server.stdio import stdio_server
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -19,6 +16,7 @@ from govlab_common.errors import GovlabError
 from internal_api.bridge.calls import RouteCaller
 from internal_api.bridge.endpoint import open_endpoint
 from internal_api.bridge.server import create_server
+from internal_api.bridge.stdio import run_on_stdio
 from internal_api.bridge.streams import Streams
 from internal_api.bridge.tools import listing, tools_from_openapi
 from internal_api.oauth import open_security
@@ -94,9 +92,7 @@ async def serve_stdio(settings: ServerSettings, tag: str) -> None:
         api = create_api(source)
         caller = RouteCaller(api, lambda: source.fingerprint, monitor.tool_call)
         tools = tools_from_openapi(api.openapi(), tag)
-        server: Server[Any] = create_server(ENDPOINTS[tag][0], tools, caller)
-        async with stdio_server() as (read, write):
-            await server.run(read, write, server.create_initialization_options())
+        await run_on_stdio(create_server(ENDPOINTS[tag][0], tools, caller))
 
 
 def _constant(content: object) -> Callable[[object], Awaitable[Response]]:

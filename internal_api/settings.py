@@ -55,7 +55,7 @@ class ServerSettings(BaseSettings):
         """The names, with no port, that a request's `Host` and `Origin` may give."""
         bound = f"[{self.host}]" if ":" in self.host and "[" not in self.host else self.host
         named = [urlsplit(self.base_url).netloc, *self.allowed_hosts.replace(",", " ").split()]
-        names = {host_name(entry) for entry in [*LOOPBACK_NAMES, bound, *named]}
+        names = {host_name(entry.rstrip("/")) for entry in [*LOOPBACK_NAMES, bound, *named]}
         # A web page can reach a local server through these two.
         return frozenset(names - {"0.0.0.0", "[::]"})
 

@@ -1,11 +1,11 @@
 """The SDK's server over a set of route tools. It knows no transport."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.server import CacheHint, Server, ServerRequestContext
+from mcp.server import Server, ServerRequestContext
 
 from internal_api.bridge.calls import RouteCaller
 from internal_api.bridge.tools import RouteTool, tools_version
@@ -35,9 +35,21 @@ def create_server(name: str, tools: Mapping[str, RouteTool], caller: RouteCaller
         version=tools_version(version("govlab"), tools.values()),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        # Some clients ask for these lists unprompted, and take an error for a broken server.
+        on_list_prompts=_always(types.ListPromptsResult(prompts=[])),
+        on_list_resources=_always(types.ListResourcesResult(resources=[])),
+        on_list_resource_templates=_always(
+            types.ListResourceTemplatesResult(resource_templates=[])
+        ),
         # No argument is mirrored in a header. Unless told, the SDK lists the tools to find out.
         get_tool_input_schema=lambda _: None,
-        cache_hints={"tools/list": CacheHint(ttl_ms=0, scope="public")},
     )
     server.middleware.clear()  # the SDK's OpenTelemetry spans, which nothing here exports
     return server
+
+
+def _always(result: types.Result) -> Callable[..., Awaitable[Any]]:
+    async def handle(*_: object) -> types.Result:
+        return result
+
+    return handle
