@@ -5,7 +5,6 @@ Left to itself the SDK hangs on an HTTP error over SSE, and drops the status ove
 
 import asyncio
 import json
-import re
 from collections.abc import Callable
 
 import httpx2
@@ -20,7 +19,7 @@ from agent.connections.faults import (
     is_html,
     status_fault,
 )
-from agent.connections.network import Network, is_event_stream, json_object
+from agent.connections.network import Network, challenge_of, is_event_stream, json_object
 from agent.connections.oauth.tokens import Tokens
 from agent.connections.secrets import Secrets
 
@@ -115,8 +114,7 @@ class McpHttp(httpx2.AsyncBaseTransport):
 
     def _refusal(self, url: httpx2.URL, response: httpx2.Response) -> Fault:
         status = response.status_code
-        challenge = response.headers.get("www-authenticate", "")
-        said = dict(re.findall(r'(\w{1,40})="([^"]*)"', challenge)) or json_object(response)
+        said = json_object(response) | challenge_of(response)
         words = [str(said[key]) for key in ("error", "error_description") if said.get(key)]
         detail = f"HTTP {status}" + (f", {self._secrets.quote(': '.join(words))}" if words else "")
         if status == 403:

@@ -1,5 +1,6 @@
 """HTTP for every connection: proxies, TLS, a limit on replies, and failures as `Fault`s."""
 
+import re
 import ssl
 import urllib.request
 from typing import Any
@@ -60,6 +61,11 @@ class Network:
 
 def is_event_stream(response: httpx2.Response) -> bool:
     return str(response.headers.get("content-type", "")).lower().startswith("text/event-stream")
+
+
+def challenge_of(response: httpx2.Response) -> dict[str, str]:
+    """The parameters of `WWW-Authenticate`."""
+    return dict(re.findall(r'\b(\w+)="([^"]*)"', response.headers.get("www-authenticate", "")))
 
 
 def json_object(response: httpx2.Response) -> dict[str, Any]:

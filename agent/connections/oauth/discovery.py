@@ -1,6 +1,5 @@
 """From an MCP server's URL to its authorization server's endpoints (RFC 9728 and RFC 8414)."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ import httpx2
 
 from agent.connections.addresses import checked_url, is_loopback, origin, shown
 from agent.connections.faults import Fault, Retry, status_fault
-from agent.connections.network import Network, json_object
+from agent.connections.network import Network, challenge_of, json_object
 
 _SET_IT = "Check the url in mcp.yaml, or set oauth.token_url (and authorization_url, to log in)."
 
@@ -29,7 +28,10 @@ class Endpoints:
 
 
 async def discover(url: str, network: Network) -> Endpoints:
-    places = [*await _challenged(url, network), *_well_known(url, "oauth-protected-resource")]
+    challenge = await _challenge(url, network)
+    places = _well_known(url, "oauth-protected-resource")
+    if "resource_metadata" in challenge:
+        places.insert(0, _usable(challenge["resource_metadata"], url))
     about = await _first_with("authorization_servers", places, network)
     resource = _usable(about.get("resource", url), url)
     if not _covers(resource, url):
@@ -65,17 +67,15 @@ async def discover(url: str, network: Network) -> Endpoints:
         revocation_url=endpoint("revocation_endpoint"),
         offline_access="offline_access" in _words(metadata.get("scopes_supported")),
         names_itself=metadata.get("authorization_response_iss_parameter_supported") is True,
-        scopes=_words(about.get("scopes_supported")),
+        scopes=challenge.get("scope", "").split() or _words(about.get("scopes_supported")),
     )
 
 
-async def _challenged(url: str, network: Network) -> list[str]:
-    """Where the server's 401 says that its metadata is."""
+async def _challenge(url: str, network: Network) -> dict[str, str]:
+    """What the server says to a request with no token."""
     ping = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
     accept = {"Accept": "application/json, text/event-stream"}
-    response = await network.request("POST", url, accept, json=ping)
-    found = re.findall(r'resource_metadata="([^"]+)"', response.headers.get("www-authenticate", ""))
-    return [_usable(place, url) for place in found[:1]]
+    return challenge_of(await network.request("POST", url, accept, json=ping))
 
 
 async def _first_with(key: str, places: list[str], network: Network) -> dict[str, Any]:
