@@ -20,7 +20,7 @@ CREATE TABLE state (fingerprint TEXT NOT NULL, names_version INTEGER NOT NULL);
 INSERT INTO state VALUES ('', 0);
 
 CREATE TABLE sources (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY,
     publisher TEXT NOT NULL,
     dataset TEXT NOT NULL,
     reference TEXT NOT NULL,  -- a file's name, or a URL

@@ -18,7 +18,7 @@ from internal_api.sources.official.prices import chain
 from internal_api.sources.official.reports import notes_on
 from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
-_YEARS_KEPT = 12
+_YEARS_KEPT = 4  # about 2 MB each
 _CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
 _WITH_SOURCE = "JOIN sources ON sources.id = source_id"
 _FILING = f"""

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from internal_api.domain.spelling import tidy
 from internal_api.sources.official.files import cells, sidra
-from internal_api.sources.official.files.tables import Row, Table
+from internal_api.sources.official.files.tables import HEAD_BYTES, Row, Table
 from internal_api.sources.official.prices import Measure, Series, chain
 
 SIDRA_TABLE = 1737
@@ -66,6 +66,8 @@ def recognise(table: Table) -> Prices | None:
 
 
 def _json_pairs(table: Table) -> list[Pair]:
+    if table.size > HEAD_BYTES:
+        raise table.refuse("it is too long for a monthly series, so it is not the IPCA", _REMEDY)
     try:
         entries = json.loads(table.text, parse_float=str, parse_int=str)
         lowered = [{key.lower(): value for key, value in entry.items()} for entry in entries]
@@ -81,6 +83,8 @@ def _read_pairs(table: Table, pairs: Sequence[Pair], measure: Measure) -> Prices
         prices = Prices(table, "Banco Central do Brasil", "IPCA, variação mensal (SGS 433)")
     else:
         prices = Prices(table, "IBGE", "IPCA, número-índice")
+    if table.size <= HEAD_BYTES and table.text.count('"') % 2:
+        raise table.refuse("it is truncated inside a quoted value")
     mark = cells.decimal_mark(value for _, _, value in pairs)
     for number, date, value in pairs:
         try:
@@ -94,6 +98,9 @@ def _read_pairs(table: Table, pairs: Sequence[Pair], measure: Measure) -> Prices
 
 
 def _check_is_ipca(prices: Prices) -> None:
+    # Months on two bases would mix in the store. On IBGE's, the index passed 3,000 in 2010.
+    if any(month > 201100 and level < 3000 for month, level in prices.series["index"].items()):
+        raise prices.table.refuse("it is not the IPCA on the base December 1993 = 100", _REMEDY)
     levels = chain(prices.series["index"], prices.series["rate"])
     rises = {
         year: float(levels[year * 100 + 12] / levels[year * 100 - 88] - 1) * 100

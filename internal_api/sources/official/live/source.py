@@ -23,7 +23,8 @@ from internal_api.domain.figures import (
 )
 from internal_api.domain.money import Stage
 from internal_api.domain.notices import Note, Refusal
-from internal_api.domain.places import Municipality
+from internal_api.domain.places import LANDMARKS, Municipality
+from internal_api.domain.spelling import fold
 from internal_api.sources.official.live import ibge, siconfi
 from internal_api.sources.official.live.client import INTERVAL, Api, LiveSettings, Pace
 from internal_api.sources.official.live.fetches import STALE_WAIT, Fetch, Fetches
@@ -66,6 +67,7 @@ class LiveSource:
         self._siconfi = siconfi_api
         self._ibge = ibge_api
         self._max_age = max_age
+        self._list_failed = False
 
     @property
     def fingerprint(self) -> str:
@@ -79,11 +81,20 @@ class LiveSource:
         fetch = partial(ibge.fetch_municipalities, self._ibge)
         if age < math.inf:
             await self._fetches.revalidate(_LIST, fetch)
-        elif self._local.empty:
-            await self._fetches.run([_LIST], fetch)
-        elif not await self._fetches.revalidate(_LIST, fetch):
-            return _PartialDirectory(held, self._ibge.failure("has not sent its municipalities"))
-        return self._local.refresh()
+            return self._local.refresh()
+        # The capitals and what is held need no list, so they do not wait long for one.
+        patient = self._local.empty and not self._list_failed
+        try:
+            patience = self._ibge.deadline / 2 if patient else STALE_WAIT
+            await asyncio.wait_for(self._fetches.run([_LIST], fetch), patience)
+        except SourceUnavailable as failure:
+            outage = failure
+        except TimeoutError:
+            outage = self._ibge.failure("has not sent its list of municipalities", wait=STALE_WAIT)
+        else:
+            return self._local.refresh()
+        self._list_failed = True
+        return _PartialDirectory(held, outage)
 
     async def filing(self, code: int, year: int, account: str | None = None) -> Filing | None:
         held = await self._local.filing(code, year, account)
@@ -216,7 +227,7 @@ class LiveSource:
 
 
 class _PartialDirectory(Directory):
-    """While IBGE's list is out of reach, a name that is not held may well exist."""
+    """While IBGE's list is out of reach, a name may be that of a place not held."""
 
     def __init__(self, held: Directory, outage: SourceUnavailable) -> None:
         super().__init__(held.towns.values())
@@ -224,11 +235,14 @@ class _PartialDirectory(Directory):
 
     def resolve(self, text: str, uf: str | None = None) -> tuple[Municipality, list[Note]]:
         try:
-            return super().resolve(text, uf)
+            town, notes = super().resolve(text, uf)
         except Refusal as refusal:
             if refusal.code == "unknown_municipality":
                 raise self._outage from None
             raise
+        if fold(text) == fold(town.name) and not (uf or town in LANDMARKS):
+            raise self._outage  # a bare name, which others may share
+        return town, notes
 
 
 def _may_improve(held: Sequence[Population], basis: Basis, years: Collection[int]) -> bool:

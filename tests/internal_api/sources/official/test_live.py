@@ -217,14 +217,17 @@ async def test_the_list_of_municipalities_survives_null_regions(ibge):
 
 async def test_without_the_list_an_unknown_name_is_an_outage(ibge, tmp_path):
     ibge.down = (200, b"[]")
+    load(nationwide.write_estimates(tmp_path / "people", [2024], 30))
+    held = nationwide.towns(30)[-1]
     async with live() as source:
-        with pytest.raises(SourceUnavailable, match="empty list"):
-            await source.directory()
-        load(save(tmp_path / "finbra", finbra_text()))
         directory = await source.directory()
-    assert directory.resolve("florianopolis")[0].ibge_code == FLORIANOPOLIS
-    with pytest.raises(SourceUnavailable):
-        directory.resolve("londrina")
+        assert directory.resolve("florianopolis")[0].ibge_code == FLORIANOPOLIS
+        assert directory.resolve(held.slug)[0] == held
+        for unsure in ("londrina", held.name):
+            with pytest.raises(SourceUnavailable, match="IBGE"):
+                directory.resolve(unsure)
+        ibge.down = None
+        assert (await source.directory()).resolve("londrina")[0].ibge_code == LONDRINA
 
 
 @pytest.mark.parametrize(

@@ -208,6 +208,9 @@ BAD_PRICES = {
     "not the IPCA: it rises 12.68% in 2020": rates(
         *((f"01/{m:02}/2020", "1") for m in range(1, 13))
     ),
+    "too long for a monthly series": rates(*[("01/02/2020", "0.01")] * 5000),
+    "inside a quoted value": '"data";"valor"\n"01/02/2020";"0,2',
+    "on the base December 1993": [["mes", "indice"], [202002, 100]],
     "IPCA is monthly": rates(("15/02/2020", "0.01")),
     "truncated": rates(("01/02/2020", "0.2"))[:-2],
     "cannot be the IPCA's monthly rate": rates(("01/02/2020", "5000.5")),

@@ -54,7 +54,7 @@ def revised(tmp_path):
 
 def everything():
     with closing(sqlite3.connect(store_path())) as db:
-        return [line for line in db.iterdump() if "sqlite_sequence" not in line]
+        return list(db.iterdump())
 
 
 def test_importing_twice_changes_nothing(first, revised, tmp_path):
