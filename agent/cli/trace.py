@@ -21,7 +21,7 @@ app = typer.Typer(help="Review, verify and upload traces.", no_args_is_help=True
 Reference = Annotated[
     str | None,
     typer.Argument(
-        metavar="[ID or FILE]",
+        metavar="ID or FILE",
         help="A trace's id or the end of it, a trace file, or a LangSmith export. "
         "The latest trace by default.",
         show_default=False,
@@ -160,7 +160,7 @@ def _trace(reference: str | None) -> "Trace":
 
 
 def _terminal() -> "Terminal":
-    """With the built-in list alone: reading the configuration needs pydantic, which is slow."""
+    """With the built-in list alone: loading the settings would slow `show` down."""
     from agent.review.terminal import Terminal
     from agent.tracing.redact import Redactor
 

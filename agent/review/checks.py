@@ -4,12 +4,14 @@ Tools are known by what they are called or by what they return, so anyone's name
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agent.review.check import Check, counted, judged, not_checked
 from agent.review.content import is_request, is_wait, status_of, was_rate_limited
 from agent.review.evidence import BUDGET, POPULATION, Evidence, skill_named
+from agent.spending.facts import Fact
 from agent.spending.words import fold
 from agent.tracing.redact import MASK, Redactor
 from agent.tracing.runs import Run, Trace
@@ -41,26 +43,27 @@ def _check_skill(trace: Trace) -> Check:
     key, title = "skill", "A skill was activated"
     for run in trace.runs:
         if not run.error and (name := skill_named(run) or (run.name == LAB_SKILL and run.name)):
-            return Check(key, title, "pass", (f"{name}.",), (run.id,))
+            return Check(key, title, "pass", (name,), (run.id,))
     return Check(key, title, "fail", ("No run activates or reads a skill.",))
 
 
 def _api_calls(evidence: Evidence) -> tuple[list[Run], list[Run]]:
-    holds = {(fact.result_ids[0], fact.kind) for fact in evidence.facts if not fact.parts}
-    with_numbers = {run_id for run_id, _ in holds}
+    returned: defaultdict[str, list[Fact]] = defaultdict(list)
+    for fact in evidence.facts:
+        if fact.kind != "count" and not fact.parts:
+            returned[fact.result_ids[0]].append(fact)
     budget, population = [], []
     for run, result in evidence.returned:
-        if result.failed or run.id not in with_numbers:
+        if not (facts := returned[run.id]):
             continue
-        paths = [
-            text for text in result.arguments.values() if isinstance(text, str) and "/" in text
-        ]
+        paths = [text for text in map(str, result.arguments.values()) if "/" in text]
         words = fold(" ".join([*(inner.name for inner in run.walk()), *paths]))
+        has_people = any(fact.kind == "population" for fact in facts)
         if BUDGET.search(words):
             budget.append(run)
-        elif POPULATION.search(words) or (run.id, "population") in holds:
+        elif POPULATION.search(words) or (has_people and not any(fact.stage for fact in facts)):
             population.append(run)
-        elif (run.id, "amount") in holds and not evidence.trace.by_govlab:
+        elif not has_people and any(fact.kind == "amount" and fact.town for fact in facts):
             budget.append(run)
     return budget, population
 

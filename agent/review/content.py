@@ -1,10 +1,10 @@
 """What a trace says, whoever recorded it: the question, the answer, tokens, waits and statuses."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from agent.review.messages import Message, messages_in, tool_reply
-from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
 
 _QUESTION_KEYS = ("question", "pergunta", "query", "input", "prompt", "message", "text")
@@ -121,31 +121,13 @@ def in_parallel(trace: Trace) -> set[Run]:
     return overlapping
 
 
-def gist(run: Run, redactor: Redactor) -> tuple[str, str]:
-    """What went into a run and what came out, each on one line."""
-    kind = kind_of(run)
-    if kind == "model":
-        reply = model_reply(run)
-        tools = ", ".join(name for _, name, _ in reply.calls) if reply else ""
-        return "", f"calls {tools}" if tools else "writes its reply" if reply else ""
-    # Chains pass whole conversations along, and a request's result is its tool's.
-    is_plumbing = kind == "step" and (run.children or "messages" in run.inputs)
-    if run.parent is None or kind == "request" or is_plumbing:
-        return "", ""
-    given, got = redactor.value(run.inputs), redactor.value(tool_reply(run.outputs)[0])
-    return _flat(given), "" if run.error else _flat(got)
-
-
-def _flat(data: Any) -> str:
-    if isinstance(data, dict):
-        shown = {key: item for key, item in data.items() if item not in (None, [], {})}
-        return ", ".join(
-            f"{key}: {{{_flat(item)}}}" if isinstance(item, dict) else f"{key}: {_flat(item)}"
-            for key, item in shown.items()
-        )
-    if isinstance(data, list):
-        return f"[{'; '.join(map(_flat, data))}]"
-    return str(data)
+def model_gist(run: Run) -> str:
+    """What a model run did, in a few words."""
+    if (reply := model_reply(run)) is None:
+        return ""
+    uses = Counter(name for _, name, _ in reply.calls)
+    tools = ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in uses.items())
+    return f"calls {tools}" if tools else "writes its reply"
 
 
 def _said(fields: dict[str, Any], keys: tuple[str, ...], role: str) -> str:

@@ -189,7 +189,7 @@ def _with_meaning(output: Any, is_population: bool) -> Any:
 def _division(run: Run, by_govlab: bool) -> Division | None:
     if run.error or not run.outputs or run.run_type == "llm":
         return None
-    if not (run.name == "divide" if by_govlab else _DIVIDES.search(fold(run.name))):
+    if not ("numerator" in run.inputs if by_govlab else _DIVIDES.search(fold(run.name))):
         return None
     arguments, (output, failed) = arguments_of(run), tool_reply(run.outputs)
     terms = _terms(arguments, run.name)

@@ -83,7 +83,7 @@ def render_page(trace: Trace, redactor: Redactor) -> str:
         # A run's own id is anyone's text, so anchors are numbered.
         anchors={run_id: f"run-{place}" for place, run_id in enumerate(runs, 1)},
         cited=cited,
-        gist=lambda run: content.gist(run, redactor),
+        divisions={division.run: str(division) for division in evidence.divisions},
         panels=lambda run: list(_panels(run, cited.get(run.id, set()), redactor)),
         record=list(_record(trace, redactor)),
         style=_asset("trace.css"),
@@ -100,7 +100,9 @@ def _cited_values(supported: Sequence[Support], evidence: Evidence) -> dict[str,
     quotients = {division.run.id: division.result for division in evidence.divisions}
     cited = defaultdict(set)
     for support in supported:
-        for fact in support.fact.parts or [support.fact]:
+        if support.fact.kind in ("rank", "count"):
+            continue  # small numbers stand all over a result
+        for fact in (support.fact, *support.fact.parts):
             for run_id in fact.result_ids:
                 cited[run_id].add(fact.value)
         for run_id in support.result_ids:

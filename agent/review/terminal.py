@@ -4,11 +4,13 @@ import json
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from typer import style
 
 from agent.review import content
 from agent.review.check import Check, counted
+from agent.review.messages import tool_reply
 from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
 from govlab_common.cli import printable
@@ -94,7 +96,7 @@ class Terminal:
 
     def _preview(self, run: Run, indent: int) -> Iterator[str]:
         width = max(20, self._width - indent - 2)
-        given, got = content.gist(run, self._redactor)
+        given, got = self._gist(run)
         for sign, text in (("←", given), ("→", got), ("✗", run.error or "")):
             text = _cut(self.line(text), width * (PREVIEW_LINES + 1))
             lines = textwrap.wrap(
@@ -103,12 +105,36 @@ class Terminal:
             for at, line in enumerate(lines):
                 yield style(f"{' ' if at else sign} {line}", fg="red" if sign == "✗" else None)
 
+    def _gist(self, run: Run) -> tuple[str, str]:
+        """What went into a run and what came out, each on one line."""
+        kind = content.kind_of(run)
+        if kind == "model":
+            return "", content.model_gist(run)
+        # These say nothing that their name, their tool or the runs beneath them do not.
+        is_plumbing = kind == "step" and (run.children or "messages" in run.inputs)
+        if run.parent is None or kind in ("request", "skill", "wait") or is_plumbing:
+            return "", ""
+        given, got = map(self._redactor.value, (run.inputs, tool_reply(run.outputs)[0]))
+        return _flat(given), "" if run.error else _flat(got)
+
     def _whole(self, run: Run) -> Iterator[str]:
         fields = {"inputs": run.inputs, "outputs": run.outputs, "metadata": run.metadata}
         for name, value in (fields | {"error": run.error}).items():
             if value:
                 written = json.dumps(self._redactor.value(value), indent=2, ensure_ascii=False)
                 yield from printable(f"{name}: {written}").splitlines()
+
+
+def _flat(data: Any) -> str:
+    if isinstance(data, dict):
+        shown = {key: item for key, item in data.items() if item not in (None, [], {})}
+        return ", ".join(
+            f"{key}: {{{_flat(item)}}}" if isinstance(item, dict) else f"{key}: {_flat(item)}"
+            for key, item in shown.items()
+        )
+    if isinstance(data, list):
+        return f"[{'; '.join(map(_flat, data))}]"
+    return str(data)
 
 
 def _when(trace: Trace) -> str:

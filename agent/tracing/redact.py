@@ -171,7 +171,7 @@ class RedactingFilter(logging.Filter):
 
 def load_redactor(config_dir: Path) -> Redactor:
     """The built-in list, the additions of `redaction.yaml`, and the environment's secrets."""
-    # Imported here because it brings pydantic, which `govlab trace show` does without.
+    # Imported here because it brings YAML and models, which `govlab trace show` does without.
     from agent.tracing.redaction_config import load_additions
 
     additions = load_additions(config_dir / "redaction.yaml")

@@ -1,19 +1,21 @@
 // The page works without this: it only opens runs for links, for the button and for printing.
 const runs = [...document.querySelectorAll(".run")];
 
-function reveal(hash) {
+function reveal(hash, value) {
   const run = runs.find((candidate) => `#${candidate.id}` === hash);
   if (!run) return;
   run.open = true;
   run.scrollIntoView();
   run.querySelector("summary").focus({ preventScroll: true });
-  const mark = run.querySelector("mark");
+  const marks = [...run.querySelectorAll("mark")];
+  const mark = marks.find((candidate) => Math.abs(candidate.textContent - value) < 0.006) ?? marks[0];
   if (mark) mark.parentElement.scrollTop = mark.offsetTop - 120;
 }
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#run-']");
-  if (link) setTimeout(reveal, 0, link.hash); // after the browser's own jump, which moves the focus
+  // After the browser's own jump, which moves the focus.
+  if (link) setTimeout(reveal, 0, link.hash, link.dataset.value);
 });
 addEventListener("load", () => reveal(location.hash));
 

@@ -1,0 +1,219 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from typer.testing import CliRunner
+
+from agent.cli.trace import app
+from agent.review import sources
+from govlab_common.errors import GovlabError
+from tests.support.langsmith import running_collector, silent_endpoint, variables
+from tests.support.langsmith_exports import (
+    SAMPLE,
+    as_lines,
+    langgraph_runs,
+    named,
+    replaced,
+    sample_runs,
+)
+from tests.support.processes import LAB_QUESTION, REPO, run, running_server
+
+
+def trace(*arguments):
+    """The command, in this process."""
+    return CliRunner().invoke(app, [str(part) for part in arguments], catch_exceptions=False)
+
+
+@pytest.fixture
+def ids(home):
+    """Three traces in the home folder, oldest first."""
+    runs = sample_runs()
+    (home / "traces").mkdir()
+    ids = [f"{runs[0]['id'][:-4]}000{number}" for number in range(3)]
+    for trace_id in ids:
+        text = as_lines(replaced(runs, runs[0]["id"], trace_id))
+        (home / "traces" / f"{trace_id}.jsonl").write_text(text, encoding="utf-8")
+    return ids
+
+
+@pytest.fixture
+def collector():
+    with running_collector() as collector:
+        os.environ.update(collector.env)
+        yield collector
+
+
+def saved(folder, runs):
+    (folder / "export.json").write_text(json.dumps(runs), encoding="utf-8")
+    return folder / "export.json"
+
+
+def test_show_prints_the_lab_s_steps_in_order():
+    shown = trace("show", SAMPLE).stdout
+    steps = [
+        f"Question: {LAB_QUESTION}",
+        "└─ skill: brazilian-gov-research",
+        "in parallel",
+        "└─ GET /budget/",
+        "└─ GET /population/",
+        "numerator: 571520675.12, denominator: 576361",
+        "Answer: Em 2024",
+    ]
+    assert sorted(steps, key=shown.index) == steps
+    assert '"role": "system"' in trace("show", SAMPLE, "--full").stdout
+
+
+def test_show_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-c", "from agent.cli.main import main; main()"]
+    done = subprocess.run([*command, "trace", "show", SAMPLE], capture_output=True, check=True)
+    imported = {line.split(b"|")[-1].strip().decode() for line in done.stderr.splitlines()}
+    assert "agent.review.terminal" in imported
+    assert not imported & {"pydantic_settings", "langsmith", "langchain_core", "mcp", "jinja2"}
+
+
+def test_the_sample_holds_no_path_of_a_machine():
+    text = SAMPLE.read_text(encoding="utf-8")
+    assert not [path for path in (str(REPO), "/tmp/", "/home/", "/root/") if path in text]
+
+
+@pytest.mark.parametrize("command", [["show"], ["show", "--full"], ["list"], ["verify"]])
+def test_a_trace_cannot_steer_the_terminal_or_leak(tmp_path, command):
+    runs = replaced(sample_runs(), "Florianópolis", "\\u001b]0;x\\u0007 sk-0123456789abcdefghij")
+    runs = replaced(runs, "divide", "\\u001b[2J\\u009b")
+    printed = CliRunner().invoke(app, [*command, str(saved(tmp_path, runs))], color=True).stdout
+    assert "[2J" in printed or "]0;x" in printed
+    assert not [text for text in ("\x1b]", "\x1b[2J", "\x9b", "sk-0123") if text in printed]
+
+
+def test_list_is_latest_first_and_survives_a_broken_file(home, ids):
+    (home / "traces" / f"{ids[1]}.jsonl").write_text("junk", encoding="utf-8")
+    latest, broken, oldest = trace("list").stdout.splitlines()
+    assert [row.split()[0] for row in (latest, broken, oldest)] == ids[::-1]
+    assert "answered" in latest
+    assert latest.endswith(LAB_QUESTION)
+    assert "unreadable" in broken
+    assert len(trace("list", "--limit", 1).stdout.splitlines()) == 1
+
+
+def test_a_trace_is_named_by_its_id_or_its_end(ids):
+    assert ids[2] in trace("show").stdout
+    assert ids[0] in trace("show", ids[0].upper()).stdout
+    assert ids[1] in trace("show", ids[1][-6:]).stdout
+    for reference, cause in [
+        (ids[0][:8], "3 traces match"),
+        ("../nothing", "no file or trace"),
+        ("x" * 5000, "no file or trace"),
+        ("00000000-0000-4000-8000-000000000000", "set LANGSMITH_API_KEY"),
+    ]:
+        with pytest.raises(GovlabError, match=cause):
+            trace("show", reference)
+
+
+def test_with_no_trace_the_remedy_is_a_question():
+    done = run("govlab", "trace", "show")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "make query" in done.stderr
+
+
+def test_an_export_with_several_traces(tmp_path):
+    theirs = langgraph_runs()
+    export = saved(tmp_path, sample_runs() + theirs)
+    assert len(trace("list", export).stdout.splitlines()) == 2
+    assert "holds 2 traces" in trace("show", export).stderr
+    assert "1,200 tokens in, 45 out" in trace("show", f"{export}#{theirs[0]['trace_id']}").stdout
+
+
+def test_verify_sets_the_exit_status(tmp_path):
+    assert trace("verify", SAMPLE).exit_code == 0
+    result = trace("verify", saved(tmp_path, replaced(sample_runs(), "991,60", "999,60")))
+    assert result.exit_code == 1
+    assert "R$ 999,60 is in no tool result" in result.stdout
+
+
+def test_html_will_not_overwrite_the_trace(tmp_path):
+    export = saved(tmp_path, sample_runs())
+    with pytest.raises(GovlabError, match="the trace itself"):
+        trace("html", export, "-o", export)
+    assert trace("verify", export).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "left"),
+    [
+        ([], [1, 2]),
+        (["--older-than", 5], [2]),
+        (["--keep", 1], [2]),
+        (["--keep", 2, "--older-than", 5], [1, 2]),
+        (["--keep", 0], []),
+        (["--keep", 0, "--dry-run"], [0, 1, 2]),
+    ],
+)
+def test_prune(home, ids, options, left):
+    for trace_id, days in zip(ids, (40, 10, 0), strict=True):
+        os.utime(home / "traces" / f"{trace_id}.jsonl", (0, time.time() - days * 86_400))
+    (home / "traces" / "mine.jsonl").touch()
+    trace("prune", *options)
+    assert sorted(path.stem for path in home.glob("traces/*")) == [ids[n] for n in left] + ["mine"]
+
+
+@pytest.mark.parametrize("only_v2", [False, True])
+def test_a_pushed_trace_is_fetched_by_its_url_and_verifies(collector, only_v2):
+    collector.only_v2 = only_v2
+    url = trace("push", SAMPLE).stdout.splitlines()[-1]
+    assert trace("show", url).stdout == trace("show", SAMPLE).stdout
+    assert trace("verify", sample_runs()[0]["id"]).exit_code == 0
+    del collector.runs[named(sample_runs(), "GET /budget")["id"]]
+    assert trace("verify", url).exit_code == 1
+    with pytest.raises(GovlabError, match="or in LangSmith"):
+        trace("show", "00000000-0000-4000-8000-000000000000")
+
+
+def test_push_redacts_every_field_of_an_export(tmp_path, collector):
+    secret = "sk-canary0123456789abcdefgh"
+    runs = [
+        {
+            "id": "not a UUID",
+            "run_type": "chain",
+            "start_time": "2025-01-01 10:00:00",
+            "tags": [secret],
+            "events": [{"name": secret, "kwargs": {"password": "canary"}}],
+            **dict.fromkeys(["name", "error", "serialized"], secret),
+            **{field: {secret: secret} for field in ("inputs", "outputs", "extra", "metadata")},
+        }
+    ]
+    trace("push", saved(tmp_path, runs))
+    [uploaded] = collector.runs.values()
+    assert uploaded["tags"] == ["[redacted]"]
+    assert uploaded["events"] == [{"name": "[redacted]", "kwargs": {"password": "[redacted]"}}]
+    assert b"canary" not in collector.received
+
+
+def test_a_failed_push_says_why(collector, monkeypatch):
+    collector.status = 401
+    with pytest.raises(GovlabError, match="refused the key"):
+        trace("push", SAMPLE)
+    monkeypatch.setattr(sources, "LANGSMITH_SECONDS", 0.2)
+    with silent_endpoint() as url, pytest.raises(GovlabError, match="did not answer"):
+        os.environ.update(variables(url))
+        trace("push", SAMPLE)
+
+
+def test_rerun_tells_what_differs_and_which_input_changed(tmp_path):
+    demo = tmp_path / "demo.json"
+    shutil.copy(REPO / "internal_api" / "data" / "demo.json", demo)
+    with running_server(tmp_path / "server", GOVLAB_DEMO_FILE=demo) as server:
+        os.environ["GOVLAB_PORT"] = str(server.port)
+        first = json.loads(run("govlab", "ask", LAB_QUESTION, "--json").stdout)["trace"]["id"]
+        same = trace("verify", first, "--rerun")
+        demo.write_bytes(demo.read_bytes().replace(b"576361", b"500000"))
+        changed = trace("verify", first, "--rerun")
+    assert same.exit_code == 0
+    assert "The answer is the same.\nNo recorded input changed." in same.stdout
+    assert changed.exit_code == 1
+    assert "+ Em 2024, Florianópolis/SC gastou R$ 1.143,04" in changed.stdout
+    assert "Inputs that changed:\n  data: " in changed.stdout
+    assert "population: 576361 → 500000" in changed.stdout
