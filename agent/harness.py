@@ -100,7 +100,7 @@ class Harness:
             TraceToolCalls(),
             AuditMiddleware(settings.home / "audit.jsonl", self._redactor),
             SecretsMiddleware(self._redactor),
-            HistoryMiddleware(max_turns=10 if is_llm else 200, with_tool_results=not is_llm),
+            HistoryMiddleware(),
             LimitsMiddleware(settings.max_steps),
             skills,
             RetryMiddleware(),

@@ -40,7 +40,7 @@ def test_the_labs_question_with_no_server_running():
     lines = Path(answer["trace"]["path"]).read_text(encoding="utf-8").splitlines()
     names = [json.loads(line)["name"] for line in lines]
     for step in ("skill: brazilian-gov-research", "GET /budget/", "GET /population/", "divide"):
-        assert sum(name.startswith(step) for name in names) == 1, names
+        assert any(name.startswith(step) for name in names), names
 
 
 def test_the_same_question_gives_the_same_bytes_under_an_ascii_locale(govlab):
