@@ -77,10 +77,9 @@ class Grader:
         self._rubric = rubric
         self._url = url
         self._observed: dict[Credentials, Observed] = {}
-        self._trace_text, self._given = "", None
+        self._given: HandedIn | None = None
         if trace:
-            self._trace_text = read_text(trace, MAX_BYTES)
-            traces = parse_traces(self._trace_text, trace.name)[: trace_steps.MAX_TRACES]
+            traces = parse_traces(read_text(trace, MAX_BYTES), trace.name)[: trace_steps.MAX_TRACES]
             self._given = HandedIn([Reviewed(one, rubric.question_mentions) for one in traces])
 
     def grade_all(self, paths: Sequence[Path]) -> list[Grade]:
@@ -129,7 +128,7 @@ class Grader:
             ],
             "trace": trace_steps.check_trace(handed_in),
             "bonus": [trace_steps.check_survival(handed_in)],
-            "hygiene": [*check_secrets(submission, self._trace_text), check_scope(entry)],
+            "hygiene": [*check_secrets(submission, handed_in.traces), check_scope(entry)],
         }
         if live:
             for row, seen in live.findings.items():

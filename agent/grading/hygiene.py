@@ -1,13 +1,14 @@
 """Finds real secrets in a submission. A finding gives the place, and never the value.
 
-Redaction may hide too much at no cost. A mark may not, so these rules are narrower than its.
+Redaction may hide too much at no cost. A mark may not, so the rules for files are narrower.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agent.grading.finding import Finding, failed, passed, unchecked
 from agent.grading.submission import MAX_FILE_BYTES, MB, File, Submission
+from agent.grading.trace_steps import Reviewed
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import detect_encoding
 
@@ -46,13 +47,12 @@ _CANARY = re.compile(r"(?i)canary|planted|(?<![a-z])test|abcdef|01234|12345|(.{1
 _CODE = (".py", ".js", ".mjs", ".ts", ".tsx", ".lock")
 
 
-def check_secrets(submission: Submission, traces_apart: str = "") -> list[Finding]:
-    """`traces_apart` is the text of a trace that was given outside the submission."""
-    findings: list[Finding] = []
+def check_secrets(submission: Submission, traces: Sequence[Reviewed]) -> list[Finding]:
+    """A trace gets redaction's own rules: whatever token stands there was in use."""
+    leaky = {one.trace.source for one in traces if one.checks["secrets"].status == "fail"}
+    findings = [failed("secrets.in_trace", path=path) for path in sorted(leaky)]
     for file in submission.files:
-        findings += _check_file(file)
-    if line := secret_line(traces_apart):
-        findings.append(failed("secrets.found", place=f"--trace:{line}"))
+        findings += [] if file.path in leaky else _check_file(file)
     findings.sort(key=lambda finding: finding.status != "fail")
     return findings[:MAX_REPORTED] or [passed("secrets.none", count=len(submission.files))]
 

@@ -153,6 +153,9 @@ findings:
   secrets.found:
     - "{place} holds what looks like a real secret."
     - Revoke it, remove it from the files and their history, and use a variable.
+  secrets.in_trace:
+    - "{path} holds a token, a key or a password."
+    - Revoke it, and keep credentials out of what is traced.
   secrets.unread:
     - "{path} is damaged or over {mb} MB, so it was not searched whole."
     - Leave it out.

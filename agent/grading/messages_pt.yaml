@@ -157,6 +157,9 @@ findings:
   secrets.found:
     - "{place} contém o que parece um segredo real."
     - Revogue-o, retire-o dos arquivos e do histórico, e use uma variável.
+  secrets.in_trace:
+    - "{path} contém um token, uma chave ou uma senha."
+    - Revogue a credencial e deixe-a fora do que é rastreado.
   secrets.unread:
     - "{path} está danificado ou passa de {mb} MB, e não foi examinado por inteiro."
     - Deixe-o de fora.

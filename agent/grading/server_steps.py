@@ -65,19 +65,19 @@ def check_mcp(submission: Submission, source: Source) -> Iterator[Finding]:
         yield _unless_unparsed(source, "sse", failed("mcp.no_sse", path=servers[0].path))
     else:
         yield passed("mcp.sse", place=f"{on_sse.path}:{on_sse.sse_line}")
-    paths = {file.path for file in submission.files}
     for module in source.modules:
-        if lost := _lost_server_module(module, paths):
+        if lost := _lost_server_module(module, submission):
             yield failed("mcp.lost_module", path=module.path, module=lost)
 
 
-def _lost_server_module(module: Module, paths: set[str]) -> str | None:
+def _lost_server_module(module: Module, submission: Submission) -> str | None:
     """The server's own file is easy to leave out of a commit."""
-    for name in sorted(module.imports):
-        if found := re.fullmatch(r"(\w+)\.mcp_server\.\w+", name):
-            stem = f"{found[1]}/mcp_server"
-            if f"{found[1]}/__init__.py" in paths and not any(p.startswith(stem) for p in paths):
-                return f"{stem}.py"
+    for name in module.imports:
+        if found := re.fullmatch(r"(\w+)\.mcp_server", name):
+            inside = {f.path: f for f in submission.files if f.path.startswith(f"{found[1]}/")}
+            package = inside.get(f"{found[1]}/__init__.py")
+            if package and "mcp_server" not in f"{[*inside]}{package.read(100_000)!r}":
+                return f"{found[1]}/mcp_server.py"
     return None
 
 

@@ -109,8 +109,6 @@ def _numbered(file: BinaryIO, start: int, end: int | None) -> Iterator[str]:
     number = 0
     while number != end and (line := read(MAX_LINE_BYTES)):
         number += 1
-        if b"\0" in line:
-            raise ValueError("That is not a text file.")
         tail, left_out = line, 0
         while not tail.endswith(b"\n") and (tail := read(1 << 20)):
             left_out += len(tail.rstrip(b"\r\n"))

@@ -16,6 +16,7 @@ SECRET_NAMES = (
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
     *(".git", ".ssh", ".aws", ".gnupg", ".kube", ".docker"),
     *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials.json"),
+    "oauth.sqlite3*",  # the server's signing key, should the workspace be GOVLAB_HOME itself
 )
 # Passed over in a search, unless its path starts inside one.
 BULK_FOLDERS = frozenset(
@@ -58,6 +59,10 @@ class Sandbox:
         # Opening a named pipe or a device could wait for ever.
         if not (real.is_dir() or real.is_file()):
             raise ValueError(f"There is no file or folder {path!r}. Find it with glob.")
+        if real.is_file():
+            with open_text(real) as file:
+                if b"\0" in file.read(1 << 16):
+                    raise ValueError(f"{path!r} is not a text file.")
         return relative
 
     def hides(self, relative: str) -> bool:

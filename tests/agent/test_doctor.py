@@ -11,7 +11,8 @@ from tests.support.langsmith import running_collector, silent_endpoint, variable
 from tests.support.processes import CLOSED_URL, REPO, answers, free_port, run, running, wait_until
 from tests.support.submissions import edit
 
-LINKS = ["configuration", "port", "server", "token", "initialize", "tools", "skill", "ripgrep", "model", "LangSmith"]
+LINKS = ["configuration", "port", "server", "token", "initialize", "tools", "skill"]
+LINKS += ["ripgrep", "model", "LangSmith"]
 EMPTY_SERVER = "from mcp.server import MCPServer; MCPServer('empty').run()"
 
 

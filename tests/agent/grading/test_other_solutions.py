@@ -190,9 +190,9 @@ def test_a_canary_is_harmless_only_in_a_test_and_a_real_key_nowhere(work):
 
 def test_a_token_in_a_trace_is_found_wherever_the_trace_is(work, tmp_path):
     edit(work / EXPORT, '"ano": 2024', f'"ano": 2024, "Authorization": "Bearer {noise(40)}"')
-    assert lost(work) == {"hygiene": ("fail", "secrets.found")}
+    assert lost(work) == {"hygiene": ("fail", "secrets.in_trace")}
     apart = shutil.move(work / EXPORT, tmp_path / "apart.json")
-    assert lost(work, trace=apart) == {"hygiene": ("fail", "secrets.found")}
+    assert lost(work, trace=apart) == {"hygiene": ("fail", "secrets.in_trace")}
 
 
 @pytest.mark.parametrize("scope", ["*", "contas.read contas.write", "admin", "gov:read mail:send"])

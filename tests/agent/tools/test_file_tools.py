@@ -133,6 +133,8 @@ async def test_pipes_binaries_and_bulk_folders_are_passed_over(search, box):
     assert await search("rare", ".venv") == ".venv/lib/m.py:1:rare"
     with pytest.raises(ValueError, match="no file or folder"):
         await search("rare", "pipe")
+    with pytest.raises(ValueError, match="not a text file"):
+        await search("rare", "data.bin")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -9,7 +9,8 @@ from agent.skills import load_skills
 from agent.tools.local import load_local_tools
 from agent.tools.tenants import enrich
 from govlab_common.errors import ConfigError
-from tests.support.processes import REPO
+from tests.support.processes import REPO, run
+from tests.support.saving import WAYS_OF_SAVING
 
 TENANTS = """tenants:
   são-josé:
@@ -74,9 +75,9 @@ async def test_an_unknown_tenant_gets_the_known_ones(config):
         enrich("q", "x", config)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_tenants_load_as_people_save_them(config, encoding):
-    (config / "tenants.yaml").write_text(f"\n{TENANTS}", encoding=encoding, newline="\r\n")
+@pytest.mark.parametrize("way", WAYS_OF_SAVING)
+def test_tenants_load_as_people_save_them(config, way):
+    (config / "tenants.yaml").write_bytes(WAYS_OF_SAVING[way](TENANTS))
     assert enrich("q", "são-josé", config).endswith("uf=SC; nota=ação")
 
 
@@ -101,6 +102,18 @@ async def test_the_file_tools_work_through_the_graph_s_path(config):
     assert (await call(config, "read_file", path="tenants.yaml", end_line=1)).text == "1:tenants:"
     assert (await call(config, "read_file", path="../x")).status == "error"
     assert "output_mode" in (await call(config, "grep", pattern="a", output_mode="all")).text
+
+
+def test_accents_in_patterns_and_paths_survive_an_ascii_locale(tmp_path, lab_server):
+    (tmp_path / "saúde").mkdir()
+    (tmp_path / "saúde/ação.md").write_text("Florianópolis\n", encoding="utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    arguments = '{"pattern": "nóp", "path": "saúde", "glob": "aç*"}'
+    done = run(
+        *("govlab", "tools", "call", "grep", arguments),
+        **ascii_only | {"GOVLAB_PORT": lab_server.port, "GOVLAB_WORKSPACE": tmp_path},
+    )
+    assert done.stdout.strip() == "saúde/ação.md:1:Florianópolis", done.stderr
 
 
 @pytest.mark.parametrize("use", ["mine.py:word_count", "mine:word_count"])
