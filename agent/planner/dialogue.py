@@ -7,16 +7,17 @@ resumed has it too.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from agent.planner.vocabulary import Term
+from agent.planner.vocabulary import Term, key_of, vocabulary
 
 CONTEXT_VERSION = 1
 _DOUBTS = {"unsupported", "near", "unplaced", "number", "ordinal", "not", "except", "mean"}
+_NAMES = {"place", "unknown"}
 _SCOPE = {"capitals", "capital", "towns", "state", "within", "region", "country", "min", "max"}
-_RANKING = {"most", "least", "rank", "position", "median", "limit", "nth", "who", "town"}
+_RANKING = {"most", "least", "rank", "position", "median", "limit", "nth"}
 _TOPICS = {"function", "spend", "invest", "stage", "per_capita", "population", "share", "total"}
 # A follow-up that has a kind on the left replaces the earlier kinds on the right.
 _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
-    ({"place", "unknown"}, {"place", "unknown"}),
+    (_NAMES, _NAMES),
     ({"function", "near", "areas"}, {"function", "near", "areas", "area", "parent", "total"}),
     ({"year", "latest"}, {"year", "latest", "series", "change", "difference"}),
     ({"stage"}, {"stage"}),
@@ -61,7 +62,7 @@ def complete(new: list[Term], context: Context) -> list[Term]:
     old = list(context.terms)
     new = _shifted(new, old)
     kinds = _kinds(new)
-    says_who = bool(kinds & ({"place", "unknown"} | _SCOPE))
+    says_who = bool(kinds & (_NAMES | _SCOPE))
     says_what = (
         bool(kinds & {"spend", "invest", "population", "search"}) or {"function", "year"} <= kinds
     )
@@ -69,9 +70,13 @@ def complete(new: list[Term], context: Context) -> list[Term]:
         # A whole question starts afresh, but is still about the year in hand.
         is_dated = bool(kinds & {"year", "latest", "search"})
         return new + [term for term in old if term.kind == "year" and not is_dated]
-    if chosen := _chosen(new, context):
-        old = [chosen if _is_doubted(term, context) else term for term in old]
-        new = [term for term in new if term.kind not in {"place", "state", *_DOUBTS, "yes"}]
+    names = [term.text for term in old if term.kind in _NAMES]
+    # After "Belém", a bare "PB" corrects the capital that was assumed.
+    is_correction = kinds == {"state"} and len(names) == 1 and not _kinds(old) & _RANKING
+    doubted = context.doubted or (names[0] if is_correction else "")
+    if doubted and (chosen := _chosen(new, doubted, context.choices)):
+        old = [chosen if term.kind in _NAMES and term.text == doubted else term for term in old]
+        new = [term for term in new if term.kind not in {"place", "state", "number", "ordinal"}]
     return _merged(new, old)
 
 
@@ -98,35 +103,24 @@ def _shifted(new: list[Term], old: Sequence[Term]) -> list[Term]:
     ]
 
 
-def _is_doubted(term: Term, context: Context) -> bool:
-    return term.kind in ("place", "unknown") and term.text == context.doubted
-
-
-def _chosen(new: Sequence[Term], context: Context) -> Term | None:
+def _chosen(new: Sequence[Term], doubted: str, choices: Sequence[Term]) -> Term | None:
     """The town that the user picked: by its name, its state, its number, or a yes."""
-    choices = context.choices
-    for term in new if context.doubted else ():
-        if term.kind == "place" and not term.value:
-            # São Paulo, in answer to "which state?", is the state.
-            in_state = [
-                town for town in choices if town.value == _CITY_STATES.get(term.text.lower())
-            ]
-            return in_state[0] if in_state else term
+    numbered = {str(number): town for number, town in enumerate(choices, 1)}
+    for term in new:
+        # To "which Bom Jesus?", São Paulo is a state.
+        kind, uf = vocabulary().phrases["pt"].get(key_of(term.text), term[:2])
+        in_state = [town for town in choices if town.value == uf and "state" in kind]
+        if len(in_state) == 1:
+            return in_state[0]
+        if term.kind == "state":
+            return Term("place", term.value, doubted)
         if term.kind == "place":
             return term
-        if term.kind == "state" and "follow_up" not in _kinds(new):
-            in_state = [town for town in choices if town.value == term.value]
-            return in_state[0] if len(in_state) == 1 else Term("place", term.value, context.doubted)
-        if term.kind in ("number", "ordinal") and term.value in map(
-            str, range(1, len(choices) + 1)
-        ):
-            return choices[int(term.value) - 1]
+        if term.kind in ("number", "ordinal") and term.value in numbered:
+            return numbered[term.value]
         if term.kind == "yes" and len(choices) == 1:
             return choices[0]
     return None
-
-
-_CITY_STATES = {"são paulo": "SP", "sao paulo": "SP", "rio de janeiro": "RJ", "rio": "RJ"}
 
 
 def _merged(new: list[Term], old: list[Term]) -> list[Term]:
@@ -134,7 +128,7 @@ def _merged(new: list[Term], old: list[Term]) -> list[Term]:
     if "yes" in kinds:
         old = [term._replace(kind="function") if term.kind == "near" else term for term in old]
     replaced = {kind for said, gone in _REPLACES if said & kinds for kind in gone}
-    if "total" in kinds and "function" not in kinds:
+    if "total" in kinds and not kinds & {"function", "share", "per_capita"}:
         # After a figure per inhabitant, "e o total?" asks for the same in total.
         measures = before & {"per_capita", "share"}
         replaced |= measures or (set() if before & _DOUBTS else {"function", "areas"})
@@ -143,9 +137,9 @@ def _merged(new: list[Term], old: list[Term]) -> list[Term]:
         replaced -= {kind for kind in ("place", "function", "year") if named.count(kind) == 1}
     if kinds & _SCOPE and not kinds & {"position", "compare", "place"} and "position" not in before:
         replaced |= {"place", "areas"}
-    if "place" in kinds and before & _SCOPE == {"within"}:
-        replaced |= {"within"} - ({"within"} if before & _RANKING else set())
-    kept = [term for term in old if term.kind not in replaced | {"follow_up", "yes"}]
+    if "place" in kinds and not before & {"position", "rank"}:
+        replaced.add("within")
+    kept = [term for term in old if term.kind not in replaced | {"follow_up", "yes", "some_object"}]
     # Each new part joins the old ones of its kind, so that lists stay lists.
     for term in new:
         alike = [at for at, other in enumerate(kept) if other.kind == term.kind]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache, partial
+from itertools import pairwise
 
 from agent.planner.rules import Rule, apply, becomes, keep
 from agent.planner.vocabulary import Term, key_of, vocabulary
@@ -16,9 +17,12 @@ _PART = "STAGE|FUNCTION|YEAR|PLACE|PER_CAPITA|REAL|NOMINAL|TOTAL|ABSOLUTE|SHARE"
 def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     """The terms with fillers gone and phrases joined, after a `start` term."""
     meaningful = [Term("start"), *(term for term in terms if term.kind != "filler")]
+    pairs = set(pairwise(term.kind for term in terms))
+    if pairs & {("with", "filler"), ("with", "aside"), ("in", "aside"), ("of", "aside")}:
+        meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
     if sum(term.kind == "function" for term in terms) > 1:
         meaningful.append(Term("two_functions"))
-    rules = (*_QUANTITIES, *_year_rules(this_year), *_PLACES, *_NEGATIONS, *_RANKINGS)
+    rules = (*_ASIDES, *_QUANTITIES, *_year_rules(this_year), *_PLACES, *_NEGATIONS, *_RANKINGS)
     return apply(rules, meaningful)
 
 
@@ -52,7 +56,7 @@ def _bound(side: Term, number: Term) -> list[Term]:
 
 
 def _code(number: Term) -> list[Term] | None:
-    if re.fullmatch(r"[1-5]\d{5,6}", number.text):
+    if re.fullmatch(r"\d{6,7}", number.text):
         return [number._replace(kind="place", value="")]
     if re.fullmatch(r"(0[1-9]|1\d|2[0-8])\.(?!000)\d{3}", number.text):
         return [number._replace(kind="function")]
@@ -154,12 +158,18 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
     return keep(before, Term(kind, number.value[:9], number.text), after)
 
 
+_ASIDES = (
+    Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
+    Rule("WITH|IN ASIDE of? FUNCTION", lambda a, aside, b: [a, aside._replace(kind="unplaced"), b]),
+    Rule("per ASIDE", becomes("unsupported", "denominator"), unless="per_capita person"),
+    Rule("aside", keep),
+)
 _QUANTITIES = (
     Rule("NUMBER SCALE", _scaled),
     Rule("SCALE", becomes("number")),
     Rule("per NUMBER", becomes("unsupported", "denominator")),
     Rule("per UNKNOWN", becomes("unsupported", "denominator"), "place"),
-    Rule("per|slash PERSON|POPULATION", becomes("per_capita")),
+    Rule("per|by|slash PERSON|POPULATION", becomes("per_capita")),
     Rule("between|of|from NUMBER and|to|until|dash NUMBER of? population", _band),
     Rule("population of? between|from? NUMBER and|to|until|dash NUMBER of? population?", _band),
     Rule("NUMBER to|until|dash NUMBER of? population", _band),
@@ -168,6 +178,11 @@ _QUANTITIES = (
     Rule("NUMBER of? population OR_MORE", lambda number, side: _bound(side, number)),
     Rule("NUMBER OR_MORE population", lambda number, side: _bound(side, number)),
     Rule("PERSON", becomes("per_capita")),
+    Rule("count POPULATION|PRICES|MONEY|PERCENT|TOWNS", keep),
+    Rule("COUNT", becomes("unsupported", "count")),
+    Rule("PERCENT", becomes("share"), unless="change difference"),
+    Rule("REPRESENTS", becomes("share"), unless="per_capita prices money base real"),
+    Rule("represents", keep),
     Rule("NUMBER", _code),
     Rule("area|areas? NUMBER dash FUNCTION", _function_number),
     Rule("FUNCTION dash area|search? NUMBER", lambda name, code: _function_number(code, name)),
@@ -192,6 +207,7 @@ def _year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("YEARS_AGO", ago),
         Rule("last NUMBER years", last),
         Rule("NUMBER last years", last),
+        Rule("last YEARS", becomes("series")),
         Rule("ago NUMBER years ago?", ago),
         Rule("NUMBER years ago", ago),
         Rule("PRICES|REAL|BASE of|to|for|until|in? today", becomes("base", "latest")),
@@ -227,6 +243,8 @@ _PLACES = (
     Rule("capital_of_brazil", lambda: [_capital(Term("state", "DF"))]),
     # São Paulo and Rio de Janeiro are cities, unless the words around them say otherwise.
     Rule(f"state_word of? {_STATE}", becomes("state")),
+    Rule(f"government of {_STATE}", becomes("unsupported", "level")),
+    Rule("CITY_OR_STATE of? government", becomes("unsupported", "level")),
     Rule("CITY_OR_STATE state_word", becomes("state")),
     Rule(f"capital|capitals of {_STATE}", becomes("capital_of")),
     Rule("capital STATE|PEOPLE", becomes("capital_of"), unless=RANKING),
@@ -239,7 +257,7 @@ _PLACES = (
     Rule("TOWN PEOPLE", lambda a, b: [Term("place", "", f"{a.text} {b.text}")], unless=RANKING),
     Rule("PEOPLE", becomes("state")),
     Rule(f"CITY_OR_STATE AND|VERSUS of|in? {_TOWN}", _cities),
-    Rule(f"CITY_OR_STATE COMMA of|in? {_TOWN}", _cities, "and versus"),
+    Rule(f"CITY_OR_STATE COMMA of|in? {_TOWN}", _cities),
     Rule("TOWNS of|in CITY_OR_STATE", becomes("state")),
     Rule("WHO|THAN TOWN of|in CITY_OR_STATE", becomes("state"), "most least", unless="versus"),
     Rule(
@@ -275,9 +293,10 @@ _NEGATIONS = (
     Rule("NOT_REAL|EXCEPT_REAL per|by|in|of? real", keep),
 )
 _RANKINGS = (
-    Rule("per|by AREA", becomes("areas")),
-    Rule("per|by TOWN", becomes("towns")),
-    Rule("per|by CAPITAL", becomes("capitals")),
+    Rule("per|by AREA", becomes("areas"), unless="function"),
+    Rule("per AREA", becomes("unsupported", "denominator"), unless="two_functions"),
+    Rule("per|by TOWN", becomes("towns"), unless="place"),
+    Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
     Rule("who TOWNS|CAPITALS|AREAS", keep),
     Rule("RANK|MOST|LEAST|WHO of? NUMBER", _limit),

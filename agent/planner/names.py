@@ -7,8 +7,9 @@ parts are tried, and a word that is still left may be a slip of the keyboard.
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
 
+from agent.planner.slips import word_meant
 from agent.planner.tools import Reply, Tools, call
-from agent.planner.vocabulary import Term, find_terms, key_of, split_words, vocabulary
+from agent.planner.vocabulary import Term, find_terms, is_aside, key_of, split_words, vocabulary
 
 MAX_PROBES = 24
 _REFUSALS = ("unknown_municipality", "invalid_request")
@@ -20,6 +21,8 @@ class Names:
     def __init__(self, text: str, terms: Sequence[Term], language: str) -> None:
         self._text, self._terms, self._language = text, terms, language
         self._keys = [key_of(term.text) for term in terms]
+        unknown = {at for at, term in enumerate(terms) if term.kind == "word"}
+        self._asides = {at for at in unknown if is_aside(self._keys[at])}
         self._stretches = list(self._chains(split_at=""))
         self._guesses = [
             span for chain in self._chains(split_at="e") for span in self._spans(chain)[:1]
@@ -48,7 +51,7 @@ class Names:
         for guess in refused:
             parts = [name for name in names if _overlap(name, guess)]
             slips = self._slips(guess, parts)
-            is_reread = len(parts) > 1 or bool(slips)
+            is_reread = len(parts) > 1 or bool(slips) or bool(self._asides & set(range(*guess)))
             if slips is None or (is_reread and _is_near_miss(self._name(guess), replies[guess])):
                 names = [name for name in names if name not in parts]
                 unknown.append(guess)
@@ -76,8 +79,13 @@ class Names:
             if (first in unknown or self._keys[first] in words.open_names)
             and (end - 1 in unknown or self._keys[end - 1] in words.close_names)
             and (first in unknown or end - first > 1)
+            and not self._is_small_talk(first, end)
         ]
         return sorted(spans, key=lambda span: span[0] - span[1])
+
+    def _is_small_talk(self, first: int, end: int) -> bool:
+        unknown = {at for at in range(first, end) if self._terms[at].kind == "word"}
+        return bool(unknown) and unknown <= self._asides
 
     def _name(self, span: Span) -> str:
         return self._text[self._terms[span[0]].start : self._terms[span[1] - 1].end]
@@ -91,8 +99,9 @@ class Names:
         slips = {}
         for at in range(*guess):
             term = self._terms[at]
-            if term.kind == "word" and not any(first <= at < end for first, end in names):
-                meant = _meant(term, self._terms, self._language)
+            is_named = any(first <= at < end for first, end in names)
+            if term.kind == "word" and not is_named and at not in self._asides:
+                meant = word_meant(self._terms, at, self._language)
                 if not meant:
                     return None
                 slips[term.text] = meant
@@ -103,9 +112,16 @@ class Names:
         for span, kind in sorted((dict.fromkeys(names, "place") | others).items(), reverse=True):
             start, end = terms[span[0]].start, terms[span[1] - 1].end
             terms[slice(*span)] = [Term(kind, "", self._name(span), start, end)]
-        if not self.corrections:
-            return terms
-        # A corrected word may complete a phrase, as in "meio anbiente".
+        terms = self._corrected(terms) if self.corrections else terms
+        return [
+            term._replace(kind="aside")
+            if term.kind == "word" and is_aside(key_of(term.text))
+            else term
+            for term in terms
+        ]
+
+    def _corrected(self, terms: Sequence[Term]) -> list[Term]:
+        """Read afresh, since a corrected word may complete a phrase, as in "meio anbiente"."""
         named = [term for term in terms if term.kind in ("place", "unknown")]
         words = [
             word._replace(value=self.corrections.get(word.text, word.value))
@@ -131,35 +147,3 @@ def _is_near_miss(name: str, reply: Reply) -> bool:
     return size > 1 and any(
         len(town["name"].split()) >= size for town in reply.data.get("candidates", ())
     )
-
-
-def _meant(slip: Term, terms: Sequence[Term], language: str) -> str | None:
-    """The word of the vocabulary that is one keystroke away, if only one meaning is."""
-    from rapidfuzz.distance import OSA
-
-    typed, phrases = key_of(slip.text), vocabulary().phrases[language]
-    at = terms.index(slip)
-    around = [key_of(term.text) for term in terms[max(at - 1, 0) : at + 2]]
-    said = {term.kind for term in terms} - {"function", "filler"}
-    found: dict[tuple[str, str], str] = {}
-    for phrase, meaning in phrases.items():
-        words = phrase.split()
-        # A phrase counts when the word's neighbours fit it. A kind already said would add nothing,
-        # so the word is likelier another: "gasto com gatos".
-        if meaning[0] in said and len(words) == 1:
-            continue
-        for word in words:
-            if word[0] != typed[0] or OSA.distance(word, typed, score_cutoff=1) != 1:
-                continue
-            is_swap = sorted(word) == sorted(typed)
-            long_enough = 4 if is_swap or len(words) > 1 else 6 if meaning[0] == "filler" else 5
-            fits = len(words) == 1 or any(other in words for other in around if len(other) > 2)
-            if (
-                fits
-                and len(word) >= long_enough
-                and not (meaning[0] == "filler" and at and slip.text.istitle())
-            ):
-                found[meaning] = word
-    meaningful = {word for meaning, word in found.items() if meaning[0] != "filler"}
-    words_meant = meaningful or set(found.values())
-    return min(words_meant) if len(words_meant) == 1 or len(found) == 1 else None

@@ -2,29 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
 
-from agent.planner import remarks
+from agent.planner.answers import Answer, figures_answer, search_answer
 from agent.planner.dialogue import Context, complete, has_topic, with_defaults
 from agent.planner.fetch import TownInDoubt, fetch
 from agent.planner.grammar import parse
-from agent.planner.intent import Intent, read_intent
+from agent.planner.intent import read_intent
+from agent.planner.joins import settle
 from agent.planner.names import Names
-from agent.planner.parts import settle
-from agent.planner.report import Report
 from agent.planner.tools import Data, Reply, Tools, call
 from agent.planner.vocabulary import Term, find_terms, language_of, split_words, tidy
 from agent.planner.wording import Decline, Wording, town_name
 
 MAX_WORDS = 200
 MAX_QUOTED = 60  # characters of the user's text that an answer repeats
+_BEYOND_US = ("unsupported", "near")
+_NUMERALS = ("number", "ordinal", "scale")
 _FILTERS = "\n\n[default_filters] "
-
-
-class Answer(NamedTuple):
-    status: str
-    text: str
-    figures: Sequence[Data] = ()
 
 
 def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
@@ -41,18 +35,11 @@ def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answe
 def _defaults(filters: str) -> list[Term]:
     """The tenant's filters whose values are in the vocabulary."""
     defaults = []
-    for name, _, value in (item.strip().partition("=") for item in filters.split(";")):
-        text = {"uf": f"/{value}", "function": f"função {value}"}.get(name, value)
+    for name, _, value in (item.strip().partition("=") for item in filters.split(";") if item):
         kind = "state" if name == "uf" else name
-        defaults += (
-            [
-                term
-                for term in parse(find_terms(text, split_words(text), "pt"), 0)
-                if term.kind == kind
-            ]
-            if value
-            else []
-        )
+        text = {"uf": f"estado de {value.upper()}", "function": f"função {value}"}.get(name, value)
+        terms = parse(find_terms(text, split_words(text), "pt"), this_year=0)
+        defaults += [term for term in terms if term.kind == kind]
     return defaults
 
 
@@ -76,12 +63,13 @@ class _Turn:
         guessed = names.guessed()
         try:
             return self._attempt(guessed, {})
-        except (Decline, TownInDoubt) as doubt:
-            is_final = isinstance(doubt, Decline) and doubt.status != "needs_clarification"
-            if is_final and not (
-                doubt.reason in _MAYBE_A_SLIP and any(t.kind == "place" for t in guessed)
-            ):
+        except TownInDoubt as doubt:
+            if doubt.reply.problem == "ambiguous_municipality":
+                raise self._which_town(*doubt.place, doubt.reply) from None
+        except Decline as decline:
+            if decline.status == "error" or any(term.kind in _BEYOND_US for term in guessed):
                 raise
+        # What stopped the answer may be a word that we took for a name.
         try:
             return self._attempt(names.confirmed(self._tools), names.corrections)
         except TownInDoubt as doubt:
@@ -95,8 +83,13 @@ class _Turn:
 
     def declined(self, decline: Decline) -> Answer:
         values = dict(decline.values)
-        if "text" in values:
-            values["text"] = values["text"][:MAX_QUOTED]
+        if text := values.get("text", "")[:MAX_QUOTED]:
+            # No number of the user's is repeated: it would pass for a figure of ours.
+            kinds = {term.kind for term in find_terms(text, split_words(text), self._language)}
+            is_number = (
+                "word" not in kinds and not kinds.isdisjoint(_NUMERALS) and "advice" not in values
+            )
+            values["text"] = self._say("word.a_number") if is_number else text
         if "function" in values:
             values["function"] = self._say.function(values["function"])
         return Answer(decline.status, self._say(decline.reason, **values))
@@ -111,23 +104,13 @@ class _Turn:
             self.context = self._before
         terms = with_defaults(self._in_tenant_state(terms), self._defaults)
         intent = read_intent(terms, self._this_year, self._uf)
-        if intent.kind == "search":
-            return self._search(intent, terms)
-        findings = fetch(intent, self._tools)
-        say = self._say
-        gaps = remarks.gap_lines(findings, say)
-        notes = remarks.note_lines(intent, findings, corrections, say)
-        closing = "\n".join([*gaps, *notes, *remarks.source_lines(findings, say)])
-        if not findings.rows:
-            return Answer("no_data", closing if gaps else f"{say('gap.none')}\n{closing}")
-        text = "\n\n".join(filter(None, [*Report(intent, findings, say).paragraphs(), closing]))
-        keys = ("ibge_code", "year", "function", "stage")
-        figures = [
-            dict(zip(keys, row.key, strict=True), per_capita=intent.per_capita)
-            for row in findings.rows
-            if row.amount is not None
-        ]
-        return Answer("answered", text, figures)
+        try:
+            if intent.kind == "search":
+                return search_answer(intent, self._tools, self._say)
+            findings = fetch(intent, self._tools)
+        except KeyError as lacking:
+            raise Decline("error.bad_reply", field=lacking.args[0]) from None
+        return figures_answer(intent, findings, corrections, self._say)
 
     def _in_tenant_state(self, terms: list[Term]) -> list[Term]:
         """A name with no UF is the tenant's town, if its state has one of that name."""
@@ -155,27 +138,3 @@ class _Turn:
         advice += [self._say("ask.demo_has_few")] * is_demo
         reason = "ask.not_in_state" if uf else "ask.unknown"
         return Decline(reason, text=name, uf=uf, advice="\n".join(advice))
-
-    def _search(self, intent: Intent, terms: Sequence[Term]) -> Answer:
-        uf = next((term.value for term in terms if term.kind == "state"), "")
-        places = [cell.place for cell in intent.cells if cell.place]
-        calls = [call("search_municipalities", query=name, uf=own or uf) for name, own in places]
-        replies = [reply.data for reply in self._tools.run(calls)]
-        say = self._say
-        lines = [
-            say(
-                "answer.match" if town["matched_by"] != "similar" else "answer.similar",
-                town=town_name(town),
-                code=town["ibge_code"],
-            )
-            for reply in replies
-            for town in reply.get("matches", ())
-        ]
-        is_demo = any(
-            note["code"] == "demo" for reply in replies for note in reply.get("notes", ())
-        )
-        text = "\n".join([*(lines or [say("gap.no_match")]), *[say("ask.demo_has_few")] * is_demo])
-        return Answer("answered" if lines else "no_data", text)
-
-
-_MAYBE_A_SLIP = ("unsupported.topic",)

@@ -25,7 +25,7 @@ _SIGNS = {
         ("/÷", ("slash", "")),
         ("&", ("and", "")),
         ("→", ("until", "")),
-        ("%", ("share", "")),
+        ("%", ("percent", "")),
         (">", ("above", "")),
         ("<", ("below", "")),
         ("*", ("filler", "")),
@@ -130,6 +130,23 @@ def _forms(word: str) -> list[str]:
         stem, _, ending = choice.partition("(")
         forms += [stem, stem + ending[:-1]] if ending else [stem]
     return forms
+
+
+@cache
+def _asides() -> list[tuple[frozenset[str], list[str]]]:
+    return [
+        (frozenset(fold(lists["stems"]).split()), ["", *fold(lists["endings"]).split()])
+        for lists in read_data("asides.toml").values()
+    ]
+
+
+def is_aside(word: str) -> bool:
+    """Whether a folded word is one of small talk, in either language."""
+    return any(
+        word.endswith(ending) and word.removesuffix(ending) in stems
+        for stems, endings in _asides()
+        for ending in endings
+    )
 
 
 def tidy(question: str) -> str:
