@@ -19,8 +19,6 @@ TENANTS = """tenants:
       nota: ação
   none: {}
 """
-    "tenants:\n  são-josé:\n    default_filters:\n      uf: SC\n      nota: ação\n  none: {}\n"
-)
 WORD_COUNT = '''
 from langchain_core.tools import tool
 
