@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ _COLUMN = {
     """
     for stage in STAGES
 }
+
+_as_amounts = partial(tuple.__new__, Amounts)  # a third of the time that Amounts._make takes
 
 
 class LocalSource:
@@ -104,9 +107,8 @@ class LocalSource:
 
     async def filing(self, code: int, year: int, account: str | None = None) -> Filing | None:
         for text, remarks, *citation in self.query(_FILING, code, year):
-            lines = from_json(text)
-            wanted = lines if account is None else (account, TOTAL)
-            amounts = {name: Amounts._make(lines[name]) for name in wanted if name in lines}
+            lines = from_json(text) if account is None else _some_lines(text, account, TOTAL)
+            amounts = {name: _as_amounts(line) for name, line in lines.items()}
             notes = notes_on(remarks, account) if remarks else ()
             return Filing(amounts, Provenance(*citation), notes)
         return None
@@ -199,6 +201,16 @@ class LocalSource:
             )
             self._names_version = names_version
             self.empty = not names_version
+
+
+def _some_lines(text: str, *accounts: str) -> dict[str, list[int | None]]:
+    """Cuts lines out of the compact JSON, since parsing all seventy costs more than the query."""
+    starts = {name: text.find(f'"{name}":[') for name in accounts}
+    return {
+        name: from_json(text[text.index("[", at) : text.index("]", at) + 1])
+        for name, at in starts.items()
+        if at >= 0
+    }
 
 
 def _make_room(by_year: dict[int, Any]) -> None:
