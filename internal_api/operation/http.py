@@ -19,10 +19,7 @@ class BoundedHttp(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # A connection that never speaks counts as an idle one.
-        self.timeout_keep_alive_task = self.loop.call_later(
-            self.timeout_keep_alive, self.timeout_keep_alive_handler
-        )
+        self._close_if_it_stays_idle()
 
     def data_received(self, data: bytes) -> None:
         for start in range(0, len(data), _PIECE):
@@ -35,7 +32,9 @@ class BoundedHttp(HttpToolsProtocol):
                 if self._head_size >= MAX_HEAD_BYTES:
                     detail = f"The URL and headers have at most {MAX_HEAD_BYTES:,} bytes."
                     self._refuse(431, "head_too_large", detail)
-        if self._head_size is not None and self._head_timer is None:
+        if self._head_size is None:
+            self._close_if_it_stays_idle()
+        elif self._head_timer is None:
             detail = f"The headers did not arrive within {HEAD_SECONDS} s."
             self._head_timer = self.loop.call_later(
                 HEAD_SECONDS, self._refuse, 408, "slow_head", detail
@@ -50,6 +49,13 @@ class BoundedHttp(HttpToolsProtocol):
             self._head_timer.cancel()
         self._head_size = self._head_timer = None
         super().on_headers_complete()
+
+    def _close_if_it_stays_idle(self) -> None:
+        """uvicorn starts this clock only after a reply, and stops it at any byte."""
+        if not self.timeout_keep_alive_task and (not self.cycle or self.cycle.response_complete):
+            self.timeout_keep_alive_task = self.loop.call_later(
+                self.timeout_keep_alive, self.timeout_keep_alive_handler
+            )
 
     def _refuse(self, status: int, code: str, detail: str) -> None:
         if self.transport.is_closing():

@@ -5,6 +5,8 @@ from contextlib import closing
 
 import jsonschema
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
 from benchmarks.wire import LEGACY, MODERN, SSE
@@ -81,6 +83,26 @@ def test_the_analysis_tools_have_their_own_endpoint(lab_server, transport):
         for tool in filter(lambda tool: tool["name"] in arguments, listed["tools"]):
             result = client.call(tool["name"], **arguments[tool["name"]])
             jsonschema.validate(result["structuredContent"], tool["outputSchema"])
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/analysis/mcp"])
+def test_no_arguments_make_a_tool_fail_inside(lab_server, path):
+    tools = fetch(lab_server, f"{path}/tools").json["tools"]
+    plausible = st.sampled_from(["Recife", "SC", "10", 2024, "", "/", "\0", "\n"])
+    text = st.text(st.characters(codec="utf-8"))
+    scalars = plausible | st.none() | st.booleans() | st.integers() | st.floats() | text
+    with session(lab_server, LEGACY, path) as client:
+
+        @given(st.sampled_from(tools), st.data())
+        def check(tool, data):
+            schema = tool["inputSchema"]
+            optional = {k: scalars for k in schema["properties"] if k not in schema["required"]}
+            required = dict.fromkeys(schema["required"], scalars)
+            arguments = data.draw(st.fixed_dictionaries(required, optional=optional))
+            result = client.call(tool["name"], **arguments)
+            assert not result["isError"] or problem(result)["status"] in (404, 409, 422)
+
+        check()
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])

@@ -90,12 +90,13 @@ def test_a_request_that_stops_halfway_meets_a_deadline(home):
     head = b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n"
     deadlines = "gate.BODY_SECONDS = http.HEAD_SECONDS = 0.5; serving.KEEP_ALIVE_SECONDS = 2"
     with held_server(home, deadlines) as server:
-        for sent, reply in [(head, b"slow_head"), (head + b"\r\n{", b"slow_body"), (b"", b"")]:
-            with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
-                connection.sendall(sent)
-                assert (
-                    reply in connection.makefile("rb").read()
-                )  # which ends when the server closes
+        sent = {head: b"slow_head", head + b"\r\n{": b"slow_body", b"": b"", b"\r\n": b""}
+        connections = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in sent]
+        for connection, start in zip(connections, sent, strict=True):
+            connection.sendall(start)
+        for connection, reply in zip(connections, sent.values(), strict=True):
+            with connection, connection.makefile("rb") as until_the_server_closes:
+                assert reply in until_the_server_closes.read()
 
 
 def test_a_plain_request_id_is_kept_and_any_other_replaced(lab_server):

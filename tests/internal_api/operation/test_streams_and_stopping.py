@@ -115,7 +115,6 @@ def test_a_thousand_dropped_streams_leave_nothing_and_one_more_is_refused(home):
             memory.append(process.memory_info().rss)
         as_json = authorization | {"Content-Type": "application/json"}
         assert fetch(server, messages, "POST", b"{}", as_json).status == 404
-    print([m >> 20 for m in memory])
     # The allocator may keep what the first thousand took. A leak would take as much again.
     assert memory[3] - memory[1] < 10 * 2**20
     assert complaints(server) == []
