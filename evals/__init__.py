@@ -1,0 +1,1 @@
+"""Scores a model on labelled questions: `python -m evals`. See docs/questions.md."""
