@@ -67,4 +67,4 @@ class Link:
         from agent.connections.oauth.login import Login  # brings the keyring and its locks
 
         login = Login(self.name, self._server, issuer, home, self.secrets)
-        return Tokens(login.renew, oauth.refresh_skew_seconds, finish_renewal=True)
+        return Tokens(login.renew, oauth.refresh_skew_seconds)

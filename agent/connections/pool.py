@@ -54,25 +54,26 @@ async def connect(
         stack.push_async_callback(_close, links)
 
         connections = Connections(failures=failures)
-        opened = await asyncio.gather(*(_open(link, policy or RetryPolicy()) for link in links))
-        for link, outcome in zip(links, opened, strict=True):
-            _register(connections, link, outcome)
+        openings = [asyncio.create_task(_open(link, policy or RetryPolicy())) for link in links]
+        for opening in openings:
+            stack.callback(opening.cancel)
+        for link, opening in zip(links, openings, strict=True):
+            _register(connections, link, await opening)
         yield connections
 
 
 async def _open(link: Link, policy: RetryPolicy) -> Session | GovlabError:
     try:
-        session = await link.open(policy)
+        return await link.open(policy)
     except GovlabError as error:
         return error
-    log.info("mcp client connected: %s (%d tools)", link.name, len(session.tools))
-    return session
 
 
 def _register(connections: Connections, link: Link, outcome: Session | GovlabError) -> None:
     if isinstance(outcome, GovlabError):
         connections.failures[link.name] = outcome
         return
+    log.info("mcp client connected: %s (%d tools)", link.name, len(outcome.tools))
     connections.versions[link.name] = outcome.version
     taken = {tool.name for tool in connections.tools}
     for listed in outcome.tools:

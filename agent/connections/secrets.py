@@ -24,7 +24,7 @@ class Secrets:
     def add_named(self, values: Mapping[str, str]) -> None:
         """Of variables or headers, those whose name suggests a secret."""
         for name, value in values.items():
-            if _SECRET_NAME.search(name):
+            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_HIDDEN:  # not TOKEN_TTL=60
                 self.add(re.sub(r"(?i)^(bearer|basic) +", "", value))
 
     def add_configured(self, server: ServerConfig) -> None:

@@ -3,15 +3,13 @@
 import asyncio
 import logging
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import IO, Any, Self, TypeGuard
 
 import anyio
 import httpx2
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.client.sse import sse_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError
 from mcp.types import (
     PARSE_ERROR,
@@ -22,13 +20,14 @@ from mcp.types import (
 )
 
 from agent.connections.addresses import shown
-from agent.connections.children import find_program, for_system, last_words
+from agent.connections.children import last_words
 from agent.connections.config import ServerConfig
 from agent.connections.faults import SEE_ITS_LOG, Fault, Retry, check_address
 from agent.connections.http import McpHttp
-from agent.connections.network import HEADERS, MAX_REPLY_BYTES, Network
+from agent.connections.network import Network
 from agent.connections.oauth.tokens import Tokens
 from agent.connections.secrets import Secrets
+from agent.connections.transports import Watched, over_http, over_stdio
 
 MAX_TOOLS = 1000
 MAX_PAGES = 200
@@ -58,7 +57,7 @@ class Session:
         self._where = shown(server.url) or f"The server {name!r}"
         self._http = McpHttp(server, network, tokens, secrets, on_broken=self._retire)
         self._client: Client | None = None
-        self._stderr: IO[str] | None = None
+        self._stderr: IO[bytes] | None = None
         self._printed_junk = False
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
@@ -167,28 +166,13 @@ class Session:
 
     @asynccontextmanager
     async def _streams(self) -> AsyncIterator[Any]:
-        server = self._server
-        transport: Any
-        if server.transport == "stdio":
-            self._stderr = self._stderr or tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
-            program = StdioServerParameters.model_construct(
-                command=find_program(for_system(server.command)),
-                args=[for_system(argument) for argument in server.args],
-                env={name: for_system(value) for name, value in server.env.items()},
-            )
-            transport = stdio_client(program, self._stderr)  # type: ignore[arg-type]
+        if self._server.transport == "stdio":
+            self._stderr = self._stderr or tempfile.TemporaryFile()  # noqa: SIM115 - see _live
+            transport = over_stdio(self._server, self._stderr)
         else:
-            headers = HEADERS | server.headers
-            http = httpx2.AsyncClient(transport=self._http, headers=headers, timeout=None)
-            size: dict[str, Any] = {"max_sse_event_size": MAX_REPLY_BYTES}
-            if server.transport == "sse":
-                transport = sse_client(
-                    server.url, httpx_client_factory=lambda *_, **__: http, **size
-                )
-            else:
-                transport = streamable_http_client(server.url, http_client=http, **size)
+            transport = over_http(self._server, self._http)
         async with transport as (read, write):
-            yield _Watched(read, self._on_junk, lambda: self._end(self._lost())), write
+            yield Watched(read, self._on_junk, lambda: self._end(self._lost())), write
 
     async def _list_tools(self, client: Client) -> list[Tool]:
         tools: list[Tool] = []
@@ -218,6 +202,8 @@ class Session:
             return error
         if isinstance(error, ConnectionClosedError | httpx2.NetworkError | httpx2.ProtocolError):
             return self._cut_by or self._lost()
+        if isinstance(error, RuntimeError) and "started()" in str(error):
+            return self._lost()  # an SSE stream that ended before its first event
         if isinstance(error, OSError) and self._server.command:
             cause = f"Cannot run {self._server.command!r} for {self._name!r}: {error.strerror}."
             return Fault(cause, "Check its command in mcp.yaml. Arguments go under args.")
@@ -255,28 +241,3 @@ def _is_servers_answer(error: BaseException) -> TypeGuard[MCPError]:
 
 def _innermost(error: BaseException) -> BaseException:
     return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
-class _Watched:
-    """A transport's incoming stream, which tells of what the SDK passes over in silence."""
-
-    def __init__(
-        self, stream: Any, on_junk: Callable[[Exception], None], on_end: Callable[[], None]
-    ) -> None:
-        self._stream = stream
-        self._on_junk = on_junk
-        self._on_end = on_end
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._stream.aclose()
-
-    async def __aiter__(self) -> AsyncIterator[object]:
-        async for item in self._stream:
-            if isinstance(item, Exception):
-                self._on_junk(item)
-            else:
-                yield item
-        self._on_end()

@@ -47,21 +47,12 @@ class Login:
             self._secrets.add(old.refresh)
             if old.access != stale and old.is_fresh(self._oauth.refresh_skew_seconds):
                 return old
-            form = {
-                "grant_type": "refresh_token",
-                "refresh_token": old.refresh or "",
-                "resource": saved.endpoints.resource,
-            }
+            rotation = asyncio.create_task(self._rotate(saved))
             try:
-                new = await self._issuer.token(saved.endpoints, form)
-            except Refusal as refusal:
-                if refusal.code != "invalid_grant":
-                    raise
-                cause = f"The login to {self._name!r} has expired or was revoked. {refusal.cause}"
-                raise Fault(cause, self._log_in) from None
-            new = replace(new, refresh=new.refresh or old.refresh)
-            self.vault.update(SavedLogin(saved.endpoints, new))
-            return new
+                return await asyncio.shield(rotation)
+            finally:
+                # Even on Ctrl-C: the old token is spent, and its successor must reach the disk.
+                await asyncio.wait([rotation])
 
     async def log_in(self, show: Callable[[str], object], seconds: float = LOGIN_SECONDS) -> None:
         """`show` gets the address that the user must open."""
@@ -103,6 +94,23 @@ class Login:
             finally:
                 await self.vault.delete()
         return f"Logged out of {self._name}."
+
+    async def _rotate(self, saved: SavedLogin) -> Token:
+        form = {
+            "grant_type": "refresh_token",
+            "refresh_token": saved.token.refresh or "",
+            "resource": saved.endpoints.resource,
+        }
+        try:
+            new = await self._issuer.token(saved.endpoints, form)
+        except Refusal as refusal:
+            if refusal.code != "invalid_grant":
+                raise
+            cause = f"The login to {self._name!r} has expired or was revoked. {refusal.cause}"
+            raise Fault(cause, self._log_in) from None
+        new = replace(new, refresh=new.refresh or saved.token.refresh)
+        self.vault.update(SavedLogin(saved.endpoints, new))
+        return new
 
     async def _revoke(self, saved: SavedLogin) -> None:
         self._secrets.add(saved.token.refresh)

@@ -30,11 +30,9 @@ Grant = Callable[[str | None], Awaitable[Token]]
 
 
 class Tokens:
-    def __init__(self, grant: Grant, skew: float, finish_renewal: bool = False) -> None:
-        """`finish_renewal` is for refresh tokens: the successor of a spent one must be kept."""
+    def __init__(self, grant: Grant, skew: float) -> None:
         self._grant = grant
         self._skew = skew
-        self._finish_renewal = finish_renewal
         self._token: Token | None = None
         self._renewal: asyncio.Task[Token | Exception] | None = None
         self._no_early_renewal_until = 0.0
@@ -57,8 +55,7 @@ class Tokens:
 
     async def aclose(self) -> None:
         if self._renewal:
-            if not self._finish_renewal:
-                self._renewal.cancel()
+            self._renewal.cancel()
             await asyncio.wait([self._renewal])
 
     def _renew(self) -> "asyncio.Task[Token | Exception]":

@@ -135,6 +135,21 @@ async def test_cancelling_at_any_step_leaves_nothing_running(server, transport, 
     assert asking.cancelled()
 
 
+async def test_a_stream_that_ends_before_its_first_event_is_opened_again(server):
+    server.fail("stream", Reply(200, headers={"Content-Type": "text/event-stream"}), times=1)
+    async with connected(s=server.entry("sse")) as agent:
+        assert (await agent.call("s_read", n=1)).status == "success"
+
+
+async def test_a_server_that_has_no_initialize_is_met_with_discover(server):
+    refusal = {"code": -32022, "message": "No.", "data": {"supported": ["2026-07-28"]}}
+    server.fail("initialize", Reply(400, {"jsonrpc": "2.0", "id": None, "error": refusal}))
+    found = {"supportedVersions": ["2026-07-28"], "capabilities": {}, "resultType": "complete"}
+    server.fail("server/discover", Result(found | {"ttlMs": 0, "cacheScope": "public"}))
+    async with connected(s=server.entry("http")) as agent:
+        assert (agent.failures, server.seen["server/discover"]) == ({}, 1)
+
+
 async def test_a_server_that_ignores_our_goodbye_does_not_hold_us(server):
     server.fail("/mcp", "silence")
     async with asyncio.timeout(15), connected(s=server.entry("http")) as agent:

@@ -12,13 +12,13 @@ import keyring
 import pytest
 from keyring.backend import KeyringBackend
 
+from agent.connections.network import Network
 from agent.connections.oauth import vault
 from govlab_common.errors import GovlabError
 from tests.support.connecting import account, connected, lab_entry, log_in
 from tests.support.oidc import browse, running_issuer
 from tests.support.processes import BIN, CLOSED_URL, run, running_server
 
-# Goes through the real client stack, with none of the agent's slow imports.
 RENEWER = """
 import asyncio, json, pathlib, sys
 from agent.connections.config import ServerConfig
@@ -154,6 +154,27 @@ async def test_logging_out_revokes_the_login_at_the_server(person, home):
             path.write_bytes(content)
         with pytest.raises(GovlabError, match="was revoked"):
             await login.renew(token.access)
+
+
+async def test_ctrl_c_in_a_renewal_loses_no_login(ours, monkeypatch):
+    await log_in(ours)
+    first, send = await saved_token(ours), Network.send
+
+    async def interrupted(*arguments):
+        response = await send(*arguments)
+        renewal.cancel()
+        await asyncio.sleep(0)
+        return response
+
+    async with account(ours) as login:
+        with monkeypatch.context() as patch:
+            patch.setattr(Network, "send", interrupted)
+            renewal = asyncio.create_task(login.renew(first.access))
+            await asyncio.wait([renewal])
+        assert renewal.cancelled()
+        second = await saved_token(ours)
+        assert second.refresh != first.refresh
+        assert (await login.renew(second.access)).refresh != second.refresh
 
 
 async def test_a_login_does_not_follow_its_name_to_another_address(ours):

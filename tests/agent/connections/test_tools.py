@@ -19,7 +19,7 @@ async def test_every_transport_at_once_with_paged_lists(server, tmp_path, caplog
         assert list(agent.tools) == [f"{s}_{tool}" for s in "abc" for tool in ("read", "write")]
         assert agent.tools["b_read"].metadata == {"server": "b", "read_only": True}
         assert agent.tools["c_write"].metadata == {"server": "c", "read_only": False}
-    assert sorted(caplog.messages) == [f"mcp client connected: {s} (2 tools)" for s in "abc"]
+    assert caplog.messages == [f"mcp client connected: {s} (2 tools)" for s in "abc"]
 
 
 async def test_connecting_again_picks_up_new_tools_and_their_version(server):
