@@ -1,9 +1,10 @@
 """The store's tables, and how it is opened. Money is in centavos."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from govlab_common.environment import home_dir
@@ -121,6 +122,9 @@ def transaction(path: Path, patience: float) -> Iterator[sqlite3.Connection]:
             db.execute("COMMIT")
             # With a server attached, the log of a large import would otherwise stay on disk.
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # Readers watch this time, which the system may round or the log may leave unchanged.
+            with suppress(OSError):
+                os.utime(path, ns=(time.time_ns(), time.time_ns()))
     except sqlite3.Error as error:
         raise unusable(path, error) from error
 

@@ -1,6 +1,7 @@
 """Answers from the store. Reads take microseconds and never wait, so they run on the event loop."""
 
 import sqlite3
+import time
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
@@ -55,6 +56,7 @@ class LocalSource:
         self.path = path
         self.fingerprint = ""
         self.empty = True
+        self._checked: tuple[int, ...] = ()
         self._db: sqlite3.Connection | None = None
         self._inode = self._data_version = self._names_version = -1
         self._directory = Directory(())
@@ -70,9 +72,15 @@ class LocalSource:
     def refresh(self) -> Directory:
         """Notice what was stored since the last call, even in a store that was made anew."""
         try:
-            inode = self.path.stat().st_ino
+            stat = self.path.stat()
+            inode, modified = stat.st_ino, stat.st_mtime_ns
         except FileNotFoundError:
-            inode = -1
+            inode = modified = -1
+        # Asking SQLite costs as much as reading a budget. A writer changes the file's time, and
+        # the clock covers one that was killed just after its commit.
+        moment = (inode, modified, int(time.monotonic()))
+        if moment == self._checked and self._db is not None:
+            return self._directory
         if inode != self._inode or self._db is None:
             self.close()
             self._directory, self.fingerprint, self.empty = Directory(()), "", True
@@ -81,10 +89,8 @@ class LocalSource:
             except sqlite3.Error as error:
                 raise unusable(self.path, error) from error
             self._inode = inode
-        for (version,) in self.query("PRAGMA data_version"):
-            if version != self._data_version:
-                self._reload()
-                self._data_version = version
+        self._follow_changes()
+        self._checked = moment
         return self._directory
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
@@ -130,7 +136,7 @@ class LocalSource:
         # One transaction, so that an import cannot land between the amounts and their sources.
         self.query("BEGIN")
         try:
-            self.refresh()
+            self._follow_changes()
             filed, remarks = self.filers(year)
             rows = self.query(_COLUMN[stage], year, account)
         finally:
@@ -189,6 +195,12 @@ class LocalSource:
     def _end_transaction(self) -> None:
         if self._db is not None and self._db.in_transaction:
             self.query("COMMIT")
+
+    def _follow_changes(self) -> None:
+        for (version,) in self.query("PRAGMA data_version"):
+            if version != self._data_version:
+                self._reload()
+                self._data_version = version
 
     def _reload(self) -> None:
         self._filers.clear()

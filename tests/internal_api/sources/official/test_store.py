@@ -11,6 +11,7 @@ import pytest
 
 from internal_api.sources.official import console, importer, open_official
 from internal_api.sources.official.database import store_path, transaction
+from internal_api.sources.official.reader import LocalSource
 from internal_api.sources.protocol import SourceUnavailable
 from tests.support import nationwide
 from tests.support.official_files import (
@@ -201,6 +202,15 @@ async def test_rankings_and_the_fingerprint_follow_an_import(first, tmp_path):
         load(more, nationwide.write_estimates(tmp_path / "b", [2024, 2025], 5))
         assert await seen() == (5, 5, {2024})
         assert source.fingerprint != before
+
+
+def test_a_commit_is_noticed_even_if_its_writer_dies_at_once(first):
+    load(first)
+    with closing(LocalSource(store_path())) as source:
+        source.refresh()
+        with closing(sqlite3.connect(store_path())) as db, db:
+            db.execute("UPDATE state SET fingerprint = 'changed'")
+        wait_until(lambda: source.refresh() and source.fingerprint == "changed", "the change")
 
 
 async def test_a_newer_or_damaged_store_is_refused_with_a_remedy(first):
