@@ -13,7 +13,7 @@ from langsmith import Client, evaluate
 from urllib3.util import Retry
 
 from agent.tracing.redact import Redactor
-from agent.tracing.remote import _explained, variable
+from agent.tracing.remote import explained, variable
 from evals.scoring import VERDICTS, Result
 from govlab_common.errors import ConfigError, GovlabError
 
@@ -50,7 +50,7 @@ def record(results: Sequence[Result], model: str, redactor: Redactor) -> str:
     # The SDK logs a failure with part of the key in it, and carries on.
     logging.getLogger("langsmith").setLevel(logging.CRITICAL)
     refusals: list[Exception] = []
-    with _explained():
+    with explained():
         client = Client(
             omit_traced_runtime_info=True,
             retry_config=Retry(total=1, raise_on_status=False),

@@ -32,7 +32,7 @@ def lab_checks(trace: Trace, evidence: Evidence | None = None) -> dict[str, Chec
         _check_skill(trace),
         _check_call("budget", "The budget was fetched", budget),
         _check_call("population", "The population was fetched", population),
-        _check_combination(evidence),
+        _check_combination(evidence, bool(budget and population)),
         _check_secrets(trace),
         _check_rate_limit(trace),
     ]
@@ -76,16 +76,16 @@ def _check_call(key: str, title: str, calls: Sequence[Run]) -> Check:
     return Check(key, title, "pass", (shown.name[:200],), tuple(run.id for run in calls))
 
 
-def _check_combination(evidence: Evidence) -> Check:
+def _check_combination(evidence: Evidence, has_both: bool) -> Check:
     key, title = "combination", "The answer combines the two"
     if evidence.verdict.problems:
         return judged(key, title, evidence.verdict.problems, "")
     for support in evidence.verdict.supported:
-        if support.fact.parts:
+        if support.fact.parts and has_both:
             amount, people = support.fact.parts
             detail = f"{support.text} = {amount.value} ÷ {people.value}"
             return Check(key, title, "pass", (detail,), support.result_ids)
-    detail = "The answer gives no amount divided by a population."
+    detail = "The answer does not divide one call's amount by the other's population."
     return Check(key, title, "fail", (detail,))
 
 

@@ -9,16 +9,22 @@ from agent.tracing.runs import Run, Trace
 
 _QUESTION_KEYS = ("question", "pergunta", "query", "input", "prompt", "message", "text")
 _ANSWER_KEYS = ("answer", "resposta", "final_answer", "output", "response", "result", "text")
+_PER_CAPITA = re.compile(r"per_capita$|por_habitante$")
 _RATE_LIMITED = re.compile(r"(?<![\w.,-])429(?![\w-]|[.,]\d)|rate.?limit|too many requests", re.I)
 
 
 def question_of(trace: Trace) -> str:
-    return _said(trace.root.inputs, _QUESTION_KEYS, "user")
+    return "" if _is_call_by_hand(trace) else _said(trace.root.inputs, _QUESTION_KEYS, "user")
 
 
 def answer_of(trace: Trace) -> str:
     """Empty when the root run has none."""
-    return _said(trace.root.outputs, _ANSWER_KEYS, "assistant")
+    if _is_call_by_hand(trace):
+        return ""
+    outputs = trace.root.outputs
+    # A program may answer with the bare figure.
+    bare = (f"{key}: {item}" for key, item in outputs.items() if _PER_CAPITA.search(key) and item)
+    return "\n".join(filter(None, [_said(outputs, _ANSWER_KEYS, "assistant"), *bare]))
 
 
 def status_of(trace: Trace) -> str:
@@ -128,6 +134,10 @@ def model_gist(run: Run) -> str:
     uses = Counter(name for _, name, _ in reply.calls)
     tools = ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in uses.items())
     return f"calls {tools}" if tools else "writes its reply"
+
+
+def _is_call_by_hand(trace: Trace) -> bool:
+    return trace.by_govlab and "tool" in trace.root.inputs
 
 
 def _said(fields: dict[str, Any], keys: tuple[str, ...], role: str) -> str:

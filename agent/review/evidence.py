@@ -101,7 +101,13 @@ class Evidence:
             )
             for division in self.divisions
         ]
-        return [result for _, result in self.returned] + quotients
+        # A trace that tries the rate limit repeats one call many times.
+        distinct = {
+            repr((result.arguments, result.output, result.failed)): result
+            for _, result in reversed(self.returned)
+        }
+        kept = {result.id for result in distinct.values()}
+        return [result for _, result in self.returned if result.id in kept] + quotients
 
     @cached_property
     def facts(self) -> list[Fact]:

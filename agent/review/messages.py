@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from agent.tracing.runs import within_nesting
+
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant"}
 _KNOWN_ROLES = ("system", "user", "assistant", "tool")
 _HOLDERS = ("messages", "choices", "generations", "message", "input", "output")
 _PRINTED_MESSAGE = re.compile(r"content=('(?:[^'\\]|\\.)*'|\"(?:[^\"\\]|\\.)*\") \w+=")
 _MAX_LITERAL = 100_000
-_MAX_BRACKETS_IN_A_ROW = re.compile(r"(?:[\[{]\s*){50}")
 
 
 @dataclass(frozen=True)
@@ -89,15 +90,15 @@ def as_data(value: Any) -> Any:
     printed = _PRINTED_MESSAGE.match(value)
     if not (printed or value.lstrip().startswith(("{", "["))):
         return value
-    if _MAX_BRACKETS_IN_A_ROW.search(value):
-        return value
     try:
-        return as_data(ast.literal_eval(printed[1])) if printed else json.loads(value)
+        if printed:
+            return as_data(ast.literal_eval(printed[1]))
+        return within_nesting(json.loads(value))
     except (ValueError, SyntaxError, RecursionError):
         pass
     try:
         fits = len(value) <= _MAX_LITERAL and "\\" not in value
-        return json.loads(json.dumps(ast.literal_eval(value))) if fits else value
+        return json.loads(json.dumps(within_nesting(ast.literal_eval(value)))) if fits else value
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return value
 

@@ -156,4 +156,4 @@ def _uuid(run: Run, trace: Trace) -> str:
     try:
         return str(uuid.UUID(run.id))
     except ValueError:
-        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{trace.root.start} {run.id}"))
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{trace.root.start} {run.id!a}"))

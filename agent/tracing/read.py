@@ -13,18 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from agent.tracing.files import FORMAT_VERSION
-from agent.tracing.runs import Run, Trace, is_run, parse_run
+from agent.tracing.runs import MAX_NESTING, Run, Trace, is_run, parse_run, within_nesting
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import decode_text, read_text
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_RUNS = 50_000
-MAX_NESTING = 150  # of JSON; a level of `child_runs` takes two
 MAX_TREE_DEPTH = 100
 
 _CONTAINERS = ("runs", "traces", "trace", "run", "items", "data", "post", "patch")
 _NESTED = ("child_runs", "children")
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]|```\w*)*+")  # a fence, if it was pasted from a chat
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
 _EXPORT_AGAIN = "Give a file from `govlab trace list`, or runs exported from LangSmith as JSON."
 
@@ -54,8 +53,7 @@ def parse_traces(text: str, source: str) -> list[Trace]:
         try:
             value, end = decode(text, at)
         except json.JSONDecodeError as error:
-            # A process that is killed, or a disk that fills, can leave half a last line.
-            if reader.runs and text[at] == "{" and "\n" not in text[at:].rstrip():
+            if reader.runs and _is_half_a_line(text[at:].rstrip(), error.msg, error.pos - at):
                 return reader.traces(cut_short=True)
             line = reader.line if reader.runs and error.colno == 1 else error.lineno
             raise reader.error(f"not JSON ({error.msg})", line) from None
@@ -84,7 +82,7 @@ class _Reader:
 
     def add(self, value: Any) -> None:
         try:
-            for run in _runs_in(_within_nesting(value)):
+            for run in _runs_in(within_nesting(value)):
                 self._keep(run)
         except RecursionError:
             raise self.too_deep() from None
@@ -148,11 +146,17 @@ class _Reader:
         return sorted(tops, key=lambda run: (run.id != run.trace_id, bool(run.parent_run_id)))
 
     def _check_version(self, trace: Trace) -> None:
-        if trace.by_govlab and trace.root.metadata["format_version"] != FORMAT_VERSION:
+        if trace.by_govlab and str(trace.root.metadata["format_version"]) != str(FORMAT_VERSION):
             raise ConfigError(
                 f"{self._source} is not in version {FORMAT_VERSION} of the trace format.",
                 "A newer govlab wrote it: upgrade this one.",
             )
+
+
+def _is_half_a_line(rest: str, fault: str, position: int) -> bool:
+    """A process that is killed, or a disk that fills, can leave one at the end."""
+    ran_out = not rest.endswith("}") or position >= len(rest) or fault.startswith("Unterminated")
+    return rest.startswith("{") and "\n" not in rest and ran_out
 
 
 def _recency(trace: Trace) -> tuple[bool, float]:
@@ -166,9 +170,6 @@ def _runs_in(value: Any, enclosing_id: str | None = None) -> Iterator[Run]:
             yield from _runs_in(item, enclosing_id)
     elif is_run(value):
         run = parse_run({key: value[key] for key in value if key not in _NESTED}, enclosing_id)
-        for fields in (run.inputs, run.outputs, run.metadata):
-            if fields is not value.get("inputs") and fields is not value.get("outputs"):
-                _within_nesting(fields)  # it may have come from JSON held as text
         yield run
         for key in _NESTED:
             yield from _runs_in(value.get(key) or [], run.id)
@@ -177,17 +178,3 @@ def _runs_in(value: Any, enclosing_id: str | None = None) -> Iterator[Run]:
             yield from _runs_in(value[key] or [])
     else:
         raise ValueError("not a run, which has an id and a run_type")
-
-
-def _within_nesting(value: Any) -> Any:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        level = [
-            item
-            for holder in level
-            if isinstance(holder, dict | list)
-            for item in (holder.values() if isinstance(holder, dict) else holder)
-        ]
-        if not level:
-            return value
-    raise RecursionError

@@ -63,7 +63,7 @@ class Redactor:
         self._secrets: tuple[str, ...] = ()
         # Prompts and field names come back in every run.
         self._scrub_cached = lru_cache(1024)(self._scrub)
-        self.is_sensitive = lru_cache(1024)(self._is_sensitive)
+        self._key = lru_cache(1024)(lambda key: (self._scrub(key), self.is_sensitive(key)))
 
     @property
     def known(self) -> int:
@@ -77,6 +77,7 @@ class Redactor:
             spellings = {*self._secrets, *_spellings(value)}
             self._secrets = tuple(sorted(spellings, key=len, reverse=True))
             self._scrub_cached.cache_clear()
+            self._key.cache_clear()
 
     def learn_environment(self, variables: Iterable[str] = ()) -> None:
         """Add `variables`, those with a sensitive name, and passwords inside URLs."""
@@ -84,7 +85,7 @@ class Redactor:
             self.add_secret(os.environ.get(name))
         for name, value in os.environ.items():
             # Short values are placeholders, such as OPENAI_API_KEY=ollama.
-            if len(value) >= MIN_DISTINCT and (self._is_sensitive(name) or name.endswith("_KEY")):
+            if len(value) >= MIN_DISTINCT and (self.is_sensitive(name) or name.endswith("_KEY")):
                 self.add_secret(value)
             elif password := _URL_PASSWORD.match(value):
                 self.add_secret(unquote(password[1]))
@@ -96,25 +97,25 @@ class Redactor:
         """A copy as plain JSON data, with every key and value redacted."""
         if isinstance(value, str):
             return self.text(value)
-        if value is None or isinstance(value, bool):
+        if value is None or value is True or value is False:
             return value
-        if isinstance(value, int | float):
+        if isinstance(value, (int, float)):
             written = str(value)
-            if written in self._secrets and len(written) >= MIN_DISTINCT:
+            if len(written) >= MIN_DISTINCT and written in self._secrets:
                 return MASK
             return value if isinstance(value, int) or math.isfinite(value) else written
         if id(value) in within or len(within) >= MAX_DEPTH:
             return "[circular]" if id(value) in within else "[nested too deep]"
         within = (*within, id(value))
-        if isinstance(value, dict | Mapping):
-            return {
-                self.text(name := str(key)): MASK
-                if self.is_sensitive(name) and not (item in (None, "") or isinstance(item, bool))
-                else self.value(item, within)
-                for key, item in value.items()
-            }
-        if isinstance(value, list | tuple | set | frozenset):
-            if len(value) == 2 and isinstance(value, tuple) and self.is_sensitive(str(value[0])):
+        if isinstance(value, (dict, Mapping)):
+            copy = {}
+            for key, item in value.items():
+                name, is_sensitive = self._key(str(key))
+                is_hidden = is_sensitive and not (item in (None, "") or isinstance(item, bool))
+                copy[name] = MASK if is_hidden else self.value(item, within)
+            return copy
+        if isinstance(value, (list, tuple, set, frozenset)):
+            if isinstance(value, tuple) and len(value) == 2 and self.is_sensitive(str(value[0])):
                 return [self.value(value[0]), MASK]  # a header as a pair
             return [self.value(item, within) for item in value]
         if isinstance(value, bytes):
@@ -130,7 +131,7 @@ class Redactor:
             for name, field in run.items()
         }
 
-    def _is_sensitive(self, name: str) -> bool:
+    def is_sensitive(self, name: str) -> bool:
         return bool(self._sensitive_name.search(name[-100:]))
 
     def _scrub(self, text: str) -> str:
@@ -207,10 +208,10 @@ def _hide_assigned(match: re.Match[str]) -> str:
 
 def _is_prose(match: re.Match[str]) -> bool:
     """In "cannot get a token: connection refused", the word after the colon is no secret."""
-    before = match.string[max(0, match.start() - 2) : match.start()]
+    before = match.string[max(0, match.start() - 20) : match.start()]
     return (
         match["key"].lower() in _PROSE_KEYS
         and match["sign"] == ": "
-        and bool(re.fullmatch(r"\w |./", before))
+        and bool(re.search(r"(?:\w |/|(?:invalid|missing|expired)_)\Z", before))
         and bool(re.fullmatch(r"(?:[^\W\d]{1,24}|\d{3}|https?://\S+)[.:;]?", match["secret"]))
     )

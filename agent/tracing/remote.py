@@ -39,7 +39,7 @@ class LangSmith:
         self._refusals: list[Exception] = []
         # The SDK logs a failure with part of the key in it; we report each one ourselves.
         logging.getLogger("langsmith.client").setLevel(logging.CRITICAL)
-        with _explained():
+        with explained():
             self._client = Client(
                 auto_batch_tracing=False,
                 omit_traced_runtime_info=True,  # the SDK would add variables after redaction
@@ -53,7 +53,7 @@ class LangSmith:
     def send(self, runs: Sequence[dict[str, Any]]) -> None:
         """Upload runs that are already redacted, parents first."""
         self._refusals.clear()
-        with _explained():
+        with explained():
             for at in range(0, len(runs), BATCH_RUNS):
                 batch = runs[at : at + BATCH_RUNS]
                 self._client.multipart_ingest(create=[self._addressed(run) for run in batch])
@@ -76,7 +76,7 @@ class LangSmith:
 
     def fetch(self, run_id: str) -> list[dict[str, Any]]:
         """Every run of the trace that holds this run; none if LangSmith does not know it."""
-        with _explained(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with explained(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             try:
                 if (self._client.info.instance_flags or {}).get("ch_query_enabled", True):
                     return self._query(run_id)
@@ -110,7 +110,8 @@ class LangSmith:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Turn a failure of the SDK into its cause and remedy."""
     try:
         yield
     except Exception as error:

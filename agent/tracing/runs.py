@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+MAX_NESTING = 150  # of JSON; a level of `child_runs` takes two
+
 
 @dataclass(eq=False, slots=True)
 class Run:
@@ -76,7 +78,7 @@ class Trace:
 
     @property
     def by_govlab(self) -> bool:
-        return self.root.name == "govlab" and "format_version" in self.root.metadata
+        return self.root.name.startswith("govlab") and "format_version" in self.root.metadata
 
 
 def is_run(data: Any) -> bool:
@@ -109,6 +111,21 @@ def parse_run(raw: dict[str, Any], enclosing_id: str | None = None) -> Run:
     )
 
 
+def within_nesting(value: Any) -> Any:
+    """The value itself. Raises RecursionError for one that later code could not walk."""
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            item
+            for holder in level
+            if isinstance(holder, dict | list)
+            for item in (holder.values() if isinstance(holder, dict) else holder)
+        ]
+        if not level:
+            return value
+    raise RecursionError
+
+
 def _text(value: Any) -> str | None:
     # Scripts that export with `str(...)` write None out.
     return str(value) if value and value not in ("None", "null") else None
@@ -117,7 +134,7 @@ def _text(value: Any) -> str | None:
 def _fields(value: Any, otherwise: str = "value") -> dict[str, Any]:
     if isinstance(value, str) and value.startswith("{"):  # bulk exports hold JSON as text
         try:
-            return dict(json.loads(value))
+            return dict(within_nesting(json.loads(value)))
         except ValueError:
             pass
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-// The page works without this: it only opens runs for links, for the button and for printing.
+// The page works without this: it only opens what a link, the button or printing needs.
 const runs = [...document.querySelectorAll(".run")];
 
 function reveal(hash, value) {
@@ -27,11 +27,4 @@ toggle.addEventListener("click", () => {
   toggle.textContent = opening ? "Close all" : "Open all";
 });
 
-let openedForPrint = [];
-addEventListener("beforeprint", () => {
-  openedForPrint = [...document.querySelectorAll(":is(.cited, .origins):not([open])")];
-  for (const part of openedForPrint) part.open = true;
-});
-addEventListener("afterprint", () => {
-  for (const part of openedForPrint) part.open = false;
-});
+addEventListener("beforeprint", () => document.querySelector(".origins")?.setAttribute("open", ""));

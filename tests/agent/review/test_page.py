@@ -118,14 +118,15 @@ def test_a_phone_shows_everything_legibly_without_scrolling_sideways(opened, sch
         expect(page.locator("header")).to_contain_text("fails verification")
 
 
-def test_printing_opens_the_results_that_the_answer_uses(opened):
+def test_print_adds_the_results_that_the_answer_uses(opened):
     with opened(sample_runs()) as page:
-        page.evaluate(
-            "addEventListener('beforeprint', () => { printed = document.body.innerText })"
-        )
-        assert page.pdf().startswith(b"%PDF")
-        assert '"liquidado": "571520675.12"' in page.evaluate("printed")
-        expect(page.locator(".run[open]")).to_have_count(0)
+        result = '"liquidado": "571520675.12"'
+        assert result not in page.inner_text("body")
+        page.emulate_media(media="print")
+        assert page.pdf().count(b"/Type /Page\n") in (2, 3)
+        assert result in page.inner_text("body")
+        expect(page.locator(".origins dl")).to_be_visible()
+        expect(page.locator("button")).to_be_hidden()
 
 
 def test_text_stays_text_and_secrets_stay_out(opened):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.review.checks import lab_checks
+from agent.review.evidence import Evidence
 from agent.review.page import render_page
 from agent.review.terminal import Terminal
 from agent.review.verify import verify
@@ -144,6 +145,20 @@ def test_a_missing_tool_run_loses_its_check(agents, name, lost):
     runs = [run for run in agents["langgraph"] if run["name"] != name]
     assert {key for key, status in lab(runs).items() if status == "fail"} == lost
     assert "calls" in failed(runs)
+
+
+@pytest.mark.parametrize(("figure", "status"), [(1500.0, "pass"), (1600.0, "fail")])
+def test_a_bare_figure_is_an_answer(agents, figure, status):
+    named(agents["traceable"], "lab")["outputs"] = {"per_capita": figure}
+    assert lab(agents["traceable"])["combination"] == status
+
+
+def test_a_repeated_call_counts_once(agents):
+    runs = agents["traceable"]
+    calls = [named(runs, "fetch_budget"), named(runs, "fetch_population")]
+    copies = [call | {"id": f"{n}{call['id']}"} for call in calls for n in range(50)]
+    once, often = (Evidence(traces_from(given, "test")[0]) for given in (runs, runs + copies))
+    assert len(often.facts) == len(once.facts) > 0
 
 
 REPLY = {"municipio": "Florianópolis", "populacao": 540000}

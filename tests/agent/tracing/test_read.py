@@ -63,6 +63,7 @@ EXPORTS = {
     "epoch times": lambda runs: as_lines(with_times(runs, lambda t: t.timestamp() * 1000)),
     "JSON as text": lambda runs: as_lines(map(fields_as_text, runs)),
     "run_id": lambda runs: as_lines(map(as_run_id, runs)),
+    "pasted from a chat": lambda runs: f"```json\n{as_lines(runs)}```\n",
     "twice over": lambda runs: as_lines(runs * 2),
 }
 
@@ -124,6 +125,7 @@ RUN = '{"id": "a", "run_type": "chain"'
         ('{"status": "answered"}', "line 1: not a run"),
         (f"{RUN}}}\n\n{RUN}\n{RUN}}}", "line 3: not JSON"),
         (f'{RUN}}}\n{RUN}, "end_time": "31/12/2024"}}', "line 2: end_time is not a time"),
+        (f"{RUN}}}\n{RUN},}}", "line 2: not JSON"),
         (f'{RUN}, "n": {"9" * 5000}}}', "too many digits"),
         ("[" * 100_000, "limit of 150 levels"),
         (f'{RUN}, "inputs": {"[" * 200}{"]" * 200}}}', "limit of 150 levels"),

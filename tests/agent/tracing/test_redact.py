@@ -60,6 +60,7 @@ def test_a_secret_is_known_by_its_name_or_shape(text, expected):
         "Em 2024, Florianópolis/SC gastou R$ 991,60 por habitante.",
         "cannot get a token: connection refused",
         "POST http://localhost:8765/oauth/token: 401",
+        "HTTP 401, invalid_token: The token has expired",
         "token_url: http://localhost:8765/oauth/token",
         "grant_type=client_credentials",
         '{"input_tokens": 12, "refresh_token": null}',

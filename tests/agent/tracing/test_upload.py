@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,13 @@ from tests.support.processes import CLOSED_URL, LAB_QUESTION, run
 
 OPAQUE = "opaque-canary-value"
 SHAPED = "sk-canary0123456789abcdefgh"
+PATIENT_GOVLAB = """
+from agent.cli.main import main
+from agent.tracing import upload
+
+upload.PATIENCE_SECONDS = 60
+main()
+"""
 
 
 @pytest.fixture
@@ -97,13 +106,13 @@ async def test_a_failed_upload_is_one_warning(home, collector, caplog, status, c
 
 def test_ask_uploads_only_its_own_redacted_runs(lab_server, collector):
     """LangChain would upload by itself with these variables, old names included."""
-    question = f"{LAB_QUESTION} lab-secret"
-    done = run(
-        "govlab", "ask", question, "--json", GOVLAB_PORT=lab_server.port, LANGCHAIN_TRACING=1
-    )
+    os.environ |= {"GOVLAB_PORT": str(lab_server.port), "LANGCHAIN_TRACING": "true"}
+    command = [sys.executable, "-c", PATIENT_GOVLAB, "ask", f"{LAB_QUESTION} lab-secret", "--json"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=False)
     trace = read_trace(trace_path(done))
     assert set(collector.runs) == {run.id for run in trace.runs}
     assert {run["session_name"] for run in collector.runs.values()} == {"govlab"}
+    assert f"/r/{trace.id}" in json.loads(done.stdout)["trace"]["url"]
     assert b"lab-secret" not in collector.received
 
 
