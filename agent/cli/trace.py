@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from govlab_common.cli import printable
+from govlab_common.environment import home_dir, typed_text
 from govlab_common.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -38,7 +39,6 @@ def list_traces(
     from agent.review.sources import find_traces
     from agent.tracing.files import trace_files
     from agent.tracing.read import read_trace
-    from govlab_common.environment import home_dir
 
     terminal = _terminal()
     if file:
@@ -83,7 +83,7 @@ def html(
     page = render_page(trace, _configured_redactor())
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(page, encoding="utf-8")
-    typer.echo(printable(str(output)))
+    typer.echo(printable(typed_text(str(output))))
 
 
 @app.command()
