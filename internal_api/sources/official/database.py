@@ -13,7 +13,7 @@ from internal_api.sources.protocol import SourceUnavailable
 FORMAT_VERSION = 1
 CACHE_KB = 32_000  # of a writer
 # Editions are compared as text, and these two sort before and after any date. SIDRA and IBGE's API
-# keep an estimate as first published, which the sheets revise. With the Census it is the reverse.
+# can lag behind the revised sheets of estimates. With the Census's first results it is the reverse.
 FIRST_EDITION = "1st edition"
 SIDRA_EDITIONS = {"estimate": FIRST_EDITION, "census": "final edition"}
 _SCHEMA = """
