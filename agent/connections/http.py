@@ -48,6 +48,7 @@ class McpHttp(httpx2.AsyncBaseTransport):
             # Streamable HTTP's listening GET and closing DELETE are optional on both sides.
             async with asyncio.timeout(GOODBYE_SECONDS if request.method == "DELETE" else None):
                 return await self._send(request)
+        await request.aread()  # a redirected request comes with its body as a stream
         try:
             response = await self._send(request)
             self._check(request, response)

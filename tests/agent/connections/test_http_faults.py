@@ -135,6 +135,14 @@ async def test_cancelling_at_any_step_leaves_nothing_running(server, transport, 
     assert asking.cancelled()
 
 
+@pytest.mark.parametrize(("transport", "step"), [PLACES[1], *(("http", s) for s in MCP_STEPS)])
+async def test_a_redirect_on_the_same_host_is_followed(server, transport, step):
+    server.fail(step, Reply(307, headers={"Location": "/mcp"}), times=1)
+    async with connected(s=server.entry(transport)) as agent:
+        assert (await agent.call("s_write", n=1)).text == '{"n": 1}'
+    assert server.seen["initialize"] == 1 + (step == "initialize")
+
+
 async def test_a_stream_that_ends_before_its_first_event_is_opened_again(server):
     server.fail("stream", Reply(200, headers={"Content-Type": "text/event-stream"}), times=1)
     async with connected(s=server.entry("sse")) as agent:
