@@ -77,7 +77,7 @@ def against_ripgrep(grep: Grep, tree: str) -> Iterator[Row]:
         found = subprocess.run(command, cwd=tree, capture_output=True, check=True, timeout=60)
         assert found.stdout.count(b"the needle 42") == FOLDERS // 10
 
-    for kind, pattern in (("a word", "needle"), ("a regular expression", r"\bne+dle \d+")):
+    for kind, pattern in (("a word", "needle"), ("a regular expression", "ne+dle [0-9]+")):
         both = interleaved(timed(partial(ours, pattern)), timed(partial(theirs, pattern)), 11)
         detail = f"{both.ours * 1000:.0f} ms against {both.baseline * 1000:.0f} ms"
         name = f"grep on {FOLDERS * FILES_IN_EACH:,} files, {kind}, against rg"

@@ -105,7 +105,9 @@ class Grader:
         except Exception as error:  # a file that nobody foresaw must not cost the class its marks
             cause = error.strerror if isinstance(error, OSError) else type(error).__name__
             grade.error = unchecked("submission.unforeseen", cause=cause)
-        grade.rows = [Row(row, self._rubric.rows[row], findings.get(row, [])) for row in ROW_IDS]
+        if grade.error:
+            findings = {row: [grade.error] for row in ROW_IDS}
+        grade.rows = [Row(row, self._rubric.rows[row], findings[row]) for row in ROW_IDS]
         return grade
 
     def _check(self, submission: Submission, grade: Grade) -> dict[RowId, list[Finding]]:

@@ -24,6 +24,7 @@ labels:
 findings:
   submission.absent: ["There is no such folder or zip.", "Check the path."]
   submission.empty: ["It holds no files.", "Hand in the repository and the trace."]
+  submission.several: ["It holds several submissions.", "Unpack it, and grade each of them."]
   submission.not_zip:
     - It is not a zip that can be read.
     - Hand in a folder, or an ordinary zip with no password.

@@ -24,6 +24,7 @@ labels:
 findings:
   submission.absent: ["Essa pasta ou zip não existe.", "Confira o caminho."]
   submission.empty: ["Não há nenhum arquivo.", "Entregue o repositório e o trace."]
+  submission.several: ["Contém várias entregas.", "Descompacte-o e corrija cada uma."]
   submission.not_zip:
     - Não é um zip que se possa ler.
     - Entregue uma pasta, ou um zip comum e sem senha.

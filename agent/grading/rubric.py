@@ -21,6 +21,10 @@ def _yes_or_no(value: object) -> object:
     return {"sim": True, "não": False, "nao": False}.get(str(value).lower(), value)
 
 
+def _without_region(value: object) -> object:
+    return str(value).lower().replace("_", "-").partition("-")[0]
+
+
 class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -39,7 +43,7 @@ class Rubric(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: FormatVersion = 1
-    language: Language = "en"
+    language: Annotated[Language, BeforeValidator(_without_region)] = "en"
     question_mentions: list[str] = []
     rows: dict[str, Rule]
 

@@ -50,7 +50,7 @@ class File:
     def read(self, size: int) -> bytes:
         try:
             with self.open() as file:
-                return file.read(size)
+                return file.read(min(size, self.size))
         except _DAMAGE:
             raise ConfigError(f"{self.path} is damaged or cannot be opened.") from None
 
@@ -89,6 +89,8 @@ def open_submission(path: Path) -> Iterator[Submission]:
         if not files:
             raise UnreadableError("submission.empty")
         ordered = sorted(_unwrapped(files), key=lambda file: (file.path.count("/"), file.path))
+        if _holds_several(ordered):
+            raise UnreadableError("submission.several")
         yield Submission(ordered)
 
 
@@ -105,11 +107,20 @@ def submissions_in(path: Path) -> list[Path]:
     return children if sum(map(_looks_handed_in, children)) > 1 else [path]
 
 
+def _holds_several(files: list[File]) -> bool:
+    """As a whole class in one zip does."""
+    tops = {file.path.partition("/")[0] for file in files}
+    with_a_skill = {file.path.partition("/")[0] for file in files if file.name == "skill.md"}
+    has_code = any(file.name.endswith(".py") for file in files)
+    zips = [file for file in files if file.name.endswith(".zip") and not has_code]
+    return not tops & _SIGNS_OF_A_PROJECT and len(with_a_skill) + len(zips) > 1
+
+
 def _looks_handed_in(path: Path, levels: int = 2) -> bool:
     if not path.is_dir() or path.is_symlink():
         return path.suffix.lower() == ".zip"
     names = _names_in(path)
-    if names & {"skills", "pyproject.toml"}:
+    if "skills" in names:
         return True
     return levels > 1 and any(_looks_handed_in(path / name, levels - 1) for name in names)
 

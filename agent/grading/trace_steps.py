@@ -178,7 +178,8 @@ def _boot_records(submission: Submission, handed_in: HandedIn) -> Iterator[tuple
                 yield one.trace.source, f"{run.name} {run.outputs} {run.metadata}"
     for file in submission.work(r".*\.(log|out|txt)"):
         try:
-            text = file.text()
+            # A log copied from a terminal has colours, and lines wrapped at its width.
+            text = " ".join(re.sub(r"\x1b\[[\d;]*m", "", file.text()).split())
         except ConfigError:
             continue
         if file.name.endswith(".log") or "boot" in file.name or _BOOT_LINE.search(text):

@@ -70,6 +70,12 @@ def test_a_copied_trace_is_flagged_even_with_new_ids(work, tmp_path):
     assert [one.score for one in grades] == [90, 90]
 
 
+def test_a_whole_class_in_one_zip_is_not_given_one_mark(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "turma", 2)
+    archive = Path(shutil.make_archive(folder, "zip", folder))
+    assert graded(archive).error.message == "submission.several"
+
+
 def test_one_submission_is_not_taken_for_a_class(work):
     assert submissions_in(work) == [work]
     assert submissions_in(REPO) == [REPO]
@@ -78,7 +84,7 @@ def test_one_submission_is_not_taken_for_a_class(work):
 def test_a_teacher_s_rubric_sets_marks_status_and_language(work, tmp_path):
     rubric = tmp_path / "rubrica.yaml"
     text = RUBRIC.replace("weight: 10", "weight: 0,1").replace("false", "sim")
-    rubric.write_text(text.replace("language: en", "language: pt"), encoding="utf-8")
+    rubric.write_text(text.replace("language: en", "language: PT-br"), encoding="utf-8")
     done = run("govlab", "grade", work, "--rubric", rubric)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "Nota: 20,7/20,8, falhou")
     assert "→ Aceite 10 requisições" in done.stdout

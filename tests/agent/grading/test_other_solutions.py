@@ -86,6 +86,7 @@ def test_other_layouts_of_the_entry_pass(work, text):
         (SKILL, "tags: [governo]", "allowed-tools: consultar_contas, contar_moradores"),
         (SKILL, "internal-api_", "mcp:internal-api/"),
         ("tools/internal-api/api.py", '"/budget/', '"/v1/orçamento/'),
+        ("boot.log", " internal-api (2", "\n    internal-api\xa0(\x1b[1;36m2\x1b[0m"),
         ("tools.json", "[", "$ curl localhost:8765/mcp/tools\n["),
     ],
 )
