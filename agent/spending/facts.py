@@ -19,6 +19,8 @@ Kind = Literal["amount", "per_capita", "population", "percent", "rank", "ratio",
 Terms = tuple[Decimal | None, Decimal | None]
 
 MAX_DEPTH = 12
+MAX_POPULATIONS = 12  # of one town and year: each is tried against each amount
+_ANY_YEAR = 0
 _DECIMAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 _TOWN_KEYS = ("municipio", "municipality", "cidade", "city")
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
@@ -202,19 +204,19 @@ def _terms(division: ToolResult) -> Terms:
 
 def _per_inhabitant(facts: Sequence[Fact], divisions: Mapping[Terms, str]) -> list[Fact]:
     """Computed here, so that a division of the wrong numbers supports nothing."""
-    populations = defaultdict(list)
-    for fact in facts:
-        if fact.kind == "population" and fact.value > 0:
-            populations[_town_key(fact)].append(fact)
+    populations: dict[object, dict[Decimal, Fact]] = defaultdict(dict)
+    for people in (fact for fact in facts if fact.kind == "population" and fact.value > 0):
+        for year in [_ANY_YEAR] if people.serves_years is None else people.serves_years:
+            if len(alike := populations[_town_key(people), year]) < MAX_POPULATIONS:
+                alike.setdefault(people.value, people)
     quotients = []
     for amount in (fact for fact in facts if fact.kind == "amount"):
-        for people in populations[_town_key(amount)]:
-            if people.serves_years is None or amount.year in people.serves_years:
-                division = divisions.get((amount.value, people.value))
-                ids = [*filter(None, [division]), *amount.result_ids, *people.result_ids]
-                quotient = amount._replace(kind="per_capita", value=amount.value / people.value)
-                ids = list(dict.fromkeys(ids))
-                quotients.append(quotient._replace(result_ids=tuple(ids), parts=(amount, people)))
+        town = _town_key(amount)
+        for people in (populations[town, _ANY_YEAR] | populations[town, amount.year]).values():
+            division = divisions.get((amount.value, people.value))
+            ids = dict.fromkeys([*filter(None, [division]), *amount.result_ids, *people.result_ids])
+            quotient = amount._replace(kind="per_capita", value=amount.value / people.value)
+            quotients.append(quotient._replace(result_ids=tuple(ids), parts=(amount, people)))
     return quotients
 
 

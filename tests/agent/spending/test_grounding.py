@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.spending.facts import ToolResult
+from agent.spending.facts import MAX_POPULATIONS, ToolResult, collect_facts
 from agent.spending.grounding import check_answer
 from agent.spending.numbers import find_numbers, written
 
@@ -159,6 +159,12 @@ def test_a_population_fetched_without_the_year_cannot_divide_another_years_spend
     results = [MANY[3], population(FLORIPA, 2024, 576361, None)]
     results.append(division("450000000.00", "576361", "780.76"))
     assert not check_answer("Em 2023, R$ 780,76 por habitante.", results).ok
+
+
+def test_many_populations_of_one_town_do_not_multiply_the_work():
+    results = [population(FLORIPA, 2024, people, 2024) for people in range(1, 500)]
+    quotients = [fact for fact in collect_facts([*LAB, *results]) if fact.kind == "per_capita"]
+    assert len(quotients) == 6 * MAX_POPULATIONS
 
 
 def test_a_quotient_of_two_figures_may_be_a_ratio_or_a_percentage():
