@@ -13,7 +13,8 @@ saved=
 if [ -s .env ]; then
     [ "$(tr -d '\000' <.env | wc -c)" -eq "$(wc -c <.env)" ] ||
         fail ".env is in UTF-16, which Compose cannot read. Save it as UTF-8."
-    saved=$(tr -d "\"'\r" <.env | sed -n 's/^[^#=]*GOVLAB_CLIENT_SECRET *= *//p' | tail -n 1)
+    saved=$(tr -d "\"'" <.env | tr '\r' '\n' |
+        sed -n 's/^[^#=]*GOVLAB_CLIENT_SECRET *= *//p' | tail -n 1)
 fi
 
 case "${GOVLAB_CLIENT_SECRET:-$saved}" in

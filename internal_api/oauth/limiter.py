@@ -30,8 +30,6 @@ class _LoopStorage(MemoryStorage):
     The stock storages do that in threads, at many times the cost of the check itself.
     """
 
-    STORAGE_SCHEME = []  # noqa: RUF012 - so that it does not take over memory://
-
     def __init__(self) -> None:
         super().__init__()
         self._oldest_first: deque[tuple[float, str]] = deque()

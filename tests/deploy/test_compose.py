@@ -93,7 +93,7 @@ def test_the_lab_secret_is_refused_before_anything_is_built(project):
 
 @pytest.mark.parametrize(("encoding", "status"), [("utf-8-sig", 0), ("cp1252", 0), ("utf-16", 2)])
 def test_a_secret_that_is_there_is_left_alone(project, encoding, status):
-    saved = 'export GOVLAB_CLIENT_SECRET="sênha"\r\n'.encode(encoding)
+    saved = 'A=1\rexport GOVLAB_CLIENT_SECRET="sênha"\r\n'.encode(encoding)
     (project / ".env").write_bytes(saved)
     assert ensure_secret(project).returncode == status
     assert (project / ".env").read_bytes() == saved
