@@ -58,9 +58,9 @@ def has_topic(terms: Sequence[Term]) -> bool:
     return bool(_kinds(terms) & (_TOPICS | {"areas", "near", "search", "budget"}))
 
 
-def complete(new: list[Term], context: Context) -> list[Term]:
+def complete(said: Sequence[Term], context: Context) -> list[Term]:
     old = list(context.terms)
-    new = _shifted(new, old)
+    new = _shifted(said, old)
     kinds = _kinds(new)
     says_who = bool(kinds & (_NAMES | _SCOPE))
     says_what = (
@@ -92,7 +92,7 @@ def _kinds(terms: Sequence[Term]) -> set[str]:
     return {term.kind for term in terms}
 
 
-def _shifted(new: list[Term], old: Sequence[Term]) -> list[Term]:
+def _shifted(new: Sequence[Term], old: Sequence[Term]) -> list[Term]:
     """The year before, or after, the one last named."""
     years = [int(term.value) for term in [*old, *new] if term.kind == "year"]
     return [

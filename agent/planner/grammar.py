@@ -224,9 +224,9 @@ def _year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("since of? YEAR onwards?", since),
         Rule("YEAR onwards", since),
         Rule("from YEAR to latest", since),
-        Rule("above|below SERIES", keep),
+        Rule("above|below SERIES|FUNCTION|AREA", keep),
         Rule("of YEAR AND YEAR", keep),
-        Rule("in|to|with|for|comma|dash real|prices of YEAR", becomes("base")),
+        Rule("in|to|with|for|by|comma|dash real|prices of YEAR", becomes("base")),
         Rule("real|base prices? to|for|until prices? of? YEAR money?", becomes("base")),
         Rule("base of|stop? YEAR", becomes("base")),
         Rule("real|comma|dash YEAR money", becomes("base")),
@@ -239,6 +239,8 @@ def _year_rules(this_year: int) -> tuple[Rule, ...]:
 _STATE = "STATE|CITY_OR_STATE"
 _TOWN = "PLACE|CITY_OR_STATE"
 _PLACES = (
+    Rule("region_word of? REGION", keep),
+    Rule("REGION region_word", keep),
     Rule("speaker to? place|unknown", keep),
     Rule("capital_of_brazil", lambda: [_capital(Term("state", "DF"))]),
     # São Paulo and Rio de Janeiro are cities, unless the words around them say otherwise.

@@ -33,8 +33,7 @@ def settle(terms: Sequence[Term], language: str) -> list[Term]:
     terms = _narrow_functions(_total_as_function(terms))
     stray = set(_misplaced(terms))
     for kind in ("place", "function", "year"):
-        # In English, one noun before another qualifies it: "health administration".
-        stray.update(_unjoined(terms, kind, side_by_side=language == "pt" or kind != "function"))
+        stray.update(_unjoined(terms, kind, language))
     marked = [Term("unplaced", "", t.text) if at in stray else t for at, t in enumerate(terms)]
     opening = [Term("follow_up")] if _kinds(terms[1:2]) == ["and"] else []
     return opening + [term for term in _locate(marked) if term.kind not in _DROPPED]
@@ -60,29 +59,34 @@ def _misplaced(terms: Sequence[Term]) -> Iterator[int]:
             yield at
 
 
-def _unjoined(terms: Sequence[Term], kind: str, side_by_side: bool) -> Iterator[int]:
+def _unjoined(terms: Sequence[Term], kind: str, language: str) -> Iterator[int]:
     """A second town, function or year needs a word that makes it one of a list, or of a clause."""
-    joiners = _JOINERS | (set() if _COMPARING.isdisjoint(_kinds(terms)) else {"with", "to"})
+    kinds = _kinds(terms)
+    joiners = _JOINERS | (set() if _COMPARING.isdisjoint(kinds) else {"with", "to"})
     for at, then in pairwise(_positions(terms, kind)):
-        first, second = terms[at], terms[then]
-        between = set(_kinds(terms[at + 1 : then]))
-        if between.isdisjoint(_PARTS):
-            is_list = bool(between & _MARKS) and between <= _MARKS | _PREPOSITIONS | _NOUNS
-            is_adjacent = side_by_side and between <= {"capital", "town"}
-            is_joined = is_list or is_adjacent or bool(between & joiners)
+        first, second, between = terms[at], terms[then], kinds[at + 1 : then]
+        if first.text == second.text if kind == "place" else first.value == second.value:
+            continue
+        if _PARTS.isdisjoint(between):
+            is_list = _MARKS & set(between) and set(between) <= _MARKS | _PREPOSITIONS | _NOUNS
+            # In English, one noun before another qualifies it: "health administration".
+            is_next = set(between) <= {"capital", "town"} and (language, kind) != ("en", "function")
+            is_joined = is_list or is_next or joiners & set(between)
         else:
-            # Far from a capitalised name, a word in lower case is likelier an ordinary one.
-            is_doubtful = (
-                kind == "place"
-                and second.text.islower()
-                and first.start > 0
-                and first.text.istitle()
-            )
-            is_joined = bool(between & joiners) or terms[then - 1].kind in _MARKS
-            is_joined &= not is_doubtful
-        is_repeated = first.text == second.text if kind == "place" else first.value == second.value
-        if not (is_joined or is_repeated):
+            is_joined = joiners & set(between) or between[-1] in _MARKS
+        if not is_joined or _is_chatter(first, second, kinds[:at], between):
             yield then
+
+
+def _is_chatter(first: Term, second: Term, before: Sequence[str], between: Sequence[str]) -> bool:
+    """Whether one of the two is likelier an ordinary word than an item of the question."""
+    if first.kind == "function":
+        # "Estudo administração e quero o gasto com saúde."
+        is_said = "spend" in before or "place" in before or between[:1] == ["spend"]
+        return "spend" in between and not is_said
+    # "Quanto Curitiba gastou com saúde e pedra?"
+    is_named = first.start > 0 and first.text.istitle()
+    return is_named and second.text.islower() and not _PARTS.isdisjoint(between)
 
 
 def _total_as_function(terms: Sequence[Term]) -> list[Term]:

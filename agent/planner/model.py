@@ -47,5 +47,5 @@ class Planner(BaseChatModel):
                 for number, (tool, arguments) in enumerate(needed.calls, 1)
             ]
             return AIMessage("", tool_calls=calls)
-        verdict = {"status": answer.status, "figures": answer.figures}
+        verdict = {"status": answer.status, "figures": list(answer.figures)}
         return AIMessage(answer.text, response_metadata={"govlab": verdict, "planner": context})

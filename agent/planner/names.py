@@ -27,13 +27,10 @@ class Names:
         self._guesses = [
             span for chain in self._chains(split_at="e") for span in self._spans(chain)[:1]
         ]
-        self.corrections: dict[str, str] = {}
+        self.guessed = self._read(self._guesses, [], {})
 
-    def guessed(self) -> list[Term]:
-        return self._read(self._guesses, {})
-
-    def confirmed(self, tools: Tools) -> list[Term]:
-        """With only the names that the server knows. The other words become `unknown`."""
+    def confirmed(self, tools: Tools) -> tuple[list[Term], dict[str, str]]:
+        """The terms with only the names that the server knows, and the words corrected."""
         replies = self._probe(self._guesses[:MAX_PROBES], tools)
         refused = [span for span in self._guesses if not _is_known(replies.get(span))]
         others = [
@@ -47,7 +44,8 @@ class Names:
         for span in sorted(replies, key=lambda span: span[0] - span[1]):
             if _is_known(replies[span]) and not any(_overlap(span, name) for name in names):
                 names.append(span)
-        unknown = []
+        unknown: list[Span] = []
+        corrections: dict[str, str] = {}
         for guess in refused:
             parts = [name for name in names if _overlap(name, guess)]
             slips = self._slips(guess, parts)
@@ -56,8 +54,8 @@ class Names:
                 names = [name for name in names if name not in parts]
                 unknown.append(guess)
             else:
-                self.corrections |= slips
-        return self._read(names, dict.fromkeys(unknown, "unknown"))
+                corrections |= slips
+        return self._read(names, unknown, corrections), corrections
 
     def _chains(self, split_at: str) -> Iterator[list[int]]:
         words = vocabulary()
@@ -107,12 +105,15 @@ class Names:
                 slips[term.text] = meant
         return slips
 
-    def _read(self, names: Sequence[Span], others: dict[Span, str]) -> list[Term]:
+    def _read(
+        self, names: Sequence[Span], unknown: Sequence[Span], corrections: dict[str, str]
+    ) -> list[Term]:
         terms = list(self._terms)
-        for span, kind in sorted((dict.fromkeys(names, "place") | others).items(), reverse=True):
+        for span in sorted([*names, *unknown], reverse=True):
+            kind = "place" if span in names else "unknown"
             start, end = terms[span[0]].start, terms[span[1] - 1].end
             terms[slice(*span)] = [Term(kind, "", self._name(span), start, end)]
-        terms = self._corrected(terms) if self.corrections else terms
+        terms = self._corrected(terms, corrections) if corrections else terms
         return [
             term._replace(kind="aside")
             if term.kind == "word" and is_aside(key_of(term.text))
@@ -120,11 +121,11 @@ class Names:
             for term in terms
         ]
 
-    def _corrected(self, terms: Sequence[Term]) -> list[Term]:
+    def _corrected(self, terms: Sequence[Term], corrections: dict[str, str]) -> list[Term]:
         """Read afresh, since a corrected word may complete a phrase, as in "meio anbiente"."""
         named = [term for term in terms if term.kind in ("place", "unknown")]
         words = [
-            word._replace(value=self.corrections.get(word.text, word.value))
+            word._replace(value=corrections.get(word.text, word.value))
             for word in split_words(self._text)
             if not any(name.start <= word.start < name.end for name in named)
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 
 from agent.planner.answers import Answer, figures_answer, search_answer
 from agent.planner.dialogue import Context, complete, has_topic, with_defaults
@@ -24,7 +25,7 @@ _FILTERS = "\n\n[default_filters] "
 def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
     """The answer, and the context to store for the next question."""
     question, _, filters = prompt.partition(_FILTERS)
-    turn = _Turn(tidy(question), _defaults(filters), Context.load(stored), tools, today.year)
+    turn = _Turn(question, _defaults(filters), Context.load(stored), tools, today.year)
     try:
         answer = turn.answer()
     except Decline as decline:
@@ -43,24 +44,40 @@ def _defaults(filters: str) -> list[Term]:
     return defaults
 
 
+# Every step of a question reads it again, so the pure stages remember their last few results.
+_read_intent = lru_cache(maxsize=8)(read_intent)
+
+
+@lru_cache(maxsize=8)
+def _scan(question: str, last_language: str) -> tuple[str, Names | None]:
+    text = tidy(question)
+    words = split_words(text)
+    language = language_of(words, last_language)
+    if len(words) > MAX_WORDS:
+        return language, None
+    return language, Names(text, find_terms(text, words, language), language)
+
+
+@lru_cache(maxsize=8)
+def _parse(terms: tuple[Term, ...], this_year: int, language: str) -> tuple[Term, ...]:
+    return tuple(settle(parse(terms, this_year), language))
+
+
 class _Turn:
     def __init__(
         self, text: str, defaults: list[Term], before: Context, tools: Tools, this_year: int
     ) -> None:
-        self._words = split_words(text)
-        self._language = language_of(self._words, before.language)
+        self._language, self._names = _scan(text, before.language)
         self._say = Wording(self._language)
-        self._text, self._defaults, self._before = text, defaults, before
+        self._defaults, self._before = defaults, before
         self._tools, self._this_year = tools, this_year
         self._uf = next((term.value for term in defaults if term.kind == "state"), "")
         self.context = before._replace(language=self._language)
 
     def answer(self) -> Answer:
-        if len(self._words) > MAX_WORDS:
+        if self._names is None:
             raise Decline("unsupported.length")
-        terms = find_terms(self._text, self._words, self._language)
-        names = Names(self._text, terms, self._language)
-        guessed = names.guessed()
+        guessed = self._names.guessed
         try:
             return self._attempt(guessed, {})
         except TownInDoubt as doubt:
@@ -71,7 +88,7 @@ class _Turn:
                 raise
         # What stopped the answer may be a word that we took for a name.
         try:
-            return self._attempt(names.confirmed(self._tools), names.corrections)
+            return self._attempt(*self._names.confirmed(self._tools))
         except TownInDoubt as doubt:
             raise self._which_town(*doubt.place, doubt.reply) from None
         except Decline as decline:
@@ -95,7 +112,7 @@ class _Turn:
         return Answer(decline.status, self._say(decline.reason, **values))
 
     def _attempt(self, words: Sequence[Term], corrections: Mapping[str, str]) -> Answer:
-        said = settle(parse(words, self._this_year), self._language)
+        said = _parse(tuple(words), self._this_year, self._language)
         if all(term.kind in ("follow_up", "who") for term in said):
             raise Decline("unsupported.topic")
         terms = complete(said, self._before)
@@ -103,7 +120,7 @@ class _Turn:
         if not has_topic(terms) and not any(term.kind == "place" for term in terms):
             self.context = self._before
         terms = with_defaults(self._in_tenant_state(terms), self._defaults)
-        intent = read_intent(terms, self._this_year, self._uf)
+        intent = _read_intent(tuple(terms), self._this_year, self._uf)
         try:
             if intent.kind == "search":
                 return search_answer(intent, self._tools, self._say)

@@ -4,7 +4,6 @@ A chat model keeps no state between steps. So each step plans the answer from th
 stops, by raising `CallsNeeded`, at the first results that the conversation does not hold yet.
 """
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -90,9 +89,8 @@ def system_text(messages: Sequence[BaseMessage]) -> str:
 
 
 def _key(item: Call) -> tuple[str, str]:
-    # DeerFlow's names are SERVER_tool, and no tool of ours starts another's name.
-    tool = re.sub(r"^.+?_(?=(?:get|rank|search)_[a-z]+$)", "", item.tool)
-    return tool, json.dumps(item.arguments, sort_keys=True)
+    """The same for SERVER_get_budget and get_budget, since our tools' names have two words."""
+    return "_".join(item.tool.split("_")[-2:]), repr(sorted(item.arguments.items()))
 
 
 def _reply(message: ToolMessage) -> Reply:

@@ -214,4 +214,6 @@ def _literal(text: str, word: Term) -> Term:
 def _stands_as_code(text: str, word: Term) -> bool:
     if word.text.isupper() and not text.isupper():
         return True
-    return text[: word.start].endswith(("/", "-", "(", "/ ")) or not text[word.end :].strip("?.! ")
+    return text[: word.start].endswith(("/", "(", "/ ", " - ")) or not text[word.end :].strip(
+        "?.! "
+    )
