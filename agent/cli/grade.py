@@ -14,7 +14,7 @@ def grade(
     folders: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[DIR]...",
+            metavar="DIR",
             help="Folders or zips, or one folder that holds them. By default, this folder.",
         ),
     ] = None,
