@@ -4,13 +4,14 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import MessagesState
 
 from agent.answer import Answer
 from agent.connections.config import load_mcp_config
@@ -79,8 +80,7 @@ class Harness:
         with logged_lines() as self._boot_log:
             connecting = connect(self._config, home, redactor.add_secret)
             servers = await stack.enter_async_context(connecting)
-            for server, failure in servers.failures.items():
-                log.warning("mcp client not connected: %s. %s", server, failure.cause)
+            _warn_of(servers.failures)
         self.tools[:0] = servers.tools
         skills = SkillsMiddleware(self._skills, self.tools, servers.failures)
         self.tools.append(skills.activate_tool)
@@ -117,9 +117,8 @@ class Harness:
         model, skill, failure = self._settings.model, None, None
         metadata = {"model": model, "tenant": tenant, **self._provenance}
         started, self._boot_started = self._boot_started, None
-        with self._tracer.trace(
-            "govlab", {"question": question}, metadata, started=started
-        ) as trace:
+        inputs = {"question": question}
+        with self._tracer.trace("govlab", inputs, metadata, started=started) as trace:
             self._record_boot(started)
             try:
                 messages = await self._run(prompt, conversation)
@@ -142,9 +141,8 @@ class Harness:
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> ToolMessage:
         """Run a tool by hand, through the middleware that a model's calls pass."""
         tool = next((tool for tool in self.tools if tool.name == name), None)
-        with self._tracer.trace(
-            "govlab tools call", {"tool": name, "arguments": arguments}
-        ) as trace:
+        inputs = {"tool": name, "arguments": arguments}
+        with self._tracer.trace("govlab tools call", inputs) as trace:
             async with self._deadline():
                 reply = await self._call_tool(ToolRequest(uuid.uuid4().hex, name, arguments, tool))
             trace.finish({"output": tool_output(reply)})
@@ -173,11 +171,11 @@ class Harness:
             "recursion_limit": 2 * self._settings.max_steps + 2,
             "configurable": {"thread_id": conversation},
         }
+        # One checkpoint for each question, rather than one for each step.
         options: dict[str, Any] = {"durability": "exit"} if conversation else {}
+        asked: MessagesState = {"messages": [HumanMessage(prompt)]}
         async with self._deadline():
-            state = await self._graph.ainvoke(
-                {"messages": [HumanMessage(prompt)]}, config, **options
-            )
+            state = await self._graph.ainvoke(asked, config, **options)
         return list(state["messages"])
 
     @asynccontextmanager
@@ -191,3 +189,13 @@ class Harness:
                 f"No answer within the limit of {seconds:g} s.",
                 "`govlab trace show` tells what was slow; GOVLAB_QUESTION_TIMEOUT sets the limit.",
             ) from None
+
+
+def _warn_of(failures: Mapping[str, GovlabError]) -> None:
+    """Entries that fail for one reason, as two endpoints of a server do, get one line."""
+    by_remedy: dict[str, list[str]] = {}
+    for server, failure in failures.items():
+        by_remedy.setdefault(failure.remedy or server, []).append(server)
+    for servers in by_remedy.values():
+        cause = failures[servers[0]].cause
+        log.warning("mcp client not connected: %s. %s", ", ".join(servers), cause)
