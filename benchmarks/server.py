@@ -32,8 +32,8 @@ from tests.support.processes import REPO, free_port, running, running_server, wa
 from tests.support.programs import install
 
 CLIENTS = 16
-ROUNDS = 15
-ROUND_SECONDS = 0.5
+ROUNDS = 31
+ROUND_SECONDS = 0.25
 YEARS = range(2015, 2025)
 LIMIT_SET_HIGH = 1_000_000
 TARGETS = {MODERN: 2.5, LEGACY: 1.8, SSE: 1.8}

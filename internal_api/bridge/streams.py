@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 from mcp.server import Server
+from mcp.server.runner import serve_loop
 from mcp.server.sse import SseServerTransport
 from prometheus_client import Gauge
 from sse_starlette.sse import AppStatus
@@ -71,7 +72,9 @@ class SseEndpoint:
         self._streams.add(1)
         try:
             async with self._transport.connect_sse(scope, receive, send_in_time) as (read, write):
-                await self._server.run(read, write, self._server.create_initialization_options())
+                # SSE belongs to the revisions that have a handshake. Server.run would also
+                # watch for the later ones, through a relay that every message pays for.
+                await serve_loop(self._server, read, write, lifespan_state={})
         except* TimeoutError:
             pass
         finally:

@@ -33,6 +33,8 @@ from internal_api.settings import ServerSettings
 DRAIN_SECONDS, SHUTDOWN_SECONDS = 6, 8
 # Longer than the 60 s for which nginx keeps an idle connection, so that it closes first.
 KEEP_ALIVE_SECONDS = 75
+# A worker is silent while it imports, which takes long on a busy machine.
+SILENT_WORKER_SECONDS = 30
 
 log = logging.getLogger("govlab.server")
 
@@ -70,7 +72,7 @@ def serve(open_service: OpenService, settings: ServerSettings, workers: int) -> 
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        timeout_worker_healthcheck=60,
+        timeout_worker_healthcheck=SILENT_WORKER_SECONDS,
         callback_notify=_stop_if_orphaned,
         timeout_notify=0,
     )

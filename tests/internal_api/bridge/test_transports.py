@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
+from mcp.client.sse import sse_client
 
 from benchmarks.wire import LEGACY, MODERN, SSE
 from tests.support.processes import BIN, isolated_env, run, wait_until
@@ -164,6 +165,14 @@ def test_the_direct_exchange_answers_as_the_sdks_transport_does(
         answer.get("result", {}).get("_meta", {}).get("govlab/request", {}).pop("duration_ms", 0)
         outcomes.append((reply.status, reply.headers["Content-Type"], answer))
     assert outcomes[0] == outcomes[1]
+
+
+async def test_a_client_that_prefers_the_latest_revision_settles_for_less_on_sse(lab_server):
+    transport = sse_client(f"{lab_server.url}/mcp", headers=bearer(lab_server))
+    async with Client(transport, read_timeout_seconds=60) as client:
+        result = await client.call_tool("get_budget", LAB_ARGUMENTS)
+        assert client.protocol_version == LEGACY
+    assert result.structured_content["functions"][0]["liquidado"] == LAB_AMOUNT
 
 
 async def test_stdio_serves_the_analysis_tools_on_request(home):

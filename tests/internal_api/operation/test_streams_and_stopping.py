@@ -141,6 +141,6 @@ def test_several_workers_refuse_sse_serve_the_rest_and_die_with_their_supervisor
                 stopped.resume()
         assert metric(server, 'govlab_tool_calls_total{status="200",tool="get_budget"}') == 2
         first.kill()
-        wait_until(lambda: workers(3), "a new worker")
+        wait_until(lambda: workers(3), "a new worker", seconds=120)
         server.process.kill()
         wait_until(lambda: not listens(server), "the orphans to stop")
