@@ -28,7 +28,7 @@ def record(results: Sequence[Result], model: str, redactor: Redactor) -> str:
     examples = [
         {
             "inputs": {"number": number, "ask": redactor.value(result.question.ask)},
-            "outputs": {
+            "reference_outputs": {
                 "status": result.question.status or ["answered"],
                 "figures": result.expected,
             },
@@ -43,9 +43,9 @@ def record(results: Sequence[Result], model: str, redactor: Redactor) -> str:
         given = {"status": result.status, "answer": result.text, "figures": result.figures}
         return dict(redactor.value(given), trace_id=result.trace_id)
 
-    def verdicts(inputs: dict[str, Any]) -> list[dict[str, Any]]:
+    def verdicts(inputs: dict[str, Any]) -> dict[str, Any]:
         verdict = results[inputs["number"]].verdict
-        return [{"key": key, "score": int(key == verdict)} for key in VERDICTS]
+        return {"results": [{"key": key, "score": int(key == verdict)} for key in VERDICTS]}
 
     # The SDK logs a failure with part of the key in it, and carries on.
     logging.getLogger("langsmith").setLevel(logging.CRITICAL)

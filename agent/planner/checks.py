@@ -1,7 +1,7 @@
 """Accounts for every part of a question. One that the answer would ignore stops it here."""
 
 from agent.planner.dialogue import has_topic
-from agent.planner.grammar import RANKING
+from agent.planner.grammar.rules import RANKING
 from agent.planner.parts import Parts
 from agent.planner.wording import Decline
 

@@ -14,6 +14,7 @@ _DOUBTS = {"unsupported", "near", "unplaced", "number", "ordinal", "not", "excep
 _NAMES = {"place", "unknown"}
 _SCOPE = {"capitals", "capital", "towns", "state", "within", "region", "country", "min", "max"}
 _RANKING = {"most", "least", "rank", "position", "median", "limit", "nth"}
+_VERBS = {"spend", "invest", "population", "search"}
 _TOPICS = {"function", "spend", "invest", "stage", "per_capita", "population", "share", "total"}
 # A follow-up that has a kind on the left replaces the earlier kinds on the right.
 _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
@@ -63,9 +64,7 @@ def complete(said: Sequence[Term], context: Context) -> list[Term]:
     new = _shifted(said, old)
     kinds = _kinds(new)
     says_who = bool(kinds & (_NAMES | _SCOPE))
-    says_what = (
-        bool(kinds & {"spend", "invest", "population", "search"}) or {"function", "year"} <= kinds
-    )
+    says_what = bool(kinds & _VERBS) or {"function", "year"} <= kinds
     if not old or (says_who and says_what and "follow_up" not in kinds):
         # A whole question starts afresh, but is still about the year in hand.
         is_dated = bool(kinds & {"year", "latest", "search"})

@@ -25,11 +25,11 @@ def fetch(intent: Intent, tools: Tools) -> Findings:
     if held and not findings.rows:
         # "The latest" was tried as last year, and the server has told which years there are.
         if findings.gaps[0].problem == "no_price_index":
-            if "base" in intent.latest:
-                return fetch(intent._replace(base_year=held, latest=intent.latest[:-1]), tools)
-        elif "year" in intent.latest:
+            if intent.any_base_year:
+                return fetch(intent._replace(base_year=held, any_base_year=False), tools)
+        elif intent.any_year:
             cells = tuple(cell._replace(year=held) for cell in intent.cells)
-            return fetch(intent._replace(cells=cells, latest=intent.latest[1:]), tools)
+            return fetch(intent._replace(cells=cells, any_year=False), tools)
     return findings
 
 

@@ -5,7 +5,7 @@ from itertools import groupby, islice, product
 from typing import NamedTuple
 
 from agent.planner.checks import MONEY, check_company, check_words
-from agent.planner.grammar import RANKING
+from agent.planner.grammar.rules import RANKING
 from agent.planner.parts import Parts
 from agent.planner.vocabulary import Term, vocabulary
 from agent.planner.wording import STAGES, Decline
@@ -65,7 +65,8 @@ class Intent(NamedTuple):
     last: int | None = None
     scope: Scope = Scope()
     base_year: int | None = None
-    latest: tuple[str, ...] = ()  # "year" and "base", when they stand for the latest there is
+    any_year: bool = False  # the latest that the data has will do
+    any_base_year: bool = False
     remarks: tuple[str, ...] = ()
 
 
@@ -94,8 +95,8 @@ def read_intent(terms: Sequence[Term], this_year: int, tenant_uf: str = "") -> I
         per_capita=parts.has("per_capita"),
         scope=_scope(parts, tenant_uf) if kind == "ranking" else Scope(),
         base_year=base_year,
-        latest=("year",) * parts.has("latest", "year")
-        + ("base",) * ("latest" in parts.values("base")),
+        any_year=parts.has("latest", unless="year"),
+        any_base_year=not any(value.isdigit() for value in parts.values("base")),
         remarks=tuple(word for word in ("invest", "change", "difference") if parts.has(word)),
     )
     if is_breakdown or parts.has("is_ranking rank limit nth region"):

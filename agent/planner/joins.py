@@ -68,12 +68,14 @@ def _unjoined(terms: Sequence[Term], kind: str, language: str) -> Iterator[int]:
         if first.text == second.text if kind == "place" else first.value == second.value:
             continue
         if _PARTS.isdisjoint(between):
-            is_list = _MARKS & set(between) and set(between) <= _MARKS | _PREPOSITIONS | _NOUNS
+            is_list = (
+                bool(_MARKS & set(between)) and set(between) <= _MARKS | _PREPOSITIONS | _NOUNS
+            )
             # In English, one noun before another qualifies it: "health administration".
             is_next = set(between) <= {"capital", "town"} and (language, kind) != ("en", "function")
-            is_joined = is_list or is_next or joiners & set(between)
+            is_joined = is_list or is_next or not joiners.isdisjoint(between)
         else:
-            is_joined = joiners & set(between) or between[-1] in _MARKS
+            is_joined = not joiners.isdisjoint(between) or between[-1] in _MARKS
         if not is_joined or _is_chatter(first, second, kinds[:at], between):
             yield then
 

@@ -35,10 +35,8 @@ class Planner(BaseChatModel):
     def next_message(self, messages: Sequence[BaseMessage]) -> AIMessage:
         turn = current_turn(cast(Sequence[AnyMessage], messages))
         tools = Tools(self.tool_names, system_text(messages), turn)
-        earlier = reversed(messages[: len(messages) - len(turn)])
-        context = next(
-            filter(None, (item.response_metadata.get("planner") for item in earlier)), {}
-        )
+        stored = [item.response_metadata.get("planner") for item in messages[: -len(turn)]]
+        context: dict[str, Any] = next(filter(None, reversed(stored)), {})
         try:
             answer, context = respond(turn[0].text, context, tools, self.today or date.today())
         except CallsNeeded as needed:

@@ -11,6 +11,7 @@ from agent.planner.slips import word_meant
 from agent.planner.tools import Reply, Tools, call
 from agent.planner.vocabulary import Term, find_terms, is_aside, key_of, split_words, vocabulary
 
+MAX_NAME_TERMS = 10
 MAX_PROBES = 24
 _REFUSALS = ("unknown_municipality", "invalid_request")
 
@@ -48,9 +49,9 @@ class Names:
         corrections: dict[str, str] = {}
         for guess in refused:
             parts = [name for name in names if _overlap(name, guess)]
-            slips = self._slips(guess, parts)
-            is_reread = len(parts) > 1 or bool(slips) or bool(self._asides & set(range(*guess)))
-            if slips is None or (is_reread and _is_near_miss(self._name(guess), replies[guess])):
+            rest = [at for at in range(*guess) if not any(_overlap((at, at + 1), n) for n in parts)]
+            slips = self._slips(rest)
+            if slips is None or self._is_one_name(guess, rest, replies.get(guess)):
                 names = [name for name in names if name not in parts]
                 unknown.append(guess)
             else:
@@ -74,7 +75,8 @@ class Names:
         spans = [
             (first, end)
             for first, end in combinations([*chain, chain[-1] + 1], 2)
-            if (first in unknown or self._keys[first] in words.open_names)
+            if end - first <= MAX_NAME_TERMS
+            and (first in unknown or self._keys[first] in words.open_names)
             and (end - 1 in unknown or self._keys[end - 1] in words.close_names)
             and (first in unknown or end - first > 1)
             and not self._is_small_talk(first, end)
@@ -92,18 +94,26 @@ class Names:
         calls = [call("get_population", municipio=self._name(span)) for span in spans]
         return dict(zip(spans, tools.run(calls), strict=True))
 
-    def _slips(self, guess: Span, names: Sequence[Span]) -> dict[str, str] | None:
-        """What the unknown words outside `names` were meant to be. None if one cannot be told."""
+    def _slips(self, rest: Sequence[int]) -> dict[str, str] | None:
+        """What the unknown words among these were meant to be. None if one cannot be told."""
         slips = {}
-        for at in range(*guess):
-            term = self._terms[at]
-            is_named = any(first <= at < end for first, end in names)
-            if term.kind == "word" and not is_named and at not in self._asides:
-                meant = word_meant(self._terms, at, self._language)
-                if not meant:
+        for at in rest:
+            if self._terms[at].kind == "word" and at not in self._asides:
+                if not (meant := word_meant(self._terms, at, self._language)):
                     return None
-                slips[term.text] = meant
+                slips[self._terms[at].text] = meant
         return slips
+
+    def _is_one_name(self, guess: Span, rest: Sequence[int], refusal: Reply | None) -> bool:
+        """São José Campos is a misspelt name and not two towns, and São Natal is not Natal."""
+        others = [self._terms[at] for at in rest if self._terms[at].kind != "of"]
+        if others and all(term.kind == "state" for term in others):
+            return False  # Santarém do Pará
+        size = len(self._name(guess).split())
+        candidates = refusal.data.get("candidates", ()) if refusal else ()
+        is_near_miss = any(len(town["name"].split()) >= size for town in candidates)
+        opens_name = any(term.kind == "filler" and term.text.istitle() for term in others)
+        return size > 1 and (is_near_miss or opens_name)
 
     def _read(
         self, names: Sequence[Span], unknown: Sequence[Span], corrections: dict[str, str]
@@ -140,11 +150,3 @@ def _overlap(one: Span, other: Span) -> bool:
 
 def _is_known(reply: Reply | None) -> bool:
     return reply is not None and reply.problem not in _REFUSALS
-
-
-def _is_near_miss(name: str, reply: Reply) -> bool:
-    """São José Campos is a misspelt name, and not two towns."""
-    size = len(name.split())
-    return size > 1 and any(
-        len(town["name"].split()) >= size for town in reply.data.get("candidates", ())
-    )

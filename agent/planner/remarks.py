@@ -64,7 +64,12 @@ def _matters(note: Data, intent: Intent) -> bool:
     asked = {cell.year for cell in intent.cells}
     values = note["values"]
     years = values.get("years") or [values.get("requested_year")]
-    return years == [None] or not asked.isdisjoint(years) or "year" in intent.latest
+    return (
+        years == [None]
+        or not asked.isdisjoint(years)
+        or intent.kind == "ranking"
+        or intent.any_year
+    )
 
 
 def _note(note: Data, say: Wording) -> str:

@@ -25,7 +25,7 @@ _FILTERS = "\n\n[default_filters] "
 def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
     """The answer, and the context to store for the next question."""
     question, _, filters = prompt.partition(_FILTERS)
-    turn = _Turn(question, _defaults(filters), Context.load(stored), tools, today.year)
+    turn = _Turn(question, _defaults(filters, today.year), Context.load(stored), tools, today.year)
     try:
         answer = turn.answer()
     except Decline as decline:
@@ -33,13 +33,13 @@ def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answe
     return answer, turn.context.stored()
 
 
-def _defaults(filters: str) -> list[Term]:
+def _defaults(filters: str, this_year: int) -> list[Term]:
     """The tenant's filters whose values are in the vocabulary."""
     defaults = []
     for name, _, value in (item.strip().partition("=") for item in filters.split(";") if item):
         kind = "state" if name == "uf" else name
         text = {"uf": f"estado de {value.upper()}", "function": f"função {value}"}.get(name, value)
-        terms = parse(find_terms(text, split_words(text), "pt"), this_year=0)
+        terms = parse(find_terms(text, split_words(text), "pt"), this_year)
         defaults += [term for term in terms if term.kind == kind]
     return defaults
 
@@ -71,7 +71,8 @@ class _Turn:
         self._say = Wording(self._language)
         self._defaults, self._before = defaults, before
         self._tools, self._this_year = tools, this_year
-        self._uf = next((term.value for term in defaults if term.kind == "state"), "")
+        states = [term.value for term in defaults if term.kind == "state"]
+        self._uf = states[0] if len(states) == 1 else ""
         self.context = before._replace(language=self._language)
 
     def answer(self) -> Answer:
@@ -90,6 +91,8 @@ class _Turn:
         try:
             return self._attempt(*self._names.confirmed(self._tools))
         except TownInDoubt as doubt:
+            if doubt.reply.problem == "invalid_request":  # and not for its name, which is known
+                raise Decline("ask.invalid", cause=doubt.reply.data["detail"]) from None
             raise self._which_town(*doubt.place, doubt.reply) from None
         except Decline as decline:
             if decline.reason != "ask.unknown":
@@ -100,20 +103,18 @@ class _Turn:
 
     def declined(self, decline: Decline) -> Answer:
         values = dict(decline.values)
-        if text := values.get("text", "")[:MAX_QUOTED]:
+        if text := values.get("text", ""):
             # No number of the user's is repeated: it would pass for a figure of ours.
             kinds = {term.kind for term in find_terms(text, split_words(text), self._language)}
-            is_number = (
-                "word" not in kinds and not kinds.isdisjoint(_NUMERALS) and "advice" not in values
-            )
-            values["text"] = self._say("word.a_number") if is_number else text
+            is_number = not kinds.isdisjoint(_NUMERALS) and "advice" not in values
+            values["text"] = self._say("word.a_number") if is_number else text[:MAX_QUOTED]
         if "function" in values:
             values["function"] = self._say.function(values["function"])
         return Answer(decline.status, self._say(decline.reason, **values))
 
     def _attempt(self, words: Sequence[Term], corrections: Mapping[str, str]) -> Answer:
         said = _parse(tuple(words), self._this_year, self._language)
-        if all(term.kind in ("follow_up", "who") for term in said):
+        if all(term.kind in ("follow_up", "who", "some_object") for term in said):
             raise Decline("unsupported.topic")
         terms = complete(said, self._before)
         self.context = Context(self._language, terms)
@@ -131,13 +132,9 @@ class _Turn:
 
     def _in_tenant_state(self, terms: list[Term]) -> list[Term]:
         """A name with no UF is the tenant's town, if its state has one of that name."""
-        open_names = [
-            term for term in terms if term.kind == "place" and not term.value and self._uf
-        ]
-        calls = [
-            call("get_population", municipio=term.text, uf=self._uf) for term in open_names[:12]
-        ]
-        replies = zip(open_names, self._tools.run(calls), strict=False)
+        names = [term for term in terms if self._uf and term.kind == "place" and not term.value]
+        calls = [call("get_population", municipio=term.text, uf=self._uf) for term in names]
+        replies = zip(names, self._tools.run(calls), strict=True)
         local = {term for term, reply in replies if "municipio" in reply.data}
         return [term._replace(value=self._uf) if term in local else term for term in terms]
 
@@ -149,9 +146,7 @@ class _Turn:
         if reply.problem == "ambiguous_municipality":
             return Decline("ask.homonyms", text=name, options=options)
         is_demo = reply.data.get("source", {}).get("kind") == "demo"
-        advice = [
-            self._say("ask.did_you_mean", options=options) if towns else self._say("ask.rephrase")
-        ]
+        advice = [self._say("ask.did_you_mean" if towns else "ask.rephrase", options=options)]
         advice += [self._say("ask.demo_has_few")] * is_demo
         reason = "ask.not_in_state" if uf else "ask.unknown"
         return Decline(reason, text=name, uf=uf, advice="\n".join(advice))

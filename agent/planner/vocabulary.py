@@ -201,7 +201,8 @@ def _literal(text: str, word: Term) -> Term:
     if word.kind != "word":
         return word
     if key in _SIGNS:
-        return Term(*_SIGNS[key], *word[2:])
+        kind, value = _SIGNS[key]
+        return word._replace(kind=kind, value=value)
     if key in vocabulary().wordlike_codes and _stands_as_code(text, word):
         return word._replace(kind="state", value=key.upper())
     if not (key[0].isdigit() and word.text[0].isascii()):

@@ -60,10 +60,16 @@ class Wording:
         """The official name, with its translation in an English answer."""
         if code == "total":
             return self("word.all_functions")
-        if "." in code or not self.knows(f"function.{code}"):
-            return f"{name} ({code})" if name else code
-        official = Wording("pt")(f"function.{code}")
-        return official if self.language == "pt" else f"{self(f'function.{code}')} ({official})"
+        function, _, subfunction = code.partition(".")
+        if not self.knows(f"function.{function}"):
+            return name
+        own = self(f"function.{function}")
+        if subfunction:
+            return self(
+                "word.subfunction" if name else "word.a_subfunction", function=own, name=name
+            )
+        official = Wording("pt")(f"function.{function}")
+        return own if own == official else f"{own} ({official})"
 
 
 def town_name(town: dict[str, Any]) -> str:

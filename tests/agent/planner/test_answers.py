@@ -1,4 +1,6 @@
-"""What the planner calls and says on the demo data. evals/questions.yaml has many more questions."""
+"""What the planner calls and says on the demo data. evals/questions.yaml has more questions."""
+
+import re
 
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from agent.planner import Planner
 from agent.planner.vocabulary import vocabulary
 from tests.support.planning import planning
-from tests.support.processes import LAB_QUESTION
+from tests.support.processes import LAB_QUESTION, REPO
 
 BUDGET, POPULATION = "internal-api_get_budget", "internal-api_get_population"
 
@@ -35,6 +37,16 @@ async def test_the_labs_question(lab):
         "Fonte: dados de demonstração (demo) do laboratório; não os cite como oficiais."
     )
     assert outcome.problems == []
+
+
+async def test_the_examples_in_the_docs_are_answered(lab):
+    page = (REPO / "docs" / "questions.md").read_text(encoding="utf-8")
+    examples = re.findall(r"\| `(.+)` \|$", page.split("## ")[1], re.MULTILINE)
+    conversation = re.findall(r"^> (.+?)(?:  .*)?$", page, re.MULTILINE)
+    assert len(examples) > 10 and len(conversation) > 3
+    outcomes = [await lab.ask(example) for example in examples]
+    for outcome in outcomes + (await lab.chat(*conversation))[1:]:
+        assert (outcome.status, outcome.problems) == ("answered", []), outcome.text
 
 
 async def test_an_english_question_gets_english_words_and_numbers(lab):

@@ -77,6 +77,8 @@ async def test_names_that_hold_words_of_the_vocabulary(lab, form):
         ("Pontes e Lacerda e Cuiabá", ["Pontes e Lacerda/MT", "Cuiabá/MT"]),
         ("São José Campos", []),
         ("Porto Alegri", []),
+        ("São Natal", []),
+        ("sao goncalves", []),
     ],
 )
 async def test_the_longest_name_wins_and_a_near_miss_is_asked_about(lab, asked, found):
@@ -99,6 +101,26 @@ async def test_every_function_by_its_official_name(lab):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        "{} e cultura em Recife e São Paulo, 2023",
+        "qual capital mais gastou em {} por habitante em 2024",
+        "what did Rio spend on {} in 2022, in 2024 prices",
+    ],
+)
+async def test_answers_on_subfunctions_pass_the_grounding_check(lab, form):
+    for name in (
+        "turismo",
+        "serviço da dívida externa",
+        "transportes coletivos urbanos",
+        "eja",
+        "reforma agrária",
+    ):
+        outcome = await lab.ask(form.format(name))
+        assert outcome.status in ("answered", "no_data") and outcome.problems == []
+
+
+@pytest.mark.parametrize(
     ("question", "said"),
     [
         (LAB_QUESTION, ["R$ 991,60", "Tesouro Nacional", "IBGE"]),
@@ -107,6 +129,7 @@ async def test_every_function_by_its_official_name(lab):
             ["23º lugar entre 26 capitais", "R$ 2.330,96", "R$ 723,39"],
         ),
         ("ranking das capitais em saúde em 2025", ["Só 11 de 26 capitais", "Florianópolis/SC"]),
+        ("Belo Horizonte saúde 2023 a 2025, termos reais", ["de 2024", "falta o IPCA de 2025"]),
         ("how does Natal rank among cities on health per head, 2023?", ["are missing"]),
     ],
 )

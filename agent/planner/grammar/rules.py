@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from agent.planner.vocabulary import Term
 
+RANKING = "most least rank position median"  # the kinds that speak of an order
+
 Action = Callable[..., Sequence[Term] | None]
 
 
