@@ -1,7 +1,7 @@
 """What the layers in front of the API share: facts about a request, and refusals."""
 
 import logging
-import os
+import random
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -19,7 +19,7 @@ log = logging.getLogger("govlab.server")
 
 
 def new_request_id() -> str:
-    return os.urandom(8).hex()
+    return random.randbytes(8).hex()  # no secret, so not worth a system call
 
 
 def refusal(
