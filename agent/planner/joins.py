@@ -14,23 +14,13 @@ _PARTS = {"place", "function", "year", "stage"}
 _MARKS = {"comma", "slash", "dash", "stop"}
 _PREPOSITIONS = {"of", "in", "with", "to", "for", "from", "by", "per", "between"}
 _NOUNS = {"town", "capital", "area", "years", "prices", "money", "spend", "invest", "who"}
-_SILENT = {
-    "start",
-    "two_functions",
-    "home",
-    "home_place",
-    "speaker",
-    "government",
-    "years",
-    "ago",
-    "prices",
-    "money",
-}
+_SILENT = {"start", "two_functions", "two_years", "home", "home_place", "speaker", "government"}
+_SILENT |= {"correction", "years", "ago", "prices", "money"}
 _DROPPED = _MARKS | _PREPOSITIONS | _SILENT | {"and", "than"}
 
 
 def settle(terms: Sequence[Term], language: str) -> list[Term]:
-    terms = _narrow_functions(_total_as_function(terms))
+    terms = _narrow_functions(_total_as_function(_corrected(terms)))
     stray = set(_misplaced(terms))
     for kind in ("place", "function", "year"):
         stray.update(_unjoined(terms, kind, language))
@@ -45,6 +35,17 @@ def _positions(terms: Sequence[Term], kind: str) -> list[int]:
 
 def _kinds(terms: Sequence[Term]) -> list[str]:
     return [term.kind for term in terms]
+
+
+def _corrected(terms: Sequence[Term]) -> list[Term]:
+    """In "em 2024, ou melhor, 2023" the first year is taken back."""
+    taken_back = {
+        at
+        for kind in _PARTS
+        for at, then in pairwise(_positions(terms, kind))
+        if "correction" in _kinds(terms[at:then]) and _JOINERS.isdisjoint(_kinds(terms[at:then]))
+    }
+    return [term for at, term in enumerate(terms) if at not in taken_back]
 
 
 def _misplaced(terms: Sequence[Term]) -> Iterator[int]:

@@ -10,17 +10,20 @@ from agent.planner.grammar.rules import RANKING, Rule, apply, becomes, keep
 from agent.planner.grammar.years import year_rules
 from agent.planner.vocabulary import Term
 
+_OBJECTS = {(kind, "aside") for kind in ("with", "in", "of", "spend")}
+_OBJECTS |= {("with", "filler"), ("aside", "spend")}
 _PART = "STAGE|FUNCTION|YEAR|PLACE|PER_CAPITA|REAL|NOMINAL|TOTAL|ABSOLUTE|SHARE"
 
 
 def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
-    """The terms with fillers gone and phrases joined, after a `start` term."""
+    """The terms with fillers gone and phrases joined, and some marks that rules can test for."""
     meaningful = [Term("start"), *(term for term in terms if term.kind != "filler")]
     pairs = set(pairwise(term.kind for term in terms))
-    if pairs & {("with", "filler"), ("with", "aside"), ("in", "aside"), ("of", "aside")}:
+    if pairs & _OBJECTS:
         meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
-    if sum(term.kind == "function" for term in terms) > 1:
-        meaningful.append(Term("two_functions"))
+    for kind in ("function", "year"):
+        if sum(term.kind == kind for term in terms) > 1:
+            meaningful.append(Term(f"two_{kind}s"))
     rules = (*_ASIDES, *QUANTITIES, *year_rules(this_year), *PLACES, *_NEGATIONS, *_RANKINGS)
     return apply(rules, meaningful)
 
@@ -43,8 +46,11 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
 
 _ASIDES = (
     Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
+    Rule("SPEND ASIDE", becomes("unplaced"), "function"),  # "gasto necessário"
     Rule("WITH|IN ASIDE of? FUNCTION", lambda a, aside, b: [a, aside._replace(kind="unplaced"), b]),
     Rule("per ASIDE", becomes("unsupported", "denominator"), unless="per_capita person"),
+    # With no verb of spending, one beside the town may be the question's: "quanto Natal pediu?"
+    Rule("PLACE ASIDE", becomes("unplaced"), unless="spend invest stage population"),
     Rule("aside", keep),
 )
 _NEGATIONS = (
@@ -64,9 +70,11 @@ _RANKINGS = (
     Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
     Rule("who TOWNS|CAPITALS|AREAS", keep),
+    Rule("LAST", becomes("least", "many"), "capitals towns"),
     Rule("RANK|MOST|LEAST|WHO of? NUMBER", _limit),
     Rule("NUMBER TOWNS|CAPITALS|AREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
     Rule("number TOWNS|CAPITALS|YEARS", keep, "place", unless=RANKING),
     Rule("ORDINAL", partial(_limit, None), "most least rank position"),
     Rule("above|below PLACE", lambda place: [Term("versus"), place]),
+    Rule("PLACE MOST PLACE", lambda one, most, other: [one, most, Term("versus"), other]),
 )

@@ -56,6 +56,7 @@ QUANTITIES = (
     Rule("SCALE", becomes("number")),
     Rule("per NUMBER", becomes("unsupported", "denominator")),
     Rule("per UNKNOWN", becomes("unsupported", "denominator"), "place"),
+    Rule("PER|BY count POPULATION", keep),
     Rule("per|by|slash PERSON|POPULATION", becomes("per_capita")),
     Rule("between|of|from NUMBER and|to|until|dash NUMBER of? population", _band),
     Rule("population of? between|from? NUMBER and|to|until|dash NUMBER of? population?", _band),

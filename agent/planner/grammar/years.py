@@ -72,6 +72,9 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("of YEAR AND YEAR", keep),
         Rule("in|to|with|for|by|comma|dash real|prices of YEAR", becomes("base")),
         Rule("real|base prices? to|for|until prices? of? YEAR money?", becomes("base")),
+        Rule(
+            "base stop? YEAR", keep, unless="real two_years"
+        ),  # in a formal request, the ano-base is the year
         Rule("base of|stop? YEAR", becomes("base")),
         Rule("real|comma|dash YEAR money", becomes("base")),
         Rule("YEAR prices of? YEAR", becomes("base")),

@@ -101,9 +101,11 @@ async def test_a_ranking_or_series_has_bars_in_proportion(lab, question):
         ("desde 2022", [2022, 2023, 2024]),
         ("de 2023 até o ano passado", [2023, 2024]),
         ("em dois mil e vinte e um", [2021]),
+        ("em 2024, ou melhor, 2023", [2023]),
+        ("ano-base 2022", [2022]),
     ],
 )
-async def test_relative_years_count_from_today(lab, when, years):
+async def test_other_ways_to_give_a_year(lab, when, years):
     outcome = await lab.ask(f"gasto de Natal em saúde {when}")
     assert [figure["year"] for figure in outcome.figures] == years
 
@@ -124,6 +126,9 @@ async def test_relative_years_count_from_today(lab, when, years):
         ("Natal saúde 2020/2024", "needs_clarification", "Não entendi"),
         ("Natal saúde 2020 em termos reais", "needs_clarification", "Em valores de que ano?"),
         ("quanto Natal não gastou em saúde em 2024", "needs_clarification", '"não"'),
+        ("Natal research spending 2024", "needs_clarification", "On which function"),
+        ("quanto Natal pediu em saúde em 2024", "needs_clarification", '"pediu"'),
+        ("quanto Natal precisa gastar em saúde em 2024", "unsupported", "precisa gastar"),
         ("gasto de Natal com ajuda em 2024", "needs_clarification", "Em qual função"),
         ("Natal health administration spending in 2024", "needs_clarification", "administration"),
         (
