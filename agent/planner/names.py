@@ -112,8 +112,18 @@ class Names:
         size = len(self._name(guess).split())
         candidates = refusal.data.get("candidates", ()) if refusal else ()
         is_near_miss = any(len(town["name"].split()) >= size for town in candidates)
-        opens_name = any(term.kind == "filler" and term.text.istitle() for term in others)
-        return size > 1 and (is_near_miss or opens_name)
+        return size > 1 and (is_near_miss or any(self._may_be_name(at, guess) for at in rest))
+
+    def _may_be_name(self, at: int, guess: Span) -> bool:
+        """Only letter case can set small talk apart: the data may just lack Rio Claro."""
+        term = self._terms[at]
+        if term.kind == "word" and at > guess[0] and self._terms[at - 1].kind == "of":
+            return True  # Fortaleza dos Valos has no slip for "valor"
+        is_loose = at in self._asides or term.kind == "country"
+        if not (is_loose or term.kind == "filler"):
+            return False
+        name = self._name(guess)
+        return is_loose if name.islower() or name.isupper() else term.text.istitle()
 
     def _read(
         self, names: Sequence[Span], unknown: Sequence[Span], corrections: dict[str, str]

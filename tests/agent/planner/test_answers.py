@@ -201,7 +201,7 @@ async def test_without_the_skill_or_a_tool_there_is_no_figure(lab):
 
 
 async def test_a_range_of_years_needs_no_analysis_server_and_a_ranking_does(lab):
-    del lab.skills["brazilian-gov-analysis"]
+    lab.absent_tools = set(lab.skills["brazilian-gov-analysis"].allowed_tools)
     assert len((await lab.ask("Natal saúde de 2020 a 2024")).figures) == 5
     assert (await lab.ask("top 3 capitais em saúde em 2024")).status == "error"
 

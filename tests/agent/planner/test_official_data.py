@@ -1,5 +1,6 @@
 """Every municipality's name, and every function, on the official files."""
 
+import json
 import os
 
 import pytest
@@ -9,6 +10,7 @@ from agent.planner.joins import settle
 from agent.planner.names import Names
 from agent.planner.vocabulary import find_terms, language_of, split_words, tidy
 from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
+from internal_api.sources.demo import DEMO_FILE
 from internal_api.sources.official.importer import import_files
 from tests.support.planning import planning
 from tests.support.processes import LAB_QUESTION, official_data
@@ -85,6 +87,18 @@ async def test_the_longest_name_wins_and_a_near_miss_is_asked_about(lab, asked, 
     outcome = await lab.ask(f"população de {asked} em 2024")
     lines = outcome.text.splitlines()
     assert [line.partition(":")[0] for line in lines if "habitantes" in line] == found
+
+
+async def test_a_town_that_the_demo_lacks_never_gets_the_figure_of_one_inside_its_name():
+    held = json.loads(DEMO_FILE.read_text(encoding="utf-8"))["municipalities"]
+    short = {label.partition("/")[0] for label in held} | {"Rio"}
+    names = {town["nome"] for town in reference("municipios")} - short
+    longer = sorted(name for name in names if any(f" {part} " in f" {name} " for part in short))
+    assert len(longer) > 100
+    async with planning("demo") as demo:
+        for name in [*longer, *map(str.lower, longer)]:
+            outcome = await demo.ask(f"gasto de {name} em educação em 2023")
+            assert outcome.keys == [], (name, outcome.text)
 
 
 async def test_an_ordinary_word_is_not_a_second_town(lab):
