@@ -71,14 +71,20 @@ query-docker: up-docker ## Ask through Docker Compose
 down-docker: ## Stop the containers
 	docker compose --profile "*" down
 
-# --inexact keeps the extras that you added.
+# --inexact keeps the extras that you added. Under an ASCII locale, Python 3.11 cannot start if
+# a .pth file holds an accent: so uv runs under UTF-8, and the path that it wrote becomes relative.
+define sync
+@LC_ALL=C.UTF-8 "$$UV" sync --quiet --frozen --inexact $(1)
+@for file in .venv/lib/*/site-packages/*govlab.pth; do rm "$$file"; echo ../../../.. >"$$file"; done
+endef
+
 $(INSTALLED): pyproject.toml uv.lock
 	@command -v "$$UV" >/dev/null || sh scripts/get-uv.sh .tools >&2
 	@echo "Installing govlab into .venv" >&2
-	@"$$UV" sync --quiet --frozen --inexact --no-dev
+	$(call sync,--no-dev)
 	@sh scripts/get-ripgrep.sh $(BIN) >&2 || true
 	@touch $@
 
 $(INSTALLED_FOR_DEVELOPMENT): $(INSTALLED)
-	@"$$UV" sync --quiet --frozen --inexact --all-extras
+	$(call sync,--all-extras)
 	@touch $@

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import venv
 import zipfile
 
 from tests.support.processes import REPO
@@ -32,6 +33,19 @@ def test_a_question_reaches_the_program_as_text(tmp_path):
     done = make(tmp_path, "-o", ".venv/.installed", "query", f"Q={question}")
     assert done.stdout == f"ask|--|{question}|"
     assert {path.name for path in tmp_path.iterdir()} == {"Makefile", ".venv"}
+
+
+def test_an_install_under_an_accented_path_starts_in_an_ascii_locale(tmp_path):
+    clone = tmp_path / "lição um"
+    venv.create(clone / ".venv")
+    shutil.copy(REPO / "Makefile", clone)
+    for name in ("pyproject.toml", "uv.lock", "learner.py"):
+        (clone / name).touch()
+    packages = next(clone.glob(".venv/lib/*/site-packages"))
+    (packages / "_editable_impl_govlab.pth").write_text(str(clone), encoding="utf-8")
+    make(clone, "install", "UV=true")
+    command = [clone / ".venv/bin/python", "-I", "-c", "import learner"]
+    subprocess.run(command, env={"LC_ALL": "C"}, timeout=60, check=True)
 
 
 def test_the_wheel_carries_the_skill_the_configuration_and_the_data(tmp_path):
