@@ -2,8 +2,10 @@
 
 import asyncio
 import random
+import re
+from dataclasses import replace
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 
 from agent.graph import CallModel, Middleware, ModelRequest, wants_tools
 from agent.tracing.record import step
@@ -12,6 +14,8 @@ from govlab_common.errors import GovlabError
 ATTEMPTS = 3
 MAX_WAIT_SECONDS = 30
 _MAX_DETAIL = 300
+# Some servers leave a reasoning model's scratch work in its reply.
+_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
 
 
 class ProviderMiddleware(Middleware):
@@ -25,6 +29,9 @@ class ProviderMiddleware(Middleware):
             except _Fault as fault:
                 if not fault.passing or fault.retry_after > MAX_WAIT_SECONDS:
                     raise
+                if fault.advice:
+                    advised = [*request.messages, HumanMessage(fault.advice)]
+                    request = replace(request, messages=advised)
                 seconds = fault.retry_after + random.uniform(0.1, 0.3) * attempt
                 with step(f"wait {seconds:.1f} s", inputs={"cause": fault.cause}):
                     await asyncio.sleep(seconds)
@@ -37,6 +44,8 @@ class ProviderMiddleware(Middleware):
             raise
         except Exception as error:
             raise self._explain(error) from error
+        if isinstance(reply.content, str):
+            reply.content = _THOUGHTS.sub("", reply.content)
         if not wants_tools(reply) and not reply.text.strip():
             raise _Fault(f"The model {self._name} gave an empty reply.", "Try another model.")
         return reply
@@ -60,6 +69,11 @@ class ProviderMiddleware(Middleware):
         if isinstance(status, int):
             remedy = "Try again later, or use another model, one that can call tools."
             return _Fault(cause, remedy, passing=status >= 500)
+        if isinstance(error, ValueError) and "tool_calls." in detail:
+            # The client refuses the whole reply, so there is no call to answer with an error.
+            cause = f"The model {self._name} sent tool arguments that are not a JSON object."
+            advice = "Your tool call failed: its arguments must be one JSON object. Call it again."
+            return _Fault(cause, "Try another model.", advice=advice)
         if isinstance(error, TypeError | LookupError | AttributeError | ValueError):
             cause = f"The model {self._name} gave an empty or malformed reply: {detail}"
             return _Fault(cause, "Check the base URL, or try another model.")
@@ -68,10 +82,13 @@ class ProviderMiddleware(Middleware):
 
 
 class _Fault(GovlabError):
-    def __init__(self, cause: str, remedy: str, passing: bool = True, wait: float = 0) -> None:
+    def __init__(
+        self, cause: str, remedy: str, passing: bool = True, wait: float = 0, advice: str = ""
+    ) -> None:
         super().__init__(cause, remedy)
         self.passing = passing
         self.retry_after = wait
+        self.advice = advice  # for the model, with the next attempt
 
 
 def retry_after(error: Exception) -> float:

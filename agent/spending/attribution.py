@@ -27,11 +27,13 @@ _CLAUSE_BREAKS = [
     for pattern in (
         r";|[|│]|  ",
         r"\b(?:e|and|mas|but|enquanto|while|contra|against|versus|vs|ante|than|que)\b",
-        r"\b(?:para|to)\b|,",
+        r"\b(?:para|to)\b|[,→]",
         r"[():=÷—–]",
     )
 ]
 _IN_ORDER = "respectiv"
+_LIST_SEPARATOR = re.compile(r"[ *]*(?:,? (?:e|and|para|to|contra|against|vs\.?) |[,/→])[ *]*")
+_OFFER = re.compile(r"\b(?:posso|quer|quiser|deseja|gostaria|i can|would you|let me know)\b")
 _SOURCE_LINE = re.compile(r"\W*(?:fontes?|sources?|popula\w+)\b")
 # An answer moves between these freely, so another sentence's figure does not lend its own.
 _LOOSE = ("stage", "function")
@@ -58,12 +60,17 @@ class Layout:
         self._clauses = {span: self._split(span) for span in pairwise(self._breaks)}
         self._column_headings = dict(self._columns())
         self._lenders = _by_dimension(m for m in mentions if not self._is_in_source_line(m))
-        self._remarks = _by_dimension(
-            m for m in mentions if not _within(figures, self._sentence_at(m.start))
-        )
+        self._remarks = _by_dimension(m for m in mentions if self._is_in_remark(m))
 
     def sentence(self, figure: Number) -> str:
         return self._text[slice(*self._sentence_at(figure.start))]
+
+    def clause(self, figure: Number) -> str:
+        clauses, position = self._place(figure)
+        return self._text[slice(*clauses[position])]
+
+    def heading(self, figure: Number) -> str:
+        return self._text[slice(*self._column_headings.get(figure.start, (0, 0)))]
 
     def in_clause(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         clauses, position = self._place(figure)
@@ -77,10 +84,12 @@ class Layout:
         mentions, asked = self._mentions[dimension], self._asked[dimension]
         sentence = self._sentence_at(figure.start)
         clauses, position = self._place(figure)
+        listed = _within(mentions, sentence)
         if self._text.find(_IN_ORDER, *sentence) >= 0:
-            listed = _within(mentions, sentence)
             yield [listed[position]] if len(listed) == len(clauses) else listed
-        yield _within(mentions, clauses[position])
+        if len(listed) == len(clauses) > 1 and self._is_bare_list(sentence):
+            yield [listed[position]]
+        yield from self._beside(mentions, clauses, position)
         yield _within(mentions, self._column_headings.get(figure.start, (0, 0)))
         yield from (_within(mentions, clause) for clause in reversed(clauses[:position]))
         if dimension != "stage":
@@ -92,6 +101,31 @@ class Layout:
             is_loose = dimension in _LOOSE and _within(self._figures, nearest)
             yield [*above, *asked] if is_loose else _within(above, nearest)
         yield [*_within(self._remarks[dimension], (sentence[1], len(self._text))), *asked]
+
+    def _beside(
+        self, mentions: Sequence[Mention], clauses: Sequence[Span], position: int
+    ) -> Iterator[Sequence[Mention]]:
+        """Its clause. In "X (Y) em Recife", both figures share the words outside the brackets."""
+        own = clauses[position]
+        if position and (close := self._end_of_aside(own)):
+            yield _within(mentions, (own[0], close))
+            yield _within(mentions, (clauses[position - 1][0], own[1]))
+        yield _within(mentions, own)
+        for following in clauses[position + 1 : position + 2]:
+            if close := self._end_of_aside(following):
+                yield _within(mentions, (close, following[1]))
+
+    def _end_of_aside(self, clause: Span) -> int:
+        return self._text.find(")", *clause) + 1 if self._text.startswith("(", clause[0]) else 0
+
+    def _is_bare_list(self, sentence: Span) -> bool:
+        gaps = ((a.end, b.start) for a, b in pairwise(_within(self._figures, sentence)))
+        return all(_LIST_SEPARATOR.fullmatch(self._text, *gap) for gap in gaps)
+
+    def _is_in_remark(self, mention: Mention) -> bool:
+        """A sentence with no figure speaks of those above it, unless it offers others."""
+        sentence = self._sentence_at(mention.start)
+        return not _within(self._figures, sentence) and not _OFFER.search(self._text, *sentence)
 
     def _is_in_source_line(self, mention: Mention) -> bool:
         return bool(_SOURCE_LINE.match(self._text, self._sentence_at(mention.start)[0]))

@@ -15,12 +15,21 @@ from agent.spending.facts import ToolResult
 from agent.spending.figures import Figure, FigureKey, Figures, key_of
 from agent.spending.grounding import check_answer
 from agent.spending.numbers import PER_PERSON, written
-from agent.spending.vocabulary import DEFAULT_STAGE, STAGE_WORDS, STAGES
+from agent.spending.vocabulary import (
+    DEFAULT_STAGE,
+    FUNCTION_WORDS,
+    FUNCTIONS,
+    STAGE_WORDS,
+    STAGES,
+    labels_in,
+)
 from agent.spending.words import fold, is_english
 
 Status = Literal["answered", "needs_clarification", "no_data", "unsupported", "error"]
 
 _MAX_LISTED = 40
+# A list in a question may name a function by a word that the vocabulary lacks.
+_MAY_NAME_MORE = re.compile(r"\b(?:e|and|vs|versus|ou|or)\b")
 _WORDING = {
     "withheld": (
         "A resposta do modelo foi retida: trazia um número que as ferramentas não sustentam. "
@@ -69,7 +78,7 @@ def conclude(turn: Sequence[AnyMessage]) -> Conclusion:
     question, reply, results = turn[0].text, turn[-1], tool_results(turn)
     figures = Figures(results)
     if reply.response_metadata.get(WITHHELD):
-        return _withheld(question, results, figures)
+        return _withheld(question, figures)
     if declared := reply.response_metadata.get("govlab"):
         wanted = (
             (
@@ -92,13 +101,8 @@ def _from_free_text(
     if any(fact.kind == "percent" for fact in spending):
         spending = [fact for fact in spending if fact.function != "total"]
     per_capita = {key_of(fact) for fact in spending if fact.kind == "per_capita"}
-    # An answer gives the other stages too: the figure is for the one asked for, or given first.
-    stages = _stages_asked(question)
-    chosen: dict[FigureKey, FigureKey] = {}
-    for key in map(key_of, spending):
-        if not stages or key.stage in stages:
-            chosen.setdefault(key if stages else key._replace(stage=None), key)
-    selected = figures.select((key, key in per_capita) for key in chosen.values())
+    keys = _as_asked(question, list(dict.fromkeys(map(key_of, spending))))
+    selected = figures.select((key, key in per_capita) for key in keys)
     is_demo = any(fact.source == "demo" for fact in facts)
     return Conclusion("answered", _with_source(text, question, selected, is_demo), selected)
 
@@ -116,12 +120,9 @@ def _status_without_figure(text: str, results: Sequence[ToolResult], figures: Fi
     return "needs_clarification" if "?" in text else "unsupported"
 
 
-def _withheld(question: str, results: Sequence[ToolResult], figures: Figures) -> Conclusion:
+def _withheld(question: str, figures: Figures) -> Conclusion:
     english = is_english(question)
-    stages = _stages_asked(question) or {DEFAULT_STAGE}
-    keys = [key for key in figures.available() if key.stage in (None, *stages)]
-    if not any(result.arguments.get("function") in (None, "total") for result in results[:1]):
-        keys = [key for key in keys if key.function != "total"]
+    keys = _as_asked(question, figures.available())
     per_capita = bool(PER_PERSON.search(fold(question)))
     selected = figures.select((key, per_capita) for key in keys[:_MAX_LISTED])
     lines = [_WORDING["withheld"][english]]
@@ -145,9 +146,17 @@ def _line(figure: Figure, english: bool) -> str:
     return line
 
 
-def _stages_asked(question: str) -> set[str]:
-    named = STAGE_WORDS.finditer(fold(question))
-    return {list(STAGES)[(match.lastindex or 1) - 1] for match in named}
+def _as_asked(question: str, keys: list[FigureKey]) -> list[FigureKey]:
+    """Answers and tools give other stages and functions too: keep those that were asked for."""
+    asked = fold(question)
+    stages = labels_in(asked, STAGE_WORDS, STAGES) or {DEFAULT_STAGE}
+    keys = [key for key in keys if key.stage in (None, *stages)] or keys
+    functions = labels_in(asked, FUNCTION_WORDS, FUNCTIONS)
+    named = [key for key in keys if str(key.function)[:2] in functions]
+    if named and not _MAY_NAME_MORE.search(asked):
+        return named
+    parts = [key for key in keys if key.function != "total"]
+    return keys if "total" in asked or not named else parts
 
 
 def _with_source(text: str, question: str, figures: Sequence[Figure], is_demo: bool) -> str:

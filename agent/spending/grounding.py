@@ -10,6 +10,7 @@ from agent.spending.attribution import Layout
 from agent.spending.facts import Fact, ToolResult, collect_facts, texts_in
 from agent.spending.mentions import Dimension, find_mentions, is_year
 from agent.spending.numbers import PER_PERSON, Number, Unit, figures_in_words, find_numbers
+from agent.spending.vocabulary import DEFAULT_STAGE
 from agent.spending.words import fold
 
 MAX_ANSWER_CHARACTERS = 100_000
@@ -28,6 +29,16 @@ _KINDS_FOR: dict[Unit, set[str]] = {
 _REAL_TERMS = re.compile(r"ipca|infla|corrigid|precos de|reais de|termos reais|\breal\b|prices")
 _WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
 _NUMERAL = re.compile(r"\d+(?:[.,]\d+)*%?")
+_MONTH = (
+    "(?:janeiro|fevereiro|marco|abril|maio|junho|julho|agosto|setembro|outubro|novembro|dezembro"
+    "|january|february|march|april|may|june|july|august|september|october|november|december)"
+)
+_DATE_OR_LAW = re.compile(
+    rf"""\b(?: \d\d?[º°]?\ de\ {_MONTH} | {_MONTH}\ \d\d?(?:st|nd|rd|th)?\b(?![.,]\d)
+             | [0-3]\d/[01]\d(?=/\d{{4}}\b) | 12\ (?:meses|months)
+             | (?:lei|lei\ complementar|lc|law|art\.|artigo)\ (?:n[º°.]+\ ?)?\d[\d./]* )""",
+    re.VERBOSE,
+)
 _IDENTIFIER = re.compile(
     r"https?://\S+|[^\W\d][\w./-]*|\b\d\d\.\d{3}\b|\b\d+(?:[-/:]\d+)+|\b\d+[a-z]\w*"
 )
@@ -94,7 +105,9 @@ class _Check:
             *(re.findall(r"[a-z]+", fold(town.name)) for town in towns),
             re.findall(r"[a-z]+", self._question),
         )
-        numbers = list(find_numbers(text))
+        self._has_default_stage = any(fact.stage == DEFAULT_STAGE for fact in facts)
+        cited = {at for match in _DATE_OR_LAW.finditer(self._text) for at in range(*match.span())}
+        numbers = [number for number in find_numbers(text) if number.start not in cited]
         self._identifiers = {
             at: match[0].rstrip("./-")
             for match in _IDENTIFIER.finditer(self._text)
@@ -103,6 +116,7 @@ class _Check:
         self.figures = [number for number in numbers if self._is_figure(number)]
         asked = find_mentions(question, find_numbers(question), towns, words)
         self._layout = Layout(text, self.figures, find_mentions(text, numbers, towns, words), asked)
+        self.figures = [figure.under(self._layout.heading(figure)) for figure in self.figures]
 
     def facts_for(self, figure: Number) -> Iterator[Fact]:
         for reading in figure.readings:
@@ -116,6 +130,8 @@ class _Check:
     def faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         """How the way that the figure is stated differs from what the fact is."""
         if fact.kind == "count":
+            if figure.unit == "people" and "population" not in fact.key:
+                yield "not a population"
             return
         if fact.town:
             yield from self._differs(figure, "town", {fact.town}, fact.town.name)
@@ -131,11 +147,15 @@ class _Check:
             yield from self._differs(figure, "year", {fact.year}, fact.year)
         if fact.stage:
             yield from self._differs(figure, "stage", {fact.stage}, fact.stage)
+            if self._passes_for_default_stage(figure, fact):
+                yield f"{fact.stage}, not {DEFAULT_STAGE}, and the answer does not say so"
         if fact.function and not self._is_called_total(figure, fact):
             code = fact.function.partition(".")[0]
             yield from self._differs(figure, "function", {code}, f"function {fact.function}")
         if fact.kind == "per_capita" and not self._is_called_per_person(figure):
             yield "per inhabitant, and the answer does not say so"
+        if fact.kind == "amount" and PER_PERSON.search(self._layout.heading(figure)):
+            yield "a total, in a column of figures per inhabitant"
         if fact.is_real_terms and not _REAL_TERMS.search(self._text):
             yield "corrected for inflation, and the answer does not say so"
         if fact.key == "median" and "median" not in self._layout.sentence(figure):
@@ -149,8 +169,13 @@ class _Check:
             yield f"for {truth}, not for {stated[0].text}"
 
     def _is_called_per_person(self, figure: Number) -> bool:
-        sentence = self._layout.sentence(figure)
-        return bool(PER_PERSON.search(sentence)) if "total" in sentence else self._says_per_person
+        if "total" in self._layout.clause(figure):
+            return bool(PER_PERSON.search(self._layout.sentence(figure)))
+        return self._says_per_person
+
+    def _passes_for_default_stage(self, figure: Number, fact: Fact) -> bool:
+        is_other = self._has_default_stage and fact.stage != DEFAULT_STAGE
+        return is_other and not self._layout.stated(figure, "stage")
 
     def _is_called_total(self, figure: Number, fact: Fact) -> bool:
         return (

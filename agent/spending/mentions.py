@@ -8,9 +8,12 @@ from typing import Literal
 from agent.spending.facts import Town
 from agent.spending.numbers import YEAR, Number
 from agent.spending.vocabulary import (
+    CAPITALS,
     FUNCTION_WORDS,
     FUNCTIONS,
+    NICKNAMES,
     ORDINARY_WORDS,
+    REGIONS,
     STAGE_WORDS,
     STAGES,
 )
@@ -20,13 +23,15 @@ Dimension = Literal["town", "year", "population_year", "stage", "function"]
 
 _CAPITALISED = r"[A-ZÀ-Ý](?:[a-zà-ÿ]+|[A-ZÀ-Ý]{3,})"
 _MORE_NAME = rf"(?:[ -](?:d[aeo]s? |d['’])?{_CAPITALISED})"
-_NAME = re.compile(_CAPITALISED + _MORE_NAME + "*")
+_NAME = re.compile(rf"(?!(?:Em|No|Na|In|Para|For|The)\b){_CAPITALISED}{_MORE_NAME}*")
 _LONGER_NAME = re.compile(_MORE_NAME + "+")
 _UF = re.compile(r"(?:/| ?- ?| \(|, )([A-Z]{2})\b")
 _BEFORE_TOWN = re.compile(r"\b(?:de|em|para|por|in|of|for|by)[ *]+$", re.IGNORECASE)
-_AFTER_TOWN = re.compile(
-    r"\**(?:/[A-Z]{2}| \([A-Z]{2}\)|['’]s\b| (?:\w+(?:ou|iu)|te(?:m|ve)|tinha|spent|paid|ha[sd])\b)"
+_SPENDS = re.compile(
+    r"\**(?:, (?:em|in) \d{4},)? "
+    r"(?:\w+(?:ou|iu)|gasta|investe|te(?:m|ve)|tinha|spen(?:t|ds)|paid|allocated|invested|ha[sd])\b"
 )
+_AFTER_TOWN = re.compile(rf"\**(?:/[A-Z]{{2}}| \([A-Z]{{2}}\)|['’]s\b)|{_SPENDS.pattern}")
 _ROW_LABEL = re.compile(r"\**(?::|\s*\|).*\d")
 _ROW_START = re.compile(r"(?:^|\n)[-*•|\d.) ]*$")
 _POPULATION_YEAR = re.compile(
@@ -78,7 +83,13 @@ def _inside_longer(label: Mention, towns: Iterable[Mention]) -> bool:
 def _known_towns(text: str, folded: str, towns: Collection[Town]) -> Iterator[Mention]:
     by_name: dict[str, set[Town]] = {}
     for town in towns:
-        for name in filter(None, {town.name, town.asked_as, str(town.ibge_code or "")}):
+        names = {
+            town.name,
+            town.asked_as,
+            NICKNAMES.get(fold(town.name)),
+            str(town.ibge_code or ""),
+        }
+        for name in filter(None, names):
             by_name.setdefault(fold(name).replace("-", " "), set()).add(town)
     folded = folded.replace("-", " ")
     present = sorted((name for name in by_name if name in folded), key=len, reverse=True)
@@ -100,11 +111,19 @@ def _other_towns(text: str, taken: list[Mention], tool_words: Collection[str]) -
     lists_towns = not towns or any(_labels_row(text, town.start, town.end) for town in towns)
     for match in _NAME.finditer(text):
         start, end = match.span()
-        if covered.intersection(range(start, end)) or _is_ordinary(match[0], tool_words):
+        if covered.intersection(range(start, end)):
             continue
-        before = text[max(0, start - 12) : start]
-        starts_row = lists_towns and _labels_row(text, start, end)
-        if starts_row or _BEFORE_TOWN.search(before) or _AFTER_TOWN.match(text, end):
+        if CAPITALS.fullmatch(fold(match[0])):
+            is_place = True
+        elif REGIONS.fullmatch(fold(match[0])):
+            is_place = bool(_SPENDS.match(text, end))
+        else:
+            is_place = not _is_ordinary(match[0], tool_words) and bool(
+                (lists_towns and _labels_row(text, start, end))
+                or _BEFORE_TOWN.search(text[max(0, start - 12) : start])
+                or _AFTER_TOWN.match(text, end)
+            )
+        if is_place:
             yield Mention("town", start, end, frozenset(), match[0])
 
 
@@ -114,7 +133,9 @@ def _labels_row(text: str, start: int, end: int) -> bool:
 
 def _is_ordinary(name: str, tool_words: Collection[str]) -> bool:
     words = re.findall(r"[a-z]+", FUNCTION_WORDS.sub("", fold(name)))
-    return all(word in ORDINARY_WORDS or word in tool_words for word in words)
+    return bool(REGIONS.fullmatch(fold(name).strip(" -"))) or all(
+        word in ORDINARY_WORDS or word in tool_words for word in words
+    )
 
 
 def _year(folded: str, number: Number) -> Mention | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -17,21 +17,27 @@ _SCALES = {
     9: "bilhao|bilhoes|billions?|bi|bn|b",
     12: "trilhao|trilhoes|trillions?|tri",
 }
+_HEADING_SCALE = re.compile(rf"(?:\$|brl|\(|\bem|\bin) ?({'|'.join(_SCALES.values())})\b")
 YEAR = re.compile(r"(?:19[89]|20\d)\d")
 _SPENT = re.compile(r"(?:ou|aram|spent|paid|was|foi|(?:foi|e|gasto) de) $")
 _PERSON = r"(?:habitante|hab|capita|pessoa|morador|cidadao|inhabitant|person|resident|head)"
 PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _-]|/ ?){_PERSON}\b")
+# "O gasto per capita de Recife em 2024 foi de": what follows is per inhabitant.
+_SAME_SUBJECT = r"(?:, em \d{4},|(?!total|popula|calcul|divid)[^\n$,.;:|])*"
 _PER_PERSON_IS = re.compile(
-    rf"(?:^|\n|[.;] )[^\n$]*{PER_PERSON.pattern}[ *]*(?::|foi(?: de)?|e de|was|is)[ *]+$"
+    rf"(?:^|\n|[.;,] ){_SAME_SUBJECT}{PER_PERSON.pattern}"
+    rf"(?:[ *]*:|{_SAME_SUBJECT} (?P<verb>foi(?: de)?|e de|was|is))[ *]+$"
 )
-_DIVIDED = re.compile(r"[ *]*(?:[/÷]|divid)")
+_DIVIDED = re.compile(r"[ *]*(?:\([^()]*\) )?(?:[/÷]|divid)")
+_MONTHLY = re.compile(r"\b(?:mensal|diario)(?: foi)? de[ *]+$")
 _NUMBER = re.compile(
     rf"""(?P<hedge>(?: (?P<above>mais\ de|acima\ de|more\ than|over|above)
                      | (?P<below>menos\ de|abaixo\ de|quase|less\ than|under|almost|nearly)
-                     | cerca\ de|aproximadamente|em\ torno\ de|perto\ de|about|around
+                     | cerca\ de|\buns|aproximadamente|em\ torno\ de|perto\ de|about|around
                      | approximately|roughly|~|≈ )[ *]*)?
-        (?: (?P<money>r\$|brl)[ *]* | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
-        -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:[.,]\d+)*)
+        (?: (?P<money>r\\?\$|brl)(?:[ *~]|\\[, ])*
+          | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
+        -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:(?:[.,]|\{{[.,]\}})\d+)*)
         (?:\ ?(?P<scale>{"|".join(_SCALES.values())})\b)?
         (?: (?P<rank>\.?[ºª°]|(?:st|nd|rd|th)\b)
           | (?P<percent>\ ?%|\ por\ cento|\ per\ ?cent) )?""",
@@ -43,11 +49,14 @@ _FOLLOWING = re.compile(
           | (?P<times>vez(?:es)?\b|times\b|x\b|×)
           | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
         [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) [ *]* )?
-        (?P<other>(?:por\ |per\ |ao\ |a\ |/)(?:mes|dia|aluno|month|day|student)\b)?""",
+        (?P<other>(?: (?:por\ |per\ |ao\ |a\ |/)
+                      (?:mes|dia|aluno|familia|paciente|month|day|student|household|patient)
+                    | mensais|mensalmente|monthly )\b)?""",
     re.VERBOSE,
 )
 _IN_WORDS = re.compile(
-    r"""\b(?: um|dois|duas|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta|\w+enta|cem|meio
+    r"""\b(?: zero|um|dois|duas|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta
+            | \w+enta|cem|meio
             | (?:duz|trez|\w+c)ent[oa]s|quinhent[oa]s|one|two|three|four|five|six|seven|eight|nine
             | ten|\w+ty|hundred|half\ a|(?<![\d.,]\ )(?<!\d)(?:mil|thousand) )
         \ (?:reais|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)
@@ -69,6 +78,13 @@ class Number:
     @property
     def is_plain_integer(self) -> bool:
         return self.unit == "none" and self.text.isdigit()
+
+    def under(self, heading: str) -> "Number":
+        """As it reads in a column with this folded heading, such as "total (r$ milhoes)"."""
+        scale = _HEADING_SCALE.search(heading)
+        if not scale or not self.text.endswith(self.digits):
+            return self
+        return replace(self, readings=tuple(n.scaleb(_power(scale[1])) for n in self.readings))
 
     def stands_for(self, value: Decimal) -> bool:
         """Whether this is `value`, exact or honestly rounded."""
@@ -123,7 +139,8 @@ def _about(hedge: str | None) -> Literal["", "about"]:
 
 
 def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
-    if number["foreign"] or following["foreign"] or following["other"]:
+    before = number.string[max(0, number.start() - 160) : number.start()]
+    if number["foreign"] or following["foreign"] or following["other"] or _MONTHLY.search(before):
         return "other"
     if number["rank"]:
         return "rank"
@@ -131,19 +148,20 @@ def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
         return "percent"
     if following["times"]:
         return "times"
-    before = number.string[max(0, number.start() - 60) : number.start()]
+    is_divided = _DIVIDED.match(number.string, following.end())
+    announced = None if is_divided else _PER_PERSON_IS.search(before)
     if number["money"] or following["money"]:
-        is_divided = _DIVIDED.match(number.string, following.end())
-        announced = _PER_PERSON_IS.search(before) and not is_divided
         return "per_capita" if following["per_person"] or announced else "money"
     if following["per_person"]:
         # "Em 2024 por habitante" holds a year, and "gastou 2024 por habitante" a figure.
         return "none" if YEAR.fullmatch(number[0]) and not _SPENT.search(before) else "per_capita"
-    return "people" if following["people"] else "none"
+    if following["people"]:
+        return "people"
+    return "per_capita" if announced and announced["verb"] in ("foi de", "e de") else "none"
 
 
 def _readings(digits: str, scale: str | None, decimal_mark: str) -> tuple[Decimal, ...]:
-    digits = re.sub(r"\s", "", digits)
+    digits = re.sub(r"[\s{}]", "", digits)
     if len(digits) > 40:
         return ()
     if scale and len(scale) > 2:
@@ -157,5 +175,8 @@ def _readings(digits: str, scale: str | None, decimal_mark: str) -> tuple[Decima
     if len(readings) == 2:
         # 576.361 may be a whole number in any language, but a fraction only in the text's own.
         readings = {marks[decimal_mark]} if scale else {marks[decimal_mark], max(readings)}
-    power = next((n for n, words in _SCALES.items() if scale and re.fullmatch(words, scale)), 0)
-    return tuple(reading.scaleb(power) for reading in sorted(readings))
+    return tuple(reading.scaleb(_power(scale)) for reading in sorted(readings))
+
+
+def _power(scale: str | None) -> int:
+    return next((n for n, words in _SCALES.items() if scale and re.fullmatch(words, scale)), 0)

@@ -14,7 +14,7 @@ FUNCTIONS = {
     "01": "legislativa|legislative",
     "02": "judiciaria|judiciary",
     "03": "essencial a justica|essential to justice",
-    "04": "administracao|administration",
+    "04": "administracao(?! municipal| publica)|(?<!city )(?<!municipal )administration",
     "05": "defesa nacional|national defen[cs]e",
     "06": "seguranca publica|seguranca|public (?:safety|security)",
     "07": "relacoes exteriores|foreign (?:affairs|relations)",
@@ -44,16 +44,31 @@ FUNCTIONS = {
 ORDINARY_WORDS = frozenset(
     """a o as os de do da dos das e em no na the in of and r brl ela ele it this that isso esse este
     essa esta cada each cidade city municipio municipality prefeitura capital capitais governo
-    brasil brazil ibge ipca siconfi finbra dca stn secretaria tesouro nacional treasury national
+    ibge ipca siconfi finbra dca stn secretaria tesouro nacional treasury national
     banco central censo census anexo annex fonte source nota note total valor valores amount gasto
     gastos despesa despesas spending populacao population habitante habitantes per por capita
     mediana median funcao function estagio stage ano year resposta answer resultado result calculo
     reais real nominal demo dados data estimativa estimate resumo summary media atencao obs
     item conclusao conclusion calculation portanto logo detalhes details observacao outros other
-    acre alagoas amapa amazonas bahia ceara espirito santo goias maranhao mato grosso sul minas
-    gerais para paraiba parana pernambuco piaui norte rondonia roraima santa catarina sergipe
-    tocantins distrito federal""".split()  # noqa: SIM905
+    para custo cost montante investimento indicador quociente exercicio area periodo residents
+    inhabitants moradores expenditure executivo poder demonstracao laboratorio portal sistema
+    instituto declaracao relatorio orcamento budget passo step final gastou spent foi foram
+    anual annual municipal publico publica public estimated estimada diferenca difference
+    """.split()  # noqa: SIM905
 )
+# A state or the country is a wrong place for a town's figure only when it is said to spend.
+REGIONS = re.compile(
+    "acre|alagoas|amapa|amazonas|bahia|ceara|espirito santo|goias|maranhao|mato grosso( do sul)?"
+    "|minas gerais|para|paraiba|parana|pernambuco|piaui|rio grande do (sul|norte)|rondonia|roraima"
+    "|santa catarina|sergipe|tocantins|distrito federal|bra[sz]il"
+)
+# The towns that a model is likeliest to name by mistake: these count wherever they stand.
+CAPITALS = re.compile(
+    "aracaju|belem|belo horizonte|boa vista|brasilia|campo grande|cuiaba|curitiba|florianopolis"
+    "|fortaleza|goiania|joao pessoa|macapa|maceio|manaus|natal|palmas|porto alegre|porto velho"
+    "|recife|rio branco|rio de janeiro|salvador|sao luis|sao paulo|teresina|vitoria"
+)
+NICKNAMES = {"florianopolis": "floripa", "sao paulo": "sampa", "belo horizonte": "bh"}
 
 
 def alternatives(patterns: dict[str, str]) -> re.Pattern[str]:
@@ -63,6 +78,10 @@ def alternatives(patterns: dict[str, str]) -> re.Pattern[str]:
 
 STAGE_WORDS = alternatives(STAGES)
 FUNCTION_WORDS = alternatives(FUNCTIONS)
+
+
+def labels_in(folded: str, words: re.Pattern[str], labels: dict[str, str]) -> set[str]:
+    return {list(labels)[(match.lastindex or 1) - 1] for match in words.finditer(folded)}
 
 
 def function_named(name: object) -> str | None:

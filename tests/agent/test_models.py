@@ -98,6 +98,23 @@ async def test_a_figure_misstated_twice_is_withheld_and_the_tools_figures_shown(
     assert [figure["per_capita"] for figure in answer.figures] == ["991.60"]
 
 
+async def test_figures_are_those_asked_for_whatever_else_the_answer_gives(ask):
+    stages = "Saúde por habitante: empenhado, R$ 1.038,68; liquidado, R$ 991,60."
+    answer, _ = await ask(*LAB_STEPS, f"A despesa total foi de R$ 2,6 bilhões.\n{stages}")
+    assert [(f["function"], f["per_capita"]) for f in answer.figures] == [("10", "991.60")]
+
+
+async def test_a_reasoning_models_thoughts_are_neither_checked_nor_shown(ask):
+    answer, _ = await ask(*LAB_STEPS, f"<think>Talvez R$ 123.</think>\n{HONEST}")
+    assert answer.text.startswith(HONEST)
+
+
+async def test_arguments_that_are_no_object_are_told_to_the_model(ask):
+    answer, script = await ask([("divide", "[1]")], *LAB_STEPS, HONEST)
+    assert "must be one JSON object" in script.last_message(1)
+    assert answer.status == "answered"
+
+
 async def test_an_omitted_call_can_be_made_in_the_correction(ask):
     answer, _ = await ask(activate(), [budget()], HONEST, [population()], DIVIDE, HONEST)
     assert answer.status == "answered"
