@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from agent.tracing.redact import RedactingFilter, Redactor
 from govlab_common.cli import printable
 
+_REPEAT_SECONDS = 5
+
 
 class _Lines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -14,11 +16,27 @@ class _Lines(logging.Formatter):
         return printable(prefix + record.getMessage())
 
 
+class _Once(logging.Filter):
+    """Calls that are refused together would each say so. The trace keeps every one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent: dict[str, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        since = record.created - _REPEAT_SECONDS
+        self._recent = {line: at for line, at in self._recent.items() if at > since}
+        is_new = record.getMessage() not in self._recent
+        self._recent.setdefault(record.getMessage(), record.created)
+        return is_new
+
+
 @contextmanager
 def logging_to_stderr(redactor: Redactor) -> Iterator[None]:
     """Libraries' records are dropped: their faults reach the user as errors with a remedy."""
     handler = logging.StreamHandler()
     handler.addFilter(logging.Filter("govlab"))
+    handler.addFilter(_Once())
     handler.addFilter(RedactingFilter(redactor))
     handler.setFormatter(_Lines())
     logging.getLogger("govlab").setLevel(logging.INFO)

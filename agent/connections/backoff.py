@@ -46,7 +46,7 @@ class Backoff:
             raise self._give_up(fault, spent, deadline) from None
 
         reason = f"HTTP {fault.status}" if fault.status else "a lost connection"
-        log.info("%s: %s; trying again in %.1f s", self._what, reason, seconds)
+        log.info("%s: %s; trying again in about %.0f s", self._what, reason, max(seconds, 1))
         inputs = {"seconds": round(seconds, 3), "reason": str(fault.status or "lost connection")}
         facts = {"attempt": self._failures, "retry_after": fault.retry_after, "cause": fault.cause}
         with step(f"wait {seconds:.2f} s after {reason}", inputs=inputs, metadata=facts):

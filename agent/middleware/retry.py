@@ -18,6 +18,9 @@ class RetryMiddleware(Middleware):
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         metadata = (request.tool and request.tool.metadata) or {}
+        if "server" not in metadata:
+            # A fault from here is a failed boot, told late: no retry would connect again.
+            return await call(request)
         backoff = Backoff(request.name, self._policy)
         while True:
             try:
@@ -30,7 +33,7 @@ class RetryMiddleware(Middleware):
                     raise Fault(f"{fault.cause} {why}", fault.remedy) from None
                 await backoff.wait(fault)
                 continue
-            limit = _rate_limit(request, reply) if "server" in metadata else None
+            limit = _rate_limit(request, reply)
             if limit is None:
                 return reply
             await backoff.wait(limit)

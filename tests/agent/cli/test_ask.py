@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import LAB_QUESTION, REPO, run, running_server
+from tests.support.processes import CLOSED_URL, LAB_QUESTION, REPO, run, running_server
 
 
 @pytest.fixture
@@ -66,6 +66,14 @@ def test_without_the_skill_there_is_no_answer(govlab, tmp_path):
     assert done.returncode != 0
     assert "991" not in done.stdout
     assert "brazilian-gov-research" in done.stdout + done.stderr
+
+
+def test_a_server_that_was_absent_at_boot_is_not_waited_for(tmp_path):
+    entry = f"servers:\n  internal-api:\n    transport: sse\n    url: {CLOSED_URL}/mcp\n"
+    (tmp_path / "mcp.yaml").write_text(entry, encoding="utf-8")
+    done = run("govlab", "ask", LAB_QUESTION, GOVLAB_CONFIG_DIR=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "make up" in done.stderr and "trying again" not in done.stderr
 
 
 def test_a_wrong_secret_is_an_error_in_json_too(govlab):
