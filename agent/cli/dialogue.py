@@ -1,22 +1,18 @@
 """The loop of `govlab chat`: read a line, answer it or obey it."""
 
-import asyncio
-import os
 import sys
-import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
+from agent.cli.keyboard import line_reader, typed_lines
 from agent.cli.running import show
 from agent.conversations import Conversations, new_conversation_id, open_conversations
 from agent.harness import Harness, open_harness
 from agent.settings import Settings
 from govlab_common.cli import printable
-from govlab_common.environment import typed_text
 from govlab_common.errors import GovlabError
 
 HELP = "/reload reads skills, configuration and tools again; /new starts afresh; /exit leaves."
-_MAX_LINE_BYTES = 64 * 1024
 
 
 async def list_conversations(settings: Settings) -> None:
@@ -26,13 +22,20 @@ async def list_conversations(settings: Settings) -> None:
 
 
 async def converse(settings: Settings, tenant: str | None, resume: str | None) -> None:
+    with line_reader() as read_line:
+        await _converse(settings, tenant, resume, typed_lines(read_line))
+
+
+async def _converse(
+    settings: Settings, tenant: str | None, resume: str | None, lines: AsyncIterator[str]
+) -> None:
     async with open_conversations(settings.home) as conversations, AsyncExitStack() as running:
         conversation = await conversations.find(resume) if resume else new_conversation_id()
         harness: Harness | None = await running.enter_async_context(
             open_harness(settings, conversations.checkpointer)
         )
         _note(f"conversation: {conversation} (govlab chat --resume {conversation})\n{HELP}")
-        async for line in _typed_lines():
+        async for line in lines:
             try:
                 if line in ("/exit", "/quit", "/sair"):
                     break
@@ -60,32 +63,3 @@ async def _reloaded(running: AsyncExitStack, settings: Settings, saved: Conversa
 
 def _note(text: str) -> None:
     print(printable(text), file=sys.stderr)
-
-
-async def _typed_lines() -> AsyncIterator[str]:
-    while True:
-        if os.isatty(0):
-            print("\n> ", end="", file=sys.stderr, flush=True)
-        raw = await _next_line()
-        if not raw:
-            return
-        if line := typed_text(raw.decode(errors="surrogateescape")).lstrip("\ufeff").strip():
-            yield line
-
-
-async def _next_line() -> bytes:
-    """Read in a thread, so connections stay served; a daemon, so Ctrl-C need not wait for it."""
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[bytes] = asyncio.Queue()
-
-    def read() -> None:
-        line = b""
-        with suppress(OSError), os.fdopen(0, "rb", buffering=0, closefd=False) as keyboard:
-            line = rest = keyboard.readline(_MAX_LINE_BYTES)
-            while rest and not rest.endswith(b"\n"):
-                rest = keyboard.readline(_MAX_LINE_BYTES)
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    threading.Thread(target=read, daemon=True).start()
-    return await lines.get()

@@ -4,7 +4,8 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-from contextlib import closing, contextmanager
+import termios
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -89,3 +90,32 @@ def test_conversations_from_a_newer_govlab_are_left_alone(home):
         database.execute("PRAGMA user_version = 2")
     done = run("govlab", "chat")
     assert done.returncode == 2 and "newer govlab" in done.stderr
+
+
+def test_a_terminal_gets_arrow_keys_and_is_left_as_it_was():
+    keyboard, terminal = os.openpty()
+    os.set_blocking(keyboard, False)
+    modes, screen = termios.tcgetattr(terminal), bytearray()
+
+    def prompts():
+        with suppress(BlockingIOError):
+            screen.extend(os.read(keyboard, 65536))
+        return screen.count(b"\n> ")
+
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    env = os.environ | {"LC_ALL": "C.UTF-8", "TERM": "dumb", "INPUTRC": os.devnull}
+    with subprocess.Popen([BIN / "govlab", "chat"], env=env, **streams) as chat:
+        try:
+            wait_until(lambda: prompts() == 1, "the prompt")
+            os.write(keyboard, "Recife saúde 2024\n".encode())
+            wait_until(lambda: prompts() == 2, "the answer")
+            os.write(keyboard, b"\x1b[A\x7f3\n")  # up, backspace, 3
+            wait_until(lambda: prompts() == 3, "the second answer")
+            chat.send_signal(signal.SIGINT)
+            assert chat.wait(60) == 130
+        finally:
+            chat.kill()
+    assert b"Em 2023, Recife/PE" in screen
+    assert termios.tcgetattr(terminal) == modes
+    os.close(keyboard)
+    os.close(terminal)
