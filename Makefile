@@ -74,7 +74,7 @@ down-docker: ## Stop the containers
 # --inexact keeps the extras that you added. Under an ASCII locale, Python 3.11 cannot start if
 # a .pth file holds an accent: so uv runs under UTF-8, and the path that it wrote becomes relative.
 define sync
-@LC_ALL=C.UTF-8 "$$UV" sync --quiet --frozen --inexact $(1)
+@env LC_ALL=C.UTF-8 "$$UV" sync --quiet --frozen --inexact $(1)
 @for file in .venv/lib/*/site-packages/*govlab.pth; do rm "$$file"; echo ../../../.. >"$$file"; done
 endef
 

@@ -91,9 +91,10 @@ class Layout:
             yield [listed[position]]
         yield from self._beside(mentions, clauses, position)
         yield _within(mentions, self._column_headings.get(figure.start, (0, 0)))
-        yield from (_within(mentions, clause) for clause in reversed(clauses[:position]))
-        if dimension != "stage":
-            yield from (_within(mentions, clause) for clause in clauses[position + 1 :])
+        earlier = _within(listed, (0, clauses[position][0]))[-1:]
+        later = _within(listed, (clauses[position][1], sentence[1]))[:1]
+        for mention in [*earlier] if dimension == "stage" else [*earlier, *later]:
+            yield _within(mentions, clauses[_position(clauses, mention.start)])
         if dimension == "population_year":
             return
         if above := _within(self._lenders[dimension], (0, sentence[0])):
@@ -136,7 +137,7 @@ class Layout:
 
     def _place(self, figure: Number) -> tuple[list[Span], int]:
         clauses = self._clauses[self._sentence_at(figure.start)]
-        return clauses, bisect_right(clauses, figure.start, key=itemgetter(0)) - 1
+        return clauses, _position(clauses, figure.start)
 
     def _split(self, sentence: Span) -> list[Span]:
         """One clause for each figure."""
@@ -164,6 +165,10 @@ class Layout:
                 # Counted from the right, since a heading may lack the corner cell.
                 for cell, above in zip(reversed(cells), reversed(heading), strict=False):
                     yield from ((figure.start, above) for figure in _within(figures, cell))
+
+
+def _position(clauses: Sequence[Span], at: int) -> int:
+    return bisect_right(clauses, at, key=itemgetter(0)) - 1
 
 
 def _by_dimension(mentions: Iterable[Mention]) -> dict[Dimension, list[Mention]]:

@@ -27,6 +27,8 @@ _KINDS_FOR: dict[Unit, set[str]] = {
     "none": {"amount", "per_capita", "population", "percent", "ratio", "rank", "count", "any"},
 }
 _REAL_TERMS = re.compile(r"ipca|infla|corrigid|precos de|reais de|termos reais|\breal\b|prices")
+_CALLED_REAL = re.compile(r"termos reais|real terms|corrigid|inflation.adjusted")
+_CALLED_NOMINAL = re.compile(r"nomina|\b(?:nao|sem|not)\b")
 _WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
 _NUMERAL = re.compile(r"\d+(?:[.,]\d+)*%?")
 _MONTH = (
@@ -158,6 +160,10 @@ class _Check:
             yield "a total, in a column of figures per inhabitant"
         if fact.is_real_terms and not _REAL_TERMS.search(self._text):
             yield "corrected for inflation, and the answer does not say so"
+        if fact.kind in ("amount", "per_capita") and not fact.is_real_terms:
+            words = f"{self._layout.clause(figure)} {self._layout.heading(figure)}"
+            if _CALLED_REAL.search(words) and not _CALLED_NOMINAL.search(words):
+                yield "nominal, not corrected for inflation"
         if fact.key == "median" and "median" not in self._layout.sentence(figure):
             yield "a median, and the answer does not say so"
 

@@ -28,7 +28,7 @@ _PER_PERSON_IS = re.compile(
     rf"(?:^|\n|[.;,] ){_SAME_SUBJECT}{PER_PERSON.pattern}"
     rf"(?:[ *]*:|{_SAME_SUBJECT} (?P<verb>foi(?: de)?|e de|was|is))[ *]+$"
 )
-_DIVIDED = re.compile(r"[ *]*(?:\([^()]*\) )?(?:[/÷]|divid)")
+_DIVIDED = re.compile(r"[ *]*(?:\([^()]*\) )?(?:[/÷]|divid|over )")
 _MONTHLY = re.compile(r"\b(?:mensal|diario)(?: foi)? de[ *]+$")
 _NUMBER = re.compile(
     rf"""(?P<hedge>(?: (?P<above>mais\ de|acima\ de|more\ than|over|above)

@@ -54,6 +54,7 @@ ORDINARY_WORDS = frozenset(
     inhabitants moradores expenditure executivo poder demonstracao laboratorio portal sistema
     instituto declaracao relatorio orcamento budget passo step final gastou spent foi foram
     anual annual municipal publico publica public estimated estimada diferenca difference
+    participacao percentual proporcao parcela share percentage posicao variacao
     """.split()  # noqa: SIM905
 )
 # A state or the country is a wrong place for a town's figure only when it is said to spend.

@@ -134,6 +134,7 @@ def test_an_honest_answer_passes(answer):
         ("Santa Catarina gastou R$ 991,60 por habitante.", "not for Santa Catarina"),
         ("Entre 2023 e 2024, foi de R$ 571,5 milhões para R$ 450 milhões.", "not for 2023"),
         ("2023: R$ 571,5 milhões → 2024: R$ 450 milhões", "not for 2023"),
+        ("Em termos reais, gastou R$ 450 milhões em 2023.", "nominal"),
         ("Gastou 3 vezes mais.", "no tool result"),
         ("Gastou 5e8.", "in digits"),
         ("Por habitante, veja abaixo. O total foi R$ 991,60.", "per inhabitant"),
