@@ -19,6 +19,7 @@ from internal_api.sources.official.reports import (
 )
 
 _ROUNDING = 1500  # centavos: half a real on each of 28 functions and the total
+_LARGE = 100_000_000  # centavos: below this, round amounts were typed that way
 _ORIGINAL = "Import the zip or the CSV as it was downloaded."
 
 
@@ -28,7 +29,9 @@ def find_cut(reports: Mapping[int, Report], code: int, last: Lines) -> str | Non
     An export lists a column's total, then each function with its subfunctions, then the next
     column. So a cut shows, unless it falls just after a whole column, from the third on.
     """
-    for stage, lines in reports[code].stages.items():
+    first = reports[code].stages[STAGES[0]]
+    # A cut cannot take the first column and leave a later one.
+    for stage, lines in reports[code].stages.items() if first else ():
         if not lines and (len(reports) == 1 or any(r.stages[stage] for r in reports.values())):
             return f"there is no line for {stage}"
     accounts = list(last)
@@ -36,21 +39,26 @@ def find_cut(reports: Mapping[int, Report], code: int, last: Lines) -> str | Non
         return None
     if difference := gap(last | omitted_functions(last)):
         return describe_gap("its last column", difference)
-    parts = {account: 0 for account in accounts if len(account) == 2}
-    for account, amount in last.items():
+    function = accounts[-1][:2]
+    # A file that lists only some subfunctions, or none, proves nothing by their absence.
+    if first and _short_of_parts(last) == [function] and not _short_of_parts(first):
+        return f"the subfunctions of function {function} do not add up to it"
+    return None
+
+
+def _short_of_parts(lines: Lines) -> list[str]:
+    """The functions whose subfunctions do not add up to them."""
+    parts = {account: 0 for account in lines if len(account) == 2}
+    for account, amount in lines.items():
         if len(account) == 6 and account[:2] in parts:
             parts[account[:2]] += amount
-    short = [function for function, amount in parts.items() if amount != last[function]]
-    # A file that lists only some subfunctions, or none, proves nothing by their absence.
-    if len(parts) > 1 and short == [accounts[-1][:2]]:
-        return f"the subfunctions of function {short[0]} do not add up to it"
-    return None
+    return [function for function, amount in parts.items() if amount != lines[function]]
 
 
 def check_rounding(table: Table, reports: Mapping[int, Settled], names: Mapping[int, str]) -> None:
     """Excel saves what a cell shows, eleven characters by default. From R$ 100 million up, the
     last digits are lost, and the sums are then slightly off."""
-    largest_exact = max((total for total in _totals(reports) if total % 10), default=0)
+    largest_exact = max([_LARGE, *(total for total in _totals(reports) if total % 10)])
     for code, report in reports.items():
         for stage, difference in report.gaps.items():
             total = report.lines[TOTAL][STAGES.index(stage)]

@@ -206,7 +206,8 @@ class LiveSource:
                 await self._fetches.run(*job)
 
         task = self._fetches.shared(key, in_turn)
-        patience = self._siconfi.deadline if needed else STALE_WAIT
+        turns = len(jobs) * self._siconfi.pace.interval
+        patience = self._siconfi.deadline + turns if needed else STALE_WAIT
         try:
             await asyncio.wait_for(asyncio.shield(task), patience)
         except SourceUnavailable:
@@ -215,7 +216,7 @@ class LiveSource:
             return False
         except TimeoutError:
             if needed:
-                wait = max(1, math.ceil(len(jobs) * self._siconfi.pace.interval - patience))
+                wait = max(1, math.ceil(turns / 2))
                 raise SourceUnavailable(
                     f"This ranking takes {len(jobs)} requests to an official API, at one a second, "
                     "and they have not finished.",

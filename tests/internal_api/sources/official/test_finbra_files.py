@@ -27,6 +27,7 @@ from tests.support.official_files import (
 TEXT = finbra_text()
 ROWS = rows_of(TEXT)
 LIQUIDADAS = "Despesas Liquidadas"
+STAGE_NAMES = ["Empenhadas", "Liquidadas", "Pagas"]
 
 
 def with_amounts(write):
@@ -118,6 +119,25 @@ def test_functions_that_miss_the_total_are_imported_as_filed_with_a_warning(tmp_
         "Florianópolis/SC: the functions add up to R$ 0.01 more than the filed total for liquidado"
     ]
     assert liquidado("10") == content[0][1][LIQUIDADAS]["10"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "lines", "warns"),
+    [
+        (["Liquidadas"], {"10 - Saúde": 300}, True),
+        (STAGE_NAMES, {"10 - Saúde": 100, "10.301 - Atenção": 100, "12 - Educação": 200}, False),
+        (STAGE_NAMES, {"10 - Saúde": 299, "Despesas Intraorçamentárias": 5}, True),
+    ],
+)
+def test_a_small_typed_report_is_not_taken_for_cut_or_rounded(tmp_path, columns, lines, warns):
+    lines = {"Despesas Exceto Intraorçamentárias": 300, **lines}
+    rows = [
+        ["Florianópolis", FLORIANOPOLIS, "SC", 1, f"Despesas {column}", account, "", f"{reais},00"]
+        for column in columns
+        for account, reais in lines.items()
+    ]
+    [outcome] = load(save(tmp_path / "f", ROWS[:4] + rows))
+    assert (liquidado("10"), bool(outcome.warnings)) == (lines["10 - Saúde"] * 100, warns)
 
 
 def test_an_absent_line_is_zero_only_where_the_rest_adds_up(tmp_path):

@@ -281,10 +281,21 @@ async def test_a_ranking_of_capitals_is_fetched_whole_or_not_given(siconfi, ibge
 async def test_a_slow_ranking_says_when_to_come_back(siconfi, monkeypatch):
     async with live() as source:
         monkeypatch.setattr(source._siconfi, "deadline", 0.01)
+        siconfi.gate.clear()
         with pytest.raises(SourceUnavailable, match="They go on meanwhile") as failure:
             await source.column(2024, "10", "liquidado", CAPITALS)
         assert failure.value.retry_after >= 1
+        siconfi.gate.set()
         await until(lambda: len(siconfi.requests) == 26)
+
+
+async def test_a_ranking_s_turns_in_the_queue_do_not_use_up_its_deadline(siconfi, monkeypatch):
+    async with live() as source:
+        monkeypatch.setattr(source._siconfi, "deadline", 0.01)
+        monkeypatch.setattr(source._siconfi.pace, "interval", 60)
+        monkeypatch.setattr(source._siconfi.pace, "wait", lambda: asyncio.sleep(0.005))
+        column = await source.column(2024, "10", "liquidado", CAPITALS)
+    assert (column.centavos, len(siconfi.requests)) == ({FLORIANOPOLIS: HEALTH}, 26)
 
 
 async def test_a_larger_ranking_says_who_was_not_asked(siconfi):
