@@ -22,6 +22,8 @@ def check_complete(trace: Trace) -> Check:
         faults.append("The question was interrupted.")
     if trace.cut_short:
         faults.append("The file ends in the middle of a run.")
+    elif trace.lost_an_end:
+        faults.append("The first or the last runs are not in the file.")
     return judged("complete", "The trace is complete", faults, "Every run ended.")
 
 

@@ -73,8 +73,17 @@ class Trace:
         return self.root.trace_id or self.root.id
 
     @property
+    def lost_an_end(self) -> bool:
+        """Cut between two lines: the root is gone, or the last runs that it lists."""
+        listed = self.root.metadata.get("checksums") if self.by_govlab else None
+        if isinstance(listed, dict) and len(listed) > len(self.runs):
+            return {run.id for run in self.runs} == set(list(listed)[: len(self.runs)])
+        return bool(self.root.parent_run_id)
+
+    @property
     def incomplete(self) -> bool:
-        return self.cut_short or self.root.interrupted or not all(run.finished for run in self.runs)
+        stopped = self.cut_short or self.root.interrupted or self.lost_an_end
+        return stopped or not all(run.finished for run in self.runs)
 
     @property
     def by_govlab(self) -> bool:

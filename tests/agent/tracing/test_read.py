@@ -97,6 +97,15 @@ def test_a_file_cut_inside_a_later_line_opens_as_incomplete(tmp_path, data):
     assert (len(trace.runs), trace.incomplete) == (whole, True)
 
 
+def test_a_file_cut_between_lines_opens_as_incomplete():
+    runs = sample_runs()
+    for at in range(1, len(runs)):
+        assert parse_traces(as_lines(runs[:at]), "head")[0].incomplete
+        assert parse_traces(as_lines(runs[at:]), "tail")[0].incomplete
+    only_tools = runs[:1] + [run for run in runs if run["run_type"] == "tool"]
+    assert not parse_traces(as_lines(only_tools), "filtered")[0].incomplete
+
+
 def test_several_traces_come_latest_first():
     runs = sample_runs()
     earlier = replaced(
