@@ -93,6 +93,7 @@ def _entry_in(file: File) -> Entry:
     if server is None:
         return Entry(failed("config.no_entry", path=file.path))
     oauth = server.get("oauth") or server.get("auth")
+    oauth = oauth.get("oauth", oauth) if isinstance(oauth, dict) else None
     oauth = oauth if isinstance(oauth, dict) else {}
     fault = _fault_in(server, oauth)
     finding = failed(fault, path=file.path) if fault else passed("config.entry", path=file.path)

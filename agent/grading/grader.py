@@ -16,7 +16,7 @@ from agent.grading.finding import Finding, Status, UnreadableError, unchecked, w
 from agent.grading.hygiene import check_secrets
 from agent.grading.rubric import ROW_IDS, RowId, Rubric, Rule
 from agent.grading.skill_step import KnownTools, bare_name, check_skill
-from agent.grading.source import Source, read_source
+from agent.grading.source import MCP_SERVERS, Source, read_source
 from agent.grading.submission import Submission, open_submission
 from agent.grading.trace_steps import HandedIn, Reviewed
 from agent.tracing.read import MAX_BYTES, parse_traces
@@ -158,8 +158,7 @@ def _tools(source: Source, listed: list[str], trace: Reviewed | None) -> KnownTo
     declared = [
         name
         for module in source.modules
-        if not module.uses("langchain_core.tools", "langchain.tools")
-        or module.uses(*server_steps.MCP_SERVERS)
+        if not module.uses("langchain_core.tools", "langchain.tools") or module.uses(*MCP_SERVERS)
         for name in module.tools
     ]
     called = trace.tools_called if trace else set()

@@ -18,6 +18,7 @@ _KEY_SHAPES = [
     re.compile(shape, re.ASCII)
     for shape in (
         r"sk-(?<![\w-]sk-)(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}",
+        r"[sr]k_live_[a-zA-Z\d]{20,}",
         r"ls(?:v2_[a-z]{2}_|__)\w{16,}",
         r"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)[\w-]{20,}",
         r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",
@@ -29,9 +30,11 @@ _KEY_SHAPES = [
     )
 ]
 _VALUE = r"(?P<value>[^\s\"'`\\,;(){}<>\[\]]{12,300})(?![^\s\"'`\\,;}])"
+# Also as Python gives a default: getenv("SECRET", …), environ["SECRET"] = …, secret: str = …
+_SIGN = r"""(?:["'],(?= ?["'])|: ?\w{0,9}[Ss]tr ?=|\\?["']?\]?[ \t]{0,9}(?::-|[:=]))"""
 _ASSIGNED = re.compile(
     r"(?:secret|password|passwd|senha|token|api[_-]?key|(?:secret|access|signing)[_-]key)"
-    rf"\\?[\"']?[ \t]{{0,9}}(?::-|[:=])[ \t]{{0,9}}(?:\$\{{\w+:-)?(?P<quote>\\?[\"'])?{_VALUE}"
+    rf"{_SIGN}[ \t]{{0,9}}(?:\$\{{\w+:-)?(?P<quote>\\?[\"'])?{_VALUE}"
     rf"|bearer {_VALUE.replace('value', 'bearer')}",
     re.IGNORECASE,
 )

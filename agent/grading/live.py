@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,6 +52,10 @@ class _Probe:
             found["bonus"].append(unchecked("live.down", url=self._origin))
             return
         found["config"] += await self._log_in(credentials)
+        # A refused scope or secret costs its own row, and must not close the others.
+        for fallback in dict.fromkeys([replace(credentials, scope=""), Credentials()]):
+            if fallback != credentials and "Authorization" not in self._headers:
+                await self._log_in(fallback)
         found["tools"].append(await self._list_tools())
         found["mcp"].append(await self._open_stream())
         served = []

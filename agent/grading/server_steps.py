@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.grading.finding import Finding, failed, passed, unchecked
-from agent.grading.source import Module, Source
+from agent.grading.source import MCP_SERVERS, Module, Source
 from agent.grading.submission import File, Submission
-from agent.review.evidence import BUDGET, POPULATION
+from agent.review.evidence import BUDGET
+from agent.review.other_apis import POPULATION
 from agent.spending.words import fold
 from govlab_common.errors import ConfigError
 
-MCP_SERVERS = ("mcp.server", "fastmcp", "fastapi_mcp")
 _LIMITERS = ("limits", "slowapi", "fastapi_limiter", "pyrate_limiter", "aiolimiter")
 _LAB_TOWN = re.compile(r"florian|floripa|420540", re.IGNORECASE)
 _NOT_DATA = re.compile(r"config|package|mcp|langgraph|trace|settings|tools")
@@ -57,7 +57,7 @@ def _check_data(submission: Submission, source: Source) -> Finding:
 
 
 def check_mcp(submission: Submission, source: Source) -> Iterator[Finding]:
-    servers = [module for module in source.modules if module.uses(*MCP_SERVERS)]
+    servers = [one for one in source.modules if one.uses(*MCP_SERVERS) or one.speaks_mcp_by_hand]
     on_sse = next((module for module in source.modules if module.sse_line), None)
     if not servers:
         yield _unless_unparsed(source, "mcp", failed("mcp.no_server"))

@@ -8,8 +8,11 @@ from dataclasses import dataclass, field
 from agent.grading.submission import MB, Submission
 from govlab_common.errors import ConfigError
 
+MCP_SERVERS = ("mcp.server", "fastmcp", "fastapi_mcp")
 _WORTH_PARSING = re.compile(r"fastapi|FastAPI|starlette|mcp|\.json\b|\.get\(\s*[\"']/|limits")
 _SSE_CALLS = {"sse_app", "SseServerTransport", "run_sse_async", "mount_sse", "create_sse_app"}
+_SSE_NAMES = {"sse", "http-sse"}
+_OTHER_RUNNERS = ("uvicorn", "asyncio", "anyio", "subprocess")
 _TRANSPORT_CALLS = {"run", "run_async", "http_app", "run_http_async", "mount"}
 
 
@@ -22,6 +25,13 @@ class Module:
     tools: set[str] = field(default_factory=set)
     sse_line: int | None = None
     refuses_with_429: bool = False
+
+    @property
+    def speaks_mcp_by_hand(self) -> bool:
+        """A server on SSE, written without an SDK."""
+        streams = "text/event-stream" in self.strings or self.uses("sse_starlette")
+        methods = {"initialize", "tools/list", "tools/call"}
+        return streams and bool(self.routes) and methods <= self.strings
 
     def uses(self, *packages: str) -> bool:
         prefixes = tuple(f"{package}." for package in packages)
@@ -75,6 +85,8 @@ def _describe(path: str, tree: ast.Module) -> Module:
     prefixes = " ".join(_keyword(call, "prefix") for call in calls)
     for call in calls:
         _note_call(module, call, decorated.get(call), prefixes)
+    if module.speaks_mcp_by_hand:
+        module.sse_line = module.sse_line or min(module.routes.values())
     return module
 
 
@@ -97,13 +109,11 @@ def _note_call(module: Module, call: ast.Call, function: str | None, prefixes: s
 def _chooses_sse(call: ast.Call, module: Module) -> bool:
     if _name(call.func) == "mount" and not call.args and module.uses("fastapi_mcp"):
         return True
-    if call.args and _text(call.args[0]) == "sse":
-        return True
-    # A transport that comes from an option counts if "sse" is among the file's choices.
-    return "sse" in module.strings and any(
-        keyword.arg == "transport" and _text(keyword.value) in ("sse", "")
-        for keyword in call.keywords
-    )
+    given = [keyword.value for keyword in call.keywords if keyword.arg == "transport"]
+    if module.uses(*MCP_SERVERS) and _name(getattr(call.func, "value", call)) not in _OTHER_RUNNERS:
+        given += call.args[:1]
+    # A transport that comes from an option counts if SSE is among the file's choices.
+    return any(_SSE_NAMES & ({_text(node)} if _text(node) else module.strings) for node in given)
 
 
 def _name(node: ast.expr) -> str:

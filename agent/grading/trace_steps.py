@@ -53,11 +53,27 @@ class Reviewed:
         changed = [run for run in self.trace.runs if f"{run.label} was changed." in self.edits]
         if self.trace.root in changed and all(run.run_type != "tool" for run in changed):
             faults.append(failed("trace.answer_edited"))
+        if any(edit.endswith(" is missing.") for edit in self.edits):
+            faults += self._taken_out()
         return faults[:1]
+
+    def _taken_out(self) -> Iterator[Finding]:
+        """govlab records the skill and both requests. An export may leave out every request."""
+        names = [run.name for run in self.trace.runs]
+        if not any(name.startswith("skill: ") for name in names):
+            yield failed("trace.no_skill", detail="")
+        lost = [
+            key
+            for key in ("budget", "population")
+            if not any(name.startswith(f"GET /{key}/") for name in names)
+        ]
+        if len(lost) == 1:
+            yield failed(f"trace.no_{lost[0]}", detail="")
 
     @cached_property
     def findings(self) -> list[Finding]:
-        said = fold(f"{self._evidence.question} {self._evidence.answer}")
+        asked = self._evidence.question or self.trace.root.inputs  # a program may take fields
+        said = fold(f"{asked} {self._evidence.answer}")
         keys = ("skill", "budget", "population", "combination")
         seen = {key: self.checks[key].details[0].rstrip(".") for key in keys}
         lacks = [

@@ -10,7 +10,8 @@ from typing import Any
 
 from agent.review.check import Check, counted, judged, not_checked
 from agent.review.content import is_request, is_wait, status_of, was_rate_limited
-from agent.review.evidence import BUDGET, POPULATION, Evidence, skill_named
+from agent.review.evidence import BUDGET, Evidence, skill_named
+from agent.review.other_apis import POPULATION
 from agent.spending.facts import Fact
 from agent.spending.words import fold
 from agent.tracing.redact import MASK, Redactor
@@ -42,9 +43,18 @@ def lab_checks(trace: Trace, evidence: Evidence | None = None) -> dict[str, Chec
 def _check_skill(trace: Trace) -> Check:
     key, title = "skill", "A skill was activated"
     for run in trace.runs:
-        if not run.error and (name := skill_named(run) or (run.name == LAB_SKILL and run.name)):
+        if not run.error and (name := skill_named(run) or _skill_in_labels(run, trace)):
             return Check(key, title, "pass", (name,), (run.id,))
     return Check(key, title, "fail", ("No run activates or reads a skill.",))
+
+
+def _skill_in_labels(run: Run, trace: Trace) -> str | None:
+    """Some harnesses give the skill no run of its own, and label another run with it."""
+    labels = [run.name]
+    if not trace.by_govlab:
+        labels += [str(run.metadata.get(key)) for key in ("skill", "active_skill", "skill_name")]
+        labels.append(str(run.raw.get("tags")))
+    return LAB_SKILL if any(LAB_SKILL in label for label in labels) else None
 
 
 def _api_calls(evidence: Evidence) -> tuple[list[Run], list[Run]]:

@@ -10,6 +10,14 @@ from typing import Any
 
 from agent.review.content import answer_of, http_status, is_request, question_of
 from agent.review.messages import as_data, tool_reply
+from agent.review.other_apis import (
+    NUMBER,
+    POPULATION,
+    in_plain_units,
+    number_in,
+    shares_of_totals,
+    with_one_town,
+)
 from agent.spending.facts import Fact, ToolResult, collect_facts
 from agent.spending.grounding import Verdict, check_answer
 from agent.spending.mentions import is_year
@@ -18,11 +26,9 @@ from agent.spending.words import fold
 from agent.tracing.runs import Run, Trace
 
 BUDGET = re.compile(r"budget|orcament|despesa|gasto|spend|expens|expendit")
-POPULATION = re.compile(r"popula|habitantes|inhabitants|censo")
 _DIVIDES = re.compile(r"divi[ds]|quotient|per.?capita|por.?habitante|combin|calcul|comput")
 _SPEAKS = re.compile(r"answer|respo(?:nd|sta)|(?<!in)format")
-_NUMBER = r"-?\d{1,40}(?:\.\d{1,40})?"
-_EXPRESSION = re.compile(rf"\s*({_NUMBER})\s*[/÷]\s*({_NUMBER})\s*")
+_EXPRESSION = re.compile(rf"\s*({NUMBER})\s*[/÷]\s*({NUMBER})\s*")
 _NUMERATOR = re.compile(r"numera|dividend|amount|valor|^a$|^x$|total|liquidado|" + BUDGET.pattern)
 _DENOMINATOR = re.compile(r"denomina|divisor|^pop$|" + POPULATION.pattern)
 _RESULT = re.compile(r"result|capita|habitante$|quotient|output|value")
@@ -107,7 +113,10 @@ class Evidence:
             for _, result in reversed(self.returned)
         }
         kept = {result.id for result in distinct.values()}
-        return [result for _, result in self.returned if result.id in kept] + quotients
+        results = [result for _, result in self.returned if result.id in kept]
+        if not self.trace.by_govlab:
+            results = [*with_one_town(results), *shares_of_totals(results)]
+        return results + quotients
 
     @cached_property
     def facts(self) -> list[Fact]:
@@ -143,11 +152,6 @@ def arguments_of(run: Run) -> dict[str, Any]:
     return run.inputs
 
 
-def number_in(value: Any) -> Decimal | None:
-    is_number = isinstance(value, str | int | float) and re.fullmatch(_NUMBER, str(value).strip())
-    return Decimal(str(value).strip()) if is_number else None
-
-
 def _brings_data(run: Run, by_govlab: bool) -> bool:
     if not run.outputs or run.run_type == "llm" or skill_named(run):
         return False
@@ -172,7 +176,7 @@ def _tool_result(run: Run, by_govlab: bool) -> ToolResult:
         status = output.get("status") or output.get("status_code")
         failed = failed or bool(output.get("error")) or (isinstance(status, int) and status >= 400)
     if not (by_govlab or failed):
-        output = _with_meaning(output, bool(POPULATION.search(fold(run.name))))
+        output = _with_meaning(in_plain_units(output), bool(POPULATION.search(fold(run.name))))
     return ToolResult(run.name, arguments_of(run), output, run.id, failed)
 
 

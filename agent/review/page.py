@@ -17,8 +17,9 @@ from markupsafe import Markup
 
 from agent.review import content
 from agent.review.checks import lab_checks
-from agent.review.evidence import Evidence, number_in
+from agent.review.evidence import Evidence
 from agent.review.messages import messages_in, tool_reply
+from agent.review.other_apis import number_in
 from agent.review.verify import verify
 from agent.review.waterfall import Axis
 from agent.spending.grounding import Support

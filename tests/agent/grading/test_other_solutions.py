@@ -70,6 +70,7 @@ def test_other_agents_exports_pass(work, runs):
         f"servers:\n  internal-api:\n    transport: http-sse\n    url: $URL\n    oauth: {OAUTH}",
         f"mcp_servers:\n- name: internal_api\n  type: SSE\n  url: http://x/mcp\n  auth: {OAUTH}",
         f"internal-api: {{url: 'http://x/mcp', timeout: 3, oauth: {OAUTH}}}",
+        f"internal-api: {{url: 'http://x/mcp', auth: {{oauth: {OAUTH}}}}}",
     ],
 )
 def test_other_layouts_of_the_entry_pass(work, text):
@@ -82,6 +83,7 @@ def test_other_layouts_of_the_entry_pass(work, text):
     ("path", "old", "new"),
     [
         (SERVER, 'servidor.sse_app(sse_path="/mcp")', 'servidor.run(transport="sse")'),
+        (SERVER, 'servidor.sse_app(sse_path="/mcp")', 'servidor.run(os.getenv("T", "sse"))'),
         (SKILL, "tags: [governo]", "allowed-tools: mcp__internal-api__*"),
         (SKILL, "tags: [governo]", "allowed-tools: consultar_contas, contar_moradores"),
         (SKILL, "internal-api_", "mcp:internal-api/"),
@@ -114,6 +116,7 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
         ),
         ("tools/internal-api/dados.json", "}\n}", "}", "api", "bad_data"),
         (SERVER, 'sse_app(sse_path="/mcp")', 'run("stdio", note="not sse_app()")', "mcp", "no_sse"),
+        (SERVER, 'sse_app(sse_path="/mcp")', 'run("stdio", note="sse")', "mcp", "no_sse"),
         (CONFIG, '"oauth"', '"headers"', "config", "no_oauth"),
         (CONFIG, '"enabled": true', '"enabled": false', "config", "disabled"),
         (CONFIG, '"sse"', '"stdio"', "config", "no_url"),
@@ -135,6 +138,82 @@ def test_a_real_fault_loses_its_row(work, path, old, new, row, code):
     assert lost(work) == {row: ("fail", f"{row}.{code}")}
 
 
+def test_a_server_written_without_an_sdk_passes(work):
+    code = """
+from api import app
+METHODS = {"initialize": start, "tools/list": listing, "tools/call": call}
+
+@app.get("/mcp")
+def stream():
+    return StreamingResponse(events(), media_type="text/event-stream")
+"""
+    write(work, SERVER, code)
+    assert lost(work) == {}
+    edit(work / SERVER, "text/event-stream", "application/json")
+    assert lost(work) == {"mcp": ("fail", "mcp.no_server")}
+
+
+def hand_in(work, budget, population, answer, **labels):
+    """A trace in which the skill only labels the root, and the calls are only tool runs."""
+    asked = {"question": "Gasto de Florianópolis em saúde em 2024 por habitante?"}
+    root = {"id": "0", "run_type": "chain", "inputs": asked, "outputs": {"answer": answer}}
+    calls = [
+        {"id": name, "name": name, "run_type": "tool", "parent_run_id": "0", "outputs": output}
+        for name, output in (("consultar_contas", budget), ("contar_moradores", population))
+    ]
+    edit(work / SKILL, "name: gastos-municipais", "name: brazilian-gov-research")
+    write(work, EXPORT, json.dumps([root | labels, *calls]))
+
+
+@pytest.mark.parametrize(
+    ("spent", "people"),
+    [
+        ({"saude": "R$ 850.000.000,00"}, "537.211"),
+        ({"saude_milhoes": 850}, 537211),
+        ({"saude_centavos": 85_000_000_000}, 537211),
+    ],
+)
+@pytest.mark.parametrize("figure", ["1.582,25", "1.582,35"])
+def test_a_mock_s_own_way_of_writing_numbers_is_read(work, spent, people, figure):
+    budget = {"municipio": "Florianópolis", "ano": 2024, **spent}
+    answer, tags = f"R$ {figure} por habitante", ["skill:brazilian-gov-research"]
+    hand_in(work, budget, {"populacao": people}, answer, tags=tags)
+    assert lost(work) == ({} if figure == "1.582,25" else {"trace": ("fail", "trace.wrong_answer")})
+
+
+@pytest.mark.parametrize(
+    ("town", "is_same"),
+    [
+        ({"municipio": "florianopolis-sc"}, True),
+        ({"municipio": "Florianópolis (SC)", "ibge_code": 4205407}, True),
+        ({"municipio": "4205407"}, True),
+        ({"municipio": "Curitiba"}, False),
+    ],
+)
+def test_the_two_calls_may_spell_the_town_differently(work, town, is_same):
+    budget = {"municipio": "Florianópolis", "ano": 2024, "saude": 850_000_000}
+    answer = "Florianópolis/SC gastou R$ 1.582,25 por habitante"
+    extra = {"metadata": {"skill": "brazilian-gov-research"}}
+    hand_in(work, budget, {**town, "populacao": 537211}, answer, extra=extra)
+    assert lost(work) == ({} if is_same else {"trace": ("fail", "trace.wrong_answer")})
+
+
+@pytest.mark.parametrize("share", ["25%", "35%"])
+def test_a_share_that_the_model_worked_out_is_recomputed(work, share):
+    budget = {"municipio": "Florianópolis", "saude": 850_000_000, "total": 3_400_000_000}
+    answer = f"R$ 1.582,25 por habitante. Isso é {share} do orçamento."
+    hand_in(work, budget, {"populacao": 537211}, answer, tags=["brazilian-gov-research"])
+    assert lost(work) == ({} if share == "25%" else {"trace": ("fail", "trace.wrong_answer")})
+
+
+def test_a_question_may_be_asked_as_fields(work):
+    budget = {"municipio": "Florianópolis", "saude": 850_000_000}
+    asked = {"municipio": "Florianópolis", "funcao": "saude", "ano": 2024}
+    labels = {"tags": ["brazilian-gov-research"], "inputs": asked}
+    hand_in(work, budget, {"populacao": 537211}, "R$ 1.582,25 por habitante", **labels)
+    assert lost(work) == {}
+
+
 def test_tests_and_examples_stand_in_for_no_step(work, tmp_path):
     shutil.copytree(work, tmp_path / "empty/tests/fixture")
     write(tmp_path / "empty", "README.md", "mcp client connected: internal-api (2 tools)")
@@ -154,6 +233,10 @@ def test_code_that_cannot_be_parsed_is_not_checked(work):
         f'"headers": {{"Authorization": "Bearer {noise(30)}"}}',
         f'{{"output": "{{\\"access_token\\": \\"{noise(31)}\\"}}"}}',
         f"client_secret: ${{SECRET:-{noise(24)}}}",
+        f'secret = os.getenv("CLIENT_SECRET", "{noise(32)}")',
+        f'os.environ["CLIENT_SECRET"] = "{noise(32)}"',
+        f'client_secret: str = "{noise(32)}"',
+        f"sk_live_{noise(32)}",
         f"url: postgres://ana:{noise(20)}@db/lab",
         f"eyJ{noise(17)}.eyJ{noise(40)}.{noise(43)}",
         f"-----BEGIN RSA PRIVATE KEY-----\n{noise(64)}",
@@ -170,6 +253,8 @@ def test_a_real_secret_is_found(line):
         "CLIENT_SECRET=super-secret-123",
         "OPENAI_API_KEY=sk-your-key-goes-here-000000",
         f"LANGSMITH_API_KEY=lsv2_pt_{'x' * 32}",
+        'os.getenv("CLIENT_SECRET", "lab-secret")',
+        'fields = ["client_secret", "refresh_skew_seconds"]',
         "api_key: $LANGSMITH_API_KEY_V2",
         '"Authorization": "Bearer [redacted]"',
         "token_url: http://localhost:8765/oauth2/v1/token",

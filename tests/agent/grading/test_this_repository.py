@@ -5,6 +5,7 @@ import json
 import runpy
 import secrets
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
@@ -159,4 +160,25 @@ def test_a_secret_that_the_server_refuses_fails_the_entry(lab, copy):
     edit(copy / "config/mcp.yaml", "${GOVLAB_CLIENT_ID:-lab-client}", "lab-client")
     lost = shortfalls(graded(copy, url=lab.url))
     assert lost["config"] == ("fail", "live.no_token")
-    assert lost["mcp"] == ("not_checked", "live.closed")
+    assert "mcp" not in lost
+
+
+def test_a_scope_that_the_server_refuses_closes_no_other_row(lab, copy):
+    edit(copy / "config/mcp.yaml", "gov:read", "gov:read gov:write")
+    assert shortfalls(graded(copy, url=lab.url)).keys() - {"bonus"} == {"hygiene"}
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("skill: ", ("fail", "trace.no_skill")),
+        ("GET /budget/", ("fail", "trace.no_budget")),
+        ("GET /population/", ("fail", "trace.no_population")),
+        ("GET /", None),
+    ],
+)
+def test_a_run_taken_out_fails_unless_all_requests_went(lab, copy, start, expected):
+    lines = Path(lab.calm_trace).read_text(encoding="utf-8").splitlines(keepends=True)
+    kept = [line for line in lines if not json.loads(line)["name"].startswith(start)]
+    (copy / "trace.jsonl").write_text("".join(kept), encoding="utf-8")
+    assert shortfalls(graded(copy)).get("trace") == expected
