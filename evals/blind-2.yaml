@@ -1,0 +1,53 @@
+# A second fresh batch, model-labelled, written without sight of the planner's rules.
+version: 1
+questions:
+  - {ask: "oi, boa tarde! queria saber quanto a prefeitura de Londrina gastou com educação em 2022, por favor", town: Londrina/PR, function: 12, year: 2022}
+  - {ask: "recife saneamento 2021", town: Recife/PE, function: 17, year: 2021}
+  - {ask: "Solicito o valor empenhado pelo Município de Teresina na função Assistência Social no exercício de 2023.", town: Teresina/PI, function: "08", year: 2023, stage: empenhado}
+  - {ask: "qto bh gastou c/ saude em 2024?", town: Belo Horizonte/MG, function: 10, year: 2024}
+  - {ask: "How much did Manaus spend on public safety in 2023?", town: Manaus/AM, function: "06", year: 2023}
+  - {ask: "Pra um trabalho da faculdade: gasto por habitante com cultura em Salvador em 2022", town: Salvador/BA, function: 13, year: 2022, per_capita: true}
+  - {ask: "Quem gastou mais com saúde por morador em 2023, Joinville ou Blumenau?", town: [Joinville/SC, Blumenau/SC], function: 10, year: 2023, per_capita: true}
+  - {ask: "evolução da despesa com transporte em Curitiba de 2020 a 2024", town: Curitiba/PR, function: 26, year: [2020, 2021, 2022, 2023, 2024]}
+  - {ask: "Goiânia, urbanismo, 2020 e 2024", town: Goiânia/GO, function: 15, year: [2020, 2024]}
+  - {ask: "Qual fatia do gasto total de Fortaleza foi para a educação em 2023?", town: Fortaleza/CE, function: 12, year: 2023, share: true}
+  - {ask: "top 5 capitais em gasto per capita com saúde 2024", ranking: {capitals: true, limit: 5}, function: 10, year: 2024, per_capita: true}
+  - {ask: "Which three state capitals spent the least per resident on education in 2022?", ranking: {capitals: true, order: asc, limit: 3}, function: 12, year: 2022, per_capita: true}
+  - {ask: "quanto saiu efetivamente pago em previdência em Porto Alegre no ano de 2021", town: Porto Alegre/RS, function: "09", year: 2021, stage: pago}
+  - {ask: "Despesa total de Campinas em 2023", town: Campinas/SP, year: 2023}
+  - {ask: "santa barbara doeste educação infantil 2023", town: Santa Bárbara d'Oeste/SP, function: "12.365", year: 2023}
+  - {ask: "Quanto a cidade de Saúde, na Bahia, gastou com educação em 2022?", town: Saúde/BA, function: 12, year: 2022}
+  - {ask: "gasto com saúde de Belém da Paraíba em 2023", town: Belém/PB, function: 10, year: 2023}
+  - {ask: "I'm writing a story on Rio de Janeiro. What was the city's primary care spending in 2022?", town: Rio de Janeiro/RJ, function: "10.301", year: 2022}
+  - {ask: "O vereador precisa do empenhado, liquidado e pago da saúde de Cuiabá em 2024", town: Cuiabá/MT, function: 10, year: 2024, stage: [empenhado, liquidado, pago]}
+  - {ask: "quanto custou a câmara de vereadores de Natal em 2023?", town: Natal/RN, function: "01", year: 2023}
+  - {ask: "capital do Acre, gastos com esporte e lazer, 2022", town: Rio Branco/AC, function: 27, year: 2022}
+  - {ask: "Saúde e educação em Vitória (ES) em 2021: quanto foi pra cada uma?", town: Vitória/ES, function: [10, 12], year: 2021}
+  - {ask: "Gasto de Maceió com saúde entre 2021 e 2023, corrigido pela inflação para reais de 2024", town: Maceió/AL, function: 10, year: [2021, 2022, 2023], base_year: 2024}
+  - {ask: "QUANTO SÃO LUÍS GASTOU COM ENSINO FUNDAMENTAL EM 2020", town: São Luís/MA, function: "12.361", year: 2020}
+  - {ask: "Sao Paulo vs Rio, health spending per person, 2023", town: [São Paulo/SP, Rio de Janeiro/RJ], function: 10, year: 2023, per_capita: true}
+  - {ask: "me vê aí o gasto de floripa com escolas em 2024", town: Florianópolis/SC, function: 12, year: 2024}
+  - {ask: "What percentage of Aracaju's 2022 spending went to health?", town: Aracaju/SE, function: 10, year: 2022, share: true}
+  - {ask: "município 4209102, função 04, 2023", town: Joinville/SC, function: "04", year: 2023}
+  - {ask: "Em SC, quais cidades mais gastaram com educação em 2023?", ranking: {uf: SC}, function: 12, year: 2023}
+  - {ask: "Vocês têm o dado de quanto Palmas destinou à assistência hospitalar em 2023?", town: Palmas/TO, function: "10.302", year: 2023}
+  - {ask: "O gasto de João Pessoa com segurança aumentou de 2022 para 2023?", town: João Pessoa/PB, function: "06", year: [2022, 2023]}
+  - {ask: "Could you tell me the total amount Boa Vista actually paid out in 2021? Thanks!", town: Boa Vista/RR, year: 2021, stage: pago}
+  - {ask: "Bom Jesus - PI saúde 2022", town: Bom Jesus/PI, function: 10, year: 2022}
+  - {ask: "Moro em Campo Grande e queria entender quanto foi gasto em creches aqui em 2023", town: Campo Grande/MS, function: "12.365", year: 2023}
+  - {ask: "Macapá e Porto Velho: despesa liquidada com administração, 2024", town: [Macapá/AP, Porto Velho/RO], function: "04", year: 2024}
+  - {ask: "Blumenau culture budget spent 2020-2022", town: Blumenau/SC, function: 13, year: [2020, 2021, 2022]}
+  - {ask: "qual capital menos investiu em saneamento por habitante em 2023?", ranking: {capitals: true, order: asc}, function: 17, year: 2023, per_capita: true}
+  - {ask: "Quanto Poá gastou com saúde em 2022?", status: no_data}
+  - {ask: "quanto bom jesus gastou em educação em 2023", status: needs_clarification}
+  - {ask: "Quanto Curitiba gastou por aluno em 2023?", status: unsupported}
+  - {ask: "How much did Recife spend on health in 2023, in euros?", status: unsupported}
+  - {ask: "Quanto o governo do estado da Bahia gastou com segurança em 2022?", status: unsupported}
+  - {ask: "arrecadação de IPTU de Campinas 2023", status: unsupported}
+  - {ask: "gasto de Manaus com saúde no primeiro semestre de 2021", status: unsupported}
+  - {ask: "Quanto minha cidade gastou com educação em 2023?", status: needs_clarification}
+  - {ask: "Salvador saúde 2012", status: [no_data, unsupported]}
+  - {ask: "Qual o salário dos professores de Londrina em 2023?", status: unsupported}
+  - {ask: "Quanto Fortaleza gastou em 2023 tirando a saúde?", status: [unsupported, needs_clarification]}
+  - {ask: "What did Lisbon spend on transport in 2022?", status: [unsupported, needs_clarification, no_data]}
+  - {ask: "Quanto estava previsto na LOA de Goiânia para a cultura em 2024?", status: unsupported}
