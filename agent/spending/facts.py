@@ -115,7 +115,7 @@ def _walk(data: Any, context: Fact, depth: int) -> Iterator[Fact]:
     elif isinstance(data, dict):
         context = _labelled(context, data)
         for key, item in data.items():
-            if key in ("source", "sources", "notes") or _is_prose(item):
+            if key in ("source", "sources", "source_indexes", "notes") or _is_prose(item):
                 continue
             inner = _under_key(context, fold(str(key)))
             if key == "population" and (year := _year(data.get("population_year"))):

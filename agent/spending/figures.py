@@ -79,11 +79,23 @@ class Figures:
         }
         values |= {name: value for name, value in extras.items() if value is not None}
         names = (item.get("name") for item in _under(replies, "function") if _is(item, key))
-        return Figure(values, str(next(names, "")), _under(replies, "source"))
+        sources = [source for reply in replies for source in _sources(reply, key)]
+        return Figure(values, str(next(names, "")), sources)
 
 
 def _centavos(fact: Fact | None) -> str | None:
     return f"{centavos(fact.value):f}" if fact else None
+
+
+def _sources(reply: dict[str, Any], key: FigureKey) -> list[dict[str, Any]]:
+    """All of a reply's sources, unless the figure's row says which are its own."""
+    sources = _under([reply], "source")
+    for row in [*_under([reply], "row"), *_under([reply], "focus")]:
+        town = row.get("municipio")
+        is_own = isinstance(town, dict) and (town.get("ibge_code"), row.get("year")) == key[:2]
+        if is_own and isinstance(indexes := row.get("source_indexes"), list):
+            return [source for at, source in enumerate(sources) if at in indexes]
+    return sources
 
 
 def _is(function: dict[str, Any], key: FigureKey) -> bool:

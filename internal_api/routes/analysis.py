@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from internal_api.domain.figures import Filing, PriceIndex, pick_population
+from internal_api.domain.figures import Filing, PriceIndex, Provenance, pick_population
 from internal_api.domain.functions import TOTAL, account_name, find_account
 from internal_api.domain.money import Stage, two_places
 from internal_api.domain.notices import Note, Refusal, note
@@ -71,11 +71,13 @@ async def get_series(
         raise _no_figure(town, account, stage)
 
     history = await source.populations(town.ibge_code, list(amounts))
-    origins = dict.fromkeys(filings[year].provenance for year in amounts)
+    origins: dict[Provenance, int] = {}
+    lookup.cite(origins, *(filings[year].provenance for year in amounts))
     rows: list[SeriesRow] = []
     for year, centavos in amounts.items():
         population = pick_population(history, year)
-        row = lookup.as_row(town, year, centavos, population)
+        used = filings[year].provenance, population and population.provenance, *prices.provenances
+        row = lookup.as_row(town, year, centavos, population, lookup.cite(origins, *used))
         real_amount = real_per_capita = None
         if base_year and year in prices.means:
             real = centavos * prices.means[base_year] / prices.means[year]
@@ -84,9 +86,6 @@ async def get_series(
         rows.append({**row, "real_amount": real_amount, "real_per_capita": real_per_capita})
         notes += lookup.filing_notes(filings[year], year)
         notes += lookup.population_notes(population, year)
-        if population:
-            origins[population.provenance] = None
-    origins |= dict.fromkeys(prices.provenances)
 
     gaps = {
         "not_filed": ("No report, which is not zero", [y for y in years if y not in filings]),

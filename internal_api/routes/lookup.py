@@ -152,7 +152,13 @@ def as_citation(origin: Provenance) -> Citation:
     }
 
 
-def as_row(town: Municipality, year: int, centavos: int, population: Population | None) -> Row:
+def as_row(
+    town: Municipality,
+    year: int,
+    centavos: int,
+    population: Population | None,
+    source_indexes: list[int],
+) -> Row:
     people = population.people if population else None
     return {
         "municipio": as_town(town),
@@ -161,4 +167,10 @@ def as_row(town: Municipality, year: int, centavos: int, population: Population 
         "population": people,
         "population_year": population.year if population else None,
         "per_capita": two_places(centavos, people) if people else None,
+        "source_indexes": source_indexes,
     }
+
+
+def cite(origins: dict[Provenance, int], *used: Provenance | None) -> list[int]:
+    """The positions of these among a reply's sources, to which the new ones are added."""
+    return [origins.setdefault(origin, len(origins)) for origin in used if origin]

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request
 
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Population
+from internal_api.domain.figures import Column, Population, Provenance
 from internal_api.domain.functions import TOTAL, find_account
 from internal_api.domain.money import two_places
 from internal_api.domain.notices import Note, Refusal, note
@@ -97,12 +97,15 @@ async def rank_municipalities(
 
     def row(at: int) -> RankedRow:
         town = directory.towns[ranked[at]]
-        figures = lookup.as_row(town, year, centavos[at], populations.get(town.ibge_code))
+        population = populations.get(town.ibge_code)
+        used = column.filed[town.ibge_code], population and population.provenance
+        figures = lookup.as_row(town, year, centavos[at], population, lookup.cite(origins, *used))
         return {**figures, "rank": ranking.rank(at)}
 
     editions = _editions(filter(None, map(populations.get, divided)))
-    origins = [origin for origin, _ in groupby(map(column.filed.__getitem__, ranked))]
-    origins = list(dict.fromkeys(origins + [figure.provenance for figure in editions]))
+    origins: dict[Provenance, int] = {}
+    reports = (origin for origin, _ in groupby(map(column.filed.__getitem__, ranked)))
+    lookup.cite(origins, *reports, *(figure.provenance for figure in editions))
     if focused and not placed:
         reason = missing.get(focused.ibge_code, "out_of_scope")
         text = f"{focused} has no place: {_REASONS[reason]}."

@@ -65,6 +65,7 @@ class Row(TypedDict):
     population: int | None
     population_year: int | None
     per_capita: str | None
+    source_indexes: list[int]  # which of the reply's `sources` this row comes from
 
 
 class Analysis(TypedDict):

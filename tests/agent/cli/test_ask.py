@@ -7,7 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import CLOSED_URL, LAB_QUESTION, REPO, run, running_server
+from tests.support.processes import (
+    CLOSED_URL,
+    LAB_QUESTION,
+    REPO,
+    official_data,
+    run,
+    running_server,
+)
 
 
 @pytest.fixture
@@ -118,6 +125,20 @@ def test_a_ranking_goes_to_a_spreadsheet_in_order_with_its_sources(govlab, tmp_p
     assert (row["por_habitante"], row["valor"]) == ("991,60", "571520675,12")
     assert (row["funcao"], row["fonte"], row["populacao"]) == ("10 - Saúde", "demo", "576361")
     assert row["fonte_publicador"]
+
+
+def test_each_row_of_an_official_series_cites_its_own_files(tmp_path):
+    data = official_data()
+    files = [*data.glob("finbra/*202[234].zip"), *data.glob("ibge/[CP]*202[24]_*")]
+    assert run("govlab-api", "import", *files).returncode == 0
+    question = "Florianópolis, saúde por habitante de 2022 a 2024"
+    run("govlab", "ask", question, "--csv", tmp_path / "out.csv", GOVLAB_DATA="local")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["fonte_conjunto"] for row in csv.DictReader(file, delimiter=";")] == [
+            "FINBRA 2022, DCA Anexo I-E | Censo Demográfico 2022",
+            "FINBRA 2023, DCA Anexo I-E | Censo Demográfico 2022",
+            "FINBRA 2024, DCA Anexo I-E | Estimativas da População 2024",
+        ]
 
 
 def test_tools_are_listed_and_run_by_hand_and_audited(govlab, home):
