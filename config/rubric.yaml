@@ -5,7 +5,7 @@ version: 1
 language: en  # of the feedback: en or pt
 
 # The trace's question or answer must mention each of these; | separates alternatives.
-question_mentions: [Florianópolis, saúde|health, 2024]
+question_mentions: [Florianópolis|Floripa, saúde|health, 2024]
 
 rows:
   api:      # 1. a FastAPI service over a JSON file
