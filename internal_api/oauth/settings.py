@@ -37,7 +37,7 @@ class OAuthSettings(BaseSettings):
     @field_validator("extra_clients")
     @classmethod
     def _pairs_with_distinct_ids(cls, value: str) -> str:
-        pairs = _pairs(value)
+        pairs = client_pairs(value)
         if not all(name and secret for name, secret in pairs):
             raise ValueError("write id:secret pairs, separated by commas")
         if len(dict(pairs)) < len(pairs):
@@ -54,14 +54,15 @@ class OAuthSettings(BaseSettings):
     @cached_property
     def clients(self) -> dict[str, str]:
         """Each client's secret, by id."""
-        return dict(_pairs(self.extra_clients)) | {self.client_id: self.client_secret}
+        return dict(client_pairs(self.extra_clients)) | {self.client_id: self.client_secret}
 
     @property
     def lab_secret_in_use(self) -> bool:
         return not self.oauth_issuer and LAB_SECRET in self.clients.values()
 
 
-def _pairs(text: str) -> list[tuple[str, str]]:
+def client_pairs(text: str) -> list[tuple[str, str]]:
+    """The ids and secrets of GOVLAB_EXTRA_CLIENTS."""
     return [entry.partition(":")[::2] for entry in re.findall(r"[^\s,]+", text)]
 
 

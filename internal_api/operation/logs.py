@@ -13,6 +13,8 @@ from urllib.parse import unquote
 
 from pydantic_core import to_json
 
+from internal_api.oauth.settings import client_pairs
+
 MAX_WAITING_LINES = 10_000
 MAX_PATH_LENGTH = 500
 
@@ -95,6 +97,8 @@ def _secrets_in_environment() -> list[str]:
     for name, value in os.environ.items():
         if re.fullmatch(r"GOVLAB_\w*(SECRET|KEY|PASSWORD)", name):
             secrets.append(value)
+        elif name == "GOVLAB_EXTRA_CLIENTS":
+            secrets += [secret for _, secret in client_pairs(value)]
         elif re.fullmatch(r"GOVLAB_\w*URL", name) and (found := re.search(r"//.*?:(.*)@", value)):
             secrets += [found[1], unquote(found[1])]
     return [secret for secret in secrets if len(secret) >= 6]

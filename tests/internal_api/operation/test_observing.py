@@ -76,6 +76,15 @@ def test_an_exception_is_one_line_with_a_urls_password_removed(home):
     assert "cannot reach redis://:[redacted]@" in line["exception"] and b"canary" not in text
 
 
+def test_the_secret_of_every_extra_client_is_removed(home):
+    os.environ["GOVLAB_EXTRA_CLIENTS"] = "teacher:canary-one, robot:canary:two"
+    with (home / "log").open("wb") as file:
+        log = JsonLog(logging.INFO, file.fileno())
+        log.write(logging.INFO, "request", {"path": "/teacher/canary-one/robot/canary:two"})
+        text = wait_until(lambda: log.flush() or (home / "log").read_bytes(), "the line")
+    assert json.loads(text)["path"] == "/teacher/[redacted]/robot/[redacted]"
+
+
 def test_a_log_that_nobody_reads_blocks_nothing_and_keeps_its_latest_lines():
     reading, writing = os.pipe()
     log = JsonLog(logging.INFO, writing)
