@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, HumanMessage
 
+from agent.connections.faults import parse_retry_after
 from agent.graph import CallModel, Middleware, ModelRequest, wants_tools
 from agent.tracing.record import step
 from govlab_common.errors import GovlabError
@@ -65,7 +66,7 @@ class ProviderMiddleware(Middleware):
             return _Fault(cause, remedy, passing=False)
         if status == 429:
             cause = f"The provider of {self._name} limits the rate (HTTP 429): {detail}"
-            return _Fault(cause, "Wait, or check the account's quota.", wait=retry_after(error))
+            return _Fault(cause, "Wait, or check the account's quota.", wait=_retry_after(error))
         if isinstance(status, int):
             remedy = "Try again later, or use another model, one that can call tools."
             return _Fault(cause, remedy, passing=status >= 500)
@@ -91,9 +92,7 @@ class _Fault(GovlabError):
         self.advice = advice  # for the model, with the next attempt
 
 
-def retry_after(error: Exception) -> float:
+def _retry_after(error: Exception) -> float:
     headers = getattr(getattr(error, "response", None), "headers", {})
-    try:
-        return max(0, float(headers.get("retry-after", 1)))
-    except ValueError:
-        return 1
+    seconds = parse_retry_after(headers.get("retry-after"), headers.get("date"))
+    return 1 if seconds is None else seconds

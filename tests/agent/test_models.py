@@ -241,6 +241,7 @@ async def test_a_providers_429_is_waited_out_in_the_trace(ask):
     ("provider", "refusal", "told"),
     [
         ("openai", Refusal(429, {"Retry-After": "3600"}), "HTTP 429"),
+        ("openai", Refusal(429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "HTTP 429"),
         ("openai", Refusal(401, message="Incorrect key: abc***xyz"), "Check OPENAI_API_KEY"),
         ("anthropic", Refusal(401), "Check ANTHROPIC_API_KEY"),
         ("openai", Refusal(404), "Check the model's name"),
