@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.running import Model, Tenant, agent_settings, importing, run_async
+from govlab_common.environment import typed_text
 
 
 def chat(
@@ -20,4 +21,5 @@ def chat(
         from agent.cli.dialogue import converse, list_conversations
 
     settings = agent_settings(model)
+    tenant = tenant and typed_text(tenant)
     run_async(list_conversations(settings) if show_list else converse(settings, tenant, resume))

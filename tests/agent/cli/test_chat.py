@@ -53,6 +53,16 @@ def test_follow_ups_keep_their_context_and_a_conversation_resumes():
     assert run("govlab", "chat", "--resume", "nothing").returncode == 2
 
 
+def test_a_tenants_name_keeps_its_accents_in_an_ascii_locale(tmp_path):
+    config = shutil.copytree(REPO / "config", tmp_path / "config")
+    tenants = "tenants:\n  piauí:\n    default_filters:\n      uf: PI\n"
+    (config / "tenants.yaml").write_text(tenants, encoding="utf-8")
+    env = {"GOVLAB_CONFIG_DIR": config, "LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    question = "gasto de Bom Jesus em saúde em 2024\n"
+    done = run("govlab", "chat", "--tenant", "piauí", stdin=question, **env)
+    assert "Bom Jesus/PI" in done.stdout, done.stderr
+
+
 def test_a_clarifying_question_can_be_answered():
     done = run("govlab", "chat", stdin="gasto por habitante em saúde em 2024\nFlorianópolis\n")
     assert "R$ 991,60" in done.stdout
