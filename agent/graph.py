@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import (
     AIMessage,
     AnyMessage,
@@ -22,10 +22,12 @@ from langchain_core.messages import (
     SystemMessage,
     ToolMessage,
 )
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
 from pydantic import ValidationError
 
 from govlab_common.errors import GovlabError
@@ -89,8 +91,9 @@ def build_graph(
     call_model = _model_caller(model, middleware)
     call_tool = tool_caller(middleware)
 
-    async def ask_model(state: MessagesState) -> MessagesState:
-        return {"messages": [await call_model(ModelRequest(system, state["messages"], tools))]}
+    async def ask_model(state: MessagesState) -> Command[str]:
+        reply = await call_model(ModelRequest(system, state["messages"], tools))
+        return Command(update={"messages": [reply]}, goto="tools" if wants_tools(reply) else END)
 
     async def run_tools(state: MessagesState) -> MessagesState:
         requests = _tool_requests(state["messages"], tools_by_name)
@@ -103,14 +106,10 @@ def build_graph(
                 call.cancel()
             await asyncio.gather(*calls, return_exceptions=True)
 
-    async def next_step(state: MessagesState) -> str:
-        return "tools" if wants_tools(state["messages"][-1]) else END
-
     graph = StateGraph(MessagesState)
-    graph.add_node("model", ask_model)
+    graph.add_node("model", ask_model, destinations=("tools", END))
     graph.add_node("tools", run_tools)
     graph.add_edge(START, "model")
-    graph.add_conditional_edges("model", next_step, ["tools", END])
     graph.add_edge("tools", "model")
     return graph.compile(checkpointer=checkpointer)
 
@@ -142,9 +141,14 @@ def tool_output(message: ToolMessage) -> Any:
 
 
 def _model_caller(model: BaseChatModel, middleware: Sequence[Middleware]) -> CallModel:
+    # Binding converts every tool's schema, so it is done once for each set of tools.
+    bound: dict[tuple[str, ...], Runnable[LanguageModelInput, AIMessage]] = {(): model}
+
     async def run_model(request: ModelRequest) -> AIMessage:
-        bound = model.bind_tools(request.tools) if request.tools else model
-        return await bound.ainvoke([SystemMessage(request.system), *request.messages])
+        offered = tuple(f"{tool.name}: {tool.description}" for tool in request.tools)
+        if offered not in bound:
+            bound[offered] = model.bind_tools(request.tools)
+        return await bound[offered].ainvoke([SystemMessage(request.system), *request.messages])
 
     call: CallModel = run_model
     for layer in reversed(middleware):

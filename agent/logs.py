@@ -39,12 +39,15 @@ def logging_to_stderr(redactor: Redactor) -> Iterator[None]:
     handler.addFilter(_Once())
     handler.addFilter(RedactingFilter(redactor))
     handler.setFormatter(_Lines())
-    logging.getLogger("govlab").setLevel(logging.INFO)
+    log = logging.getLogger("govlab")
+    level_before = log.level
+    log.setLevel(logging.INFO)
     logging.root.addHandler(handler)
     try:
         yield
     finally:
         logging.root.removeHandler(handler)
+        log.setLevel(level_before)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The agent's start-up, its cost for one question, and its memory."""
 
 import asyncio
+import gc
 import logging
 import os
 import subprocess
@@ -85,6 +86,7 @@ def _warm(url: str) -> Comparison:
                 )
                 assert not budget.is_error and people.structured_content["population"] == 576361
 
+            gc.freeze()  # as the command does after its imports; both sides share this process
             sides = (_each(work, asyncio.get_running_loop()) for work in (question, two_calls))
             return await asyncio.to_thread(interleaved, *sides, 11)
 

@@ -149,7 +149,7 @@ def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
     if following["times"]:
         return "times"
     is_divided = _DIVIDED.match(number.string, following.end())
-    announced = None if is_divided else _PER_PERSON_IS.search(before)
+    announced = not is_divided and PER_PERSON.search(before) and _PER_PERSON_IS.search(before)
     if number["money"] or following["money"]:
         return "per_capita" if following["per_person"] or announced else "money"
     if following["per_person"]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ENGLISH = re.compile(r"\b(the|in|of|on|and|was|is|what|how|did|spent?d?|spending|for|health)\b")
 _PORTUGUESE = re.compile(r"\b(o|os|em|de|da|do|e|foi|qual|quanto|gast\w+|por|com|saude)\b")
 
@@ -19,7 +20,7 @@ def _plain(character: str) -> str:
 
 def fold(text: str) -> str:
     """Lower case with no accents, and the same length, so that positions carry over."""
-    return text.lower() if text.isascii() else "".join(map(_plain, text))
+    return _NOT_ASCII.sub(lambda one: _plain(one[0]), text).lower()
 
 
 def is_english(text: str) -> bool:

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 FORMAT_VERSION = 1
 _CHECKED = ("parent_run_id", "name", "run_type", "inputs", "outputs", "error")
 
 log = logging.getLogger("govlab")
-_readable = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _canonical = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True).encode
 
 
@@ -28,7 +29,10 @@ def trace_files(home: Path) -> list[Path]:
 
 def encode_run(run: Mapping[str, Any]) -> bytes:
     """One line. Accents stay readable, unless an editor or `splitlines` would change the text."""
-    line = _readable(run)
+    try:
+        line = to_json(run).decode()  # several times quicker than `json`
+    except ValueError:  # half of a surrogate pair
+        line = json.dumps(run, ensure_ascii=False)
     if unicodedata.is_normalized("NFC", line) and not any(c in line for c in "\x85\u2028\u2029"):
         return line.encode(errors="replace") + b"\n"
     return json.dumps(run).encode() + b"\n"
