@@ -4,10 +4,8 @@ import asyncio
 import difflib
 import logging
 import sys
-import threading
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import Future
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +28,7 @@ from agent.middleware.provider import ProviderMiddleware
 from agent.models import RULES, load_model
 from agent.settings import Settings
 from agent.skills import load_skills
+from agent.threads import on_daemon_thread
 from agent.tools.arithmetic import divide
 from agent.tools.grep import find_ripgrep, grep
 from agent.tools.local import load_local_tools
@@ -260,7 +259,8 @@ class Doctor:
         try:
             async with asyncio.timeout(PROBE_SECONDS):
                 # Looking up a run that does not exist tries the key, and stores nothing.
-                await _on_daemon_thread(lambda: service.fetch(str(uuid.uuid4())))
+                lookup = on_daemon_thread(lambda: service.fetch(str(uuid.uuid4())))
+                await asyncio.wrap_future(lookup)
         except TimeoutError:
             cause = f"LangSmith did not answer in {PROBE_SECONDS} s."
             remedy = "Check LANGSMITH_ENDPOINT, or `export LANGSMITH_TRACING=false`."
@@ -271,18 +271,3 @@ class Doctor:
 def _same_tool(name: str, known: list[str]) -> bool:
     """Whether a tool exists under another server's name."""
     return any(other.endswith(f"_{name.partition('_')[2]}") for other in known)
-
-
-async def _on_daemon_thread(work: Callable[[], object]) -> None:
-    """`asyncio.to_thread` would keep the process from ending while the call hangs."""
-    done: Future[object] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except Exception as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    await asyncio.wrap_future(done)

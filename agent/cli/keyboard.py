@@ -5,11 +5,11 @@ import io
 import locale
 import os
 import sys
-import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
+from agent.threads import on_daemon_thread
 from govlab_common.environment import typed_text
 
 _MAX_LINE_BYTES = 64 * 1024
@@ -62,15 +62,7 @@ def _plain_line() -> str:
 
 async def _in_background(read_line: Callable[[], str]) -> str:
     """Read in a thread, so connections stay served; a daemon, so Ctrl-C need not wait for it."""
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[str] = asyncio.Queue()
-
-    def read() -> None:
-        line = ""
-        with suppress(OSError, ValueError):  # the terminal has gone
-            line = read_line()
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    threading.Thread(target=read, daemon=True).start()
-    return await lines.get()
+    try:
+        return await asyncio.wrap_future(on_daemon_thread(read_line))
+    except (OSError, ValueError):  # the terminal has gone
+        return ""

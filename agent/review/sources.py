@@ -1,11 +1,9 @@
 """Finds the trace that a command names, here or in LangSmith; sends one there; deletes old ones."""
 
 import re
-import threading
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -103,17 +101,10 @@ def _fetch(run_id: str) -> list[Trace]:
 
 
 def _within_deadline(work: Callable[[], T]) -> T:
-    outcome: Future[T] = Future()
+    from agent.threads import on_daemon_thread
 
-    def attempt() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=attempt, daemon=True).start()  # an executor's would delay the exit
     try:
-        return outcome.result(LANGSMITH_SECONDS)
+        return on_daemon_thread(work).result(LANGSMITH_SECONDS)
     except TimeoutError:
         cause = f"LangSmith did not answer in {LANGSMITH_SECONDS} s."
         raise GovlabError(cause, "Check LANGSMITH_ENDPOINT, or try later.") from None

@@ -5,9 +5,7 @@ import dataclasses
 import hashlib
 import json
 import os
-import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +18,7 @@ from filelock import AsyncFileLock, Timeout
 from agent.connections.faults import Fault
 from agent.connections.oauth.discovery import Endpoints
 from agent.connections.oauth.tokens import Token
+from agent.threads import on_daemon_thread
 
 FORMAT_VERSION = 1
 KEYRING_SECONDS = 15
@@ -117,16 +116,7 @@ class Vault:
 
 async def _ask_keyring(action: Callable[..., Any], *arguments: str) -> Any:
     """In a thread that we can abandon: a locked keyring waits for its owner without end."""
-    answer: Future[Any] = Future()
-    answer.set_running_or_notify_cancel()
-
-    def ask() -> None:
-        try:
-            answer.set_result(action(_SERVICE, *arguments))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
+    answer = on_daemon_thread(lambda: action(_SERVICE, *arguments))
     try:
         return await asyncio.wait_for(asyncio.wrap_future(answer), KEYRING_SECONDS)
     except Exception as error:  # each backend has errors of its own
