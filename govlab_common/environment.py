@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from govlab_common.errors import ConfigError
-from govlab_common.textfiles import read_text
+from govlab_common.textfiles import decode_line, read_text
 
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
@@ -36,17 +36,17 @@ def load_env_file() -> None:
     for name, value in dotenv_values(stream=io.StringIO(text)).items():
         if re.match(r"(govlab|langsmith)_", name, re.IGNORECASE):
             name = name.upper()
-        # Under an ASCII locale, os.environ takes accents only in this form.
-        os.environ.setdefault(name, os.fsdecode((value or "").encode()))
+        os.environ.setdefault(name, for_system(value or ""))
 
 
 def typed_text(value: str) -> str:
     """Recover the accents of an argument or variable that came through another locale."""
-    raw = value.encode("utf-8", "surrogateescape")
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
+    return decode_line(value.encode("utf-8", "surrogateescape"))
+
+
+def for_system(text: str) -> str:
+    """Under an ASCII locale, paths, arguments and variables take accents only in this form."""
+    return os.fsdecode(text.encode("utf-8", "surrogateescape"))
 
 
 def home_dir() -> Path:

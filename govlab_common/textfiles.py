@@ -50,6 +50,14 @@ def decode_text(raw: bytes, name: object) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def decode_line(line: bytes) -> str:
+    """UTF-8, or else Windows-1252."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace")
+
+
 def read_text(path: Path, max_bytes: int = MAX_CONFIG_BYTES) -> str:
     """Read a regular file of at most `max_bytes`, in any of the usual encodings."""
     try:

@@ -17,10 +17,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from agent.connections.addresses import origin, with_port
-from agent.connections.children import find_program, for_system, until_healthy
+from agent.connections.children import find_program, until_healthy
 from agent.connections.config import AutostartConfig, ServerConfig
 from agent.connections.probes import POLL_SECONDS, is_listening
 from agent.connections.secrets import Secrets
+from govlab_common.environment import for_system
 from govlab_common.errors import GovlabError
 
 _TETHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("tether.py"))]

@@ -20,11 +20,6 @@ def find_program(command: str) -> str:
     return shutil.which(command, path=own) or os.path.expanduser(command)  # noqa: PTH111
 
 
-def for_system(text: str) -> str:
-    """Under an ASCII locale, arguments and variables take accents only in this form."""
-    return os.fsdecode(text.encode("utf-8", "surrogateescape"))
-
-
 async def until_healthy(
     server: "subprocess.Popen[bytes]", url: str, seconds: float, output: IO[Any], remedy: str
 ) -> None:

@@ -9,9 +9,10 @@ from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from agent.connections.children import find_program, for_system
+from agent.connections.children import find_program
 from agent.connections.config import ServerConfig
 from agent.connections.network import HEADERS, MAX_REPLY_BYTES
+from govlab_common.environment import for_system
 
 
 def over_stdio(server: ServerConfig, stderr: IO[Any]) -> Transport:

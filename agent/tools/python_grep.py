@@ -16,7 +16,8 @@ from pathlib import Path
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent.tools.globs import Glob
-from agent.tools.sandbox import decode_line, open_text, walk
+from agent.tools.sandbox import open_text, walk
+from govlab_common.textfiles import decode_line
 
 Matcher = Callable[[str], bool]
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from govlab_common.textfiles import decode_line
+
 # Never read, listed or searched. Each is matched against every part of a path, in any case.
 SECRET_NAMES = (
     *(".env", ".env[!a-z]*", ".envrc", "*.env", "*.env.*"),
@@ -104,14 +106,6 @@ def open_text(path: Path) -> BinaryIO:
         return io.BytesIO(text.encode())
     file.seek(3 if mark == codecs.BOM_UTF8 else 0)
     return file
-
-
-def decode_line(line: bytes) -> str:
-    """UTF-8, or else Windows-1252."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
 
 
 def decode_part(part: bytes) -> str:
