@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from agent.connections.config import ServerConfig
+from agent.tracing.redact import MASK
 
 _SECRET_NAME = re.compile("secret|token|passw|key|authorization|credential|cookie", re.IGNORECASE)
 # Hiding a shorter value could alter an honest result.
@@ -35,7 +36,7 @@ class Secrets:
     def hide(self, text: str) -> str:
         for value in sorted(self._values, key=len, reverse=True):
             if len(value) >= _SHORTEST_HIDDEN:
-                text = text.replace(value, "[REDACTED]")
+                text = text.replace(value, MASK)
         return text
 
     def quote(self, words: object) -> str:

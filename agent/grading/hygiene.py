@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from agent.grading.finding import Finding, failed, passed, unchecked
 from agent.grading.submission import MAX_FILE_BYTES, MB, File, Submission
 from agent.grading.trace_steps import Reviewed
+from agent.tracing.redact import MASK
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import detect_encoding
 
@@ -110,5 +111,5 @@ def _looks_random(value: str) -> bool:
 def without_keys(text: str) -> str:
     """For evidence that quotes a submission, in case a key stands where a name should."""
     for shape in _KEY_SHAPES:
-        text = shape.sub("[redacted]", text)
+        text = shape.sub(MASK, text)
     return text

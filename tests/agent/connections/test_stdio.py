@@ -29,7 +29,7 @@ async def test_junk_on_standard_output_is_skipped_with_one_warning(tmp_path, ste
 async def test_a_child_that_dies_is_quoted_without_its_secrets(tmp_path, step):
     entry = stdio_entry(tmp_path, f"{step}=die", env={"API_KEY": "canary-in-the-env"})
     async with connected(HASTY, s=entry) as agent:
-        with pytest.raises(GovlabError, match=r"'s' exited: out of luck, with \[REDACTED\]"):
+        with pytest.raises(GovlabError, match=r"'s' exited: out of luck, with \[redacted\]"):
             await agent.call("s_read", n=1)
         assert agent.secrets == ["canary-in-the-env"]
 

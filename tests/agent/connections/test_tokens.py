@@ -82,7 +82,7 @@ async def test_a_refusal_that_repeats_the_secret_is_quoted_without_it(server):
     refusal = {"error": "invalid_client", "error_description": f"{CLIENT_SECRET} is wrong"}
     server.fail("token", Reply(401, refusal))
     async with connected(s=server.entry("sse")) as agent:
-        assert "invalid_client: [REDACTED] is wrong" in str(agent.failures["s"])
+        assert "invalid_client: [redacted] is wrong" in str(agent.failures["s"])
         assert "client_secret" in agent.failures["s"].remedy
     assert server.seen["token"] == 1
 

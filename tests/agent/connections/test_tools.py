@@ -128,5 +128,5 @@ async def test_a_result_that_breaks_its_own_schema_is_an_error(server):
 async def test_a_token_that_a_server_echoes_never_reaches_the_model(server):
     server.fail("tools/call", lambda: text(f"you sent {server.tokens[0]} and {CLIENT_SECRET}"))
     async with connected(s=server.entry("http")) as agent:
-        assert (await agent.call("s_read", n=1)).text == "you sent [REDACTED] and [REDACTED]"
+        assert (await agent.call("s_read", n=1)).text == "you sent [redacted] and [redacted]"
         assert agent.secrets == [CLIENT_SECRET, server.tokens[0]]
