@@ -10,7 +10,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from govlab_common.environment import home_dir
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")  # as a URL or a Host header writes them
+LOOPBACK_HOSTS = tuple(name.strip("[]") for name in LOOPBACK_NAMES)  # as `urlsplit` gives them
 
 
 class ServerSettings(BaseSettings):

@@ -10,8 +10,8 @@ from starlette.routing import Route
 from starlette.types import Scope
 
 from internal_api.oauth.errors import OAuthError
-from internal_api.oauth.settings import LOOPBACK_HOSTS, READ_SCOPE, SCOPES, OAuthSettings
-from internal_api.settings import LOOPBACK_NAMES, ServerSettings
+from internal_api.oauth.settings import READ_SCOPE, SCOPES, OAuthSettings
+from internal_api.settings import LOOPBACK_HOSTS, LOOPBACK_NAMES, ServerSettings
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 _AUTHORITY = re.compile(r"([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?")

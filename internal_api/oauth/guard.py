@@ -12,9 +12,9 @@ from internal_api.oauth.errors import OAuthError, invalid_token
 from internal_api.oauth.limiter import RateLimiter
 from internal_api.oauth.settings import READ_SCOPE
 from internal_api.oauth.tokens import Caller, Verifier
+from internal_api.operation.replies import CLIENT_ID
 from internal_api.routes.problems import Problem
 
-CLIENT_ID = "govlab.client_id"
 MAX_TOKEN_BYTES = 8192
 
 _NO_TOKEN = "missing_token"

@@ -16,8 +16,9 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
 from internal_api.oauth.errors import UnavailableError, invalid_token
-from internal_api.oauth.settings import LOOPBACK_HOSTS, is_secure_url
+from internal_api.oauth.settings import is_secure_url
 from internal_api.oauth.tokens import MALFORMED, REMEMBERED_TOKENS, Caller
+from internal_api.settings import LOOPBACK_HOSTS
 
 FETCH_SECONDS = 5
 KEEP_KEYS_SECONDS = 300

@@ -9,10 +9,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from govlab_common.environment import read_settings, typed_text
 from govlab_common.errors import ConfigError
-from internal_api.settings import ServerSettings
+from internal_api.settings import LOOPBACK_HOSTS, ServerSettings
 
 LAB_SECRET = "lab-secret"
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 READ_SCOPE = "gov:read"
 # Clients ask for offline_access to be sure of a refresh token. Alone, it opens nothing.
 SCOPES = (READ_SCOPE, "offline_access")
