@@ -11,6 +11,7 @@ from internal_api.domain.money import Amounts
 from internal_api.domain.notices import Note
 
 Basis = Literal["estimate", "census"]
+CENSUS_YEAR = 2022  # the latest
 
 
 class Provenance(NamedTuple):

@@ -73,6 +73,11 @@ LANDMARKS = (
 )
 
 
+def uf_of(ibge_code: int) -> str:
+    """The state that the first two of seven digits name, or "" if they name none."""
+    return UF_BY_PREFIX.get(ibge_code // 100_000, "")
+
+
 def find_uf(text: str) -> str | None:
     """`SC`, from `sc` or `Santa Catarina`."""
     return _UF_BY_NAME.get(fold(text))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from internal_api.domain.figures import Filing, PriceIndex, Provenance, pick_population
+from internal_api.domain.figures import CENSUS_YEAR, Filing, PriceIndex, Provenance, pick_population
 from internal_api.domain.functions import TOTAL, account_name, find_account
 from internal_api.domain.money import Stage, two_places
 from internal_api.domain.notices import Note, Refusal, note
@@ -29,7 +29,6 @@ from internal_api.sources.protocol import Source
 router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
 
 MAX_YEARS = 30
-CENSUS_YEAR = 2022
 _LEGAL_MINIMUMS = {"10": "15% minimum for health", "12": "25% minimum for education"}
 
 

@@ -15,16 +15,16 @@ from typing import Any, TypeVar
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import read_text
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Filing, Population, PriceIndex, Provenance
+from internal_api.domain.figures import CENSUS_YEAR, Filing, Population, PriceIndex, Provenance
 from internal_api.domain.functions import FUNCTIONS, TOTAL, find_account
 from internal_api.domain.money import STAGES, Amounts, to_centavos
 from internal_api.domain.notices import Refusal
-from internal_api.domain.places import UF_BY_PREFIX, Municipality
+from internal_api.domain.places import UF_BY_PREFIX, Municipality, uf_of
 from internal_api.domain.spelling import fold, tidy
 
 VERSION = 1
 MAX_BYTES = 8 * 1024 * 1024
-CENSUS_YEARS = (2000, 2010, 2022)
+CENSUS_YEARS = (2000, 2010, CENSUS_YEAR)
 
 KeyT = TypeVar("KeyT")
 _TWICE = object()
@@ -196,7 +196,7 @@ def _read(root: _Node, origin: Provenance) -> DemoData:
 
 def _code(node: _Node, uf: str, towns: dict[int, Municipality]) -> int:
     code = node.whole_number("4205407")
-    if UF_BY_PREFIX.get(code // 100_000) != uf:
+    if uf_of(code) != uf:
         prefix = next(prefix for prefix in UF_BY_PREFIX if UF_BY_PREFIX[prefix] == uf)
         raise node.fault(f"not a code of {uf}", f"Give seven digits that start with {prefix}.")
     if code in towns:

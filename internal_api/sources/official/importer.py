@@ -8,7 +8,7 @@ from govlab_common.environment import typed_text
 from internal_api.domain.directory import Directory
 from internal_api.domain.money import STAGES, two_places
 from internal_api.domain.notices import Refusal
-from internal_api.domain.places import UF_BY_PREFIX, Municipality
+from internal_api.domain.places import Municipality, uf_of
 from internal_api.sources.official import reports
 from internal_api.sources.official.editions import Editions, Outcome
 from internal_api.sources.official.files.finbra import Export
@@ -156,7 +156,7 @@ class _Load:
 
 
 def _town(code: int, names: Mapping[int, str]) -> Municipality:
-    return Municipality(code, names[code], UF_BY_PREFIX[code // 100_000])
+    return Municipality(code, names[code], uf_of(code))
 
 
 def _codes(content: Populations, names: Mapping[int, str]) -> dict[Town, int]:

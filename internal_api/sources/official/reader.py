@@ -14,7 +14,7 @@ from internal_api.domain.directory import Directory
 from internal_api.domain.figures import Column, Filing, Population, PriceIndex, Provenance
 from internal_api.domain.functions import TOTAL
 from internal_api.domain.money import STAGES, Amounts, Stage
-from internal_api.domain.places import UF_BY_PREFIX, Municipality
+from internal_api.domain.places import Municipality, uf_of
 from internal_api.sources.official.database import open_for_reading, unusable
 from internal_api.sources.official.prices import chain
 from internal_api.sources.official.reports import notes_on
@@ -208,7 +208,7 @@ class LocalSource:
         [(self.fingerprint, names_version)] = self.query("SELECT * FROM state")
         if names_version != self._names_version:
             self._directory = Directory(
-                Municipality(code, name, UF_BY_PREFIX[code // 100_000])
+                Municipality(code, name, uf_of(code))
                 for code, name in self.query("SELECT ibge_code, name FROM municipalities")
             )
             self._names_version = names_version

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
-from internal_api.domain.places import UF_BY_PREFIX
+from internal_api.domain.places import uf_of
 from internal_api.domain.spelling import fold, tidy
 
 NO_FIGURE = ("", "x", "..", "...", "…")  # SIDRA's signs. Its "-" is zero.
@@ -63,7 +63,7 @@ def people(cell: str) -> int | None:
 
 def municipality_code(code: int) -> int:
     """The check digit is not tested, since nine real codes fail it."""
-    if code // 100_000 not in UF_BY_PREFIX:
+    if not uf_of(code):
         raise ValueError(f"{code} is not the seven-digit IBGE code of a municipality")
     return code
 

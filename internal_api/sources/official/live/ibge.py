@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from internal_api.domain.figures import Basis
+from internal_api.domain.figures import CENSUS_YEAR, Basis
 from internal_api.sources.official.database import SIDRA_EDITIONS
 from internal_api.sources.official.files import cells
 from internal_api.sources.official.live.client import Api, Reply
@@ -11,7 +11,6 @@ from internal_api.sources.official.live.fetches import Fetched
 from internal_api.sources.official.prices import Series
 from internal_api.sources.official.writer import POPULATION_DATASETS, Origin, Writer
 
-CENSUS_YEAR = 2022
 # The table, its periods and the variable.
 _TABLES = {"estimate": (6579, "all", 9324), "census": (4714, CENSUS_YEAR, 93)}
 _IPCA = (1737, "all", 2266)

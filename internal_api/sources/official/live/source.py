@@ -13,6 +13,7 @@ import httpx2
 from govlab_common.environment import read_settings
 from internal_api.domain.directory import Directory
 from internal_api.domain.figures import (
+    CENSUS_YEAR,
     Basis,
     Column,
     Filing,
@@ -251,14 +252,14 @@ def _may_improve(held: Sequence[Population], basis: Basis, years: Collection[int
     for year in years or [date.today().year + 1]:
         best = pick_population(held, year)
         # There is no estimate for the year of the Census or the next.
-        from_census = year - ibge.CENSUS_YEAR in (0, 1)
-        wanted = ibge.CENSUS_YEAR if from_census else year
+        from_census = year - CENSUS_YEAR in (0, 1)
+        wanted = CENSUS_YEAR if from_census else year
         if best and best.year >= wanted and not _fetched(best.provenance):
             continue
         if basis == "estimate" and not from_census:
             return True
-        estimated_since = best and best.year > ibge.CENSUS_YEAR
-        if basis == "census" and year >= ibge.CENSUS_YEAR and not estimated_since:
+        estimated_since = best and best.year > CENSUS_YEAR
+        if basis == "census" and year >= CENSUS_YEAR and not estimated_since:
             return True
     return False
 
