@@ -11,7 +11,7 @@ from govlab_common.textfiles import read_text
 from govlab_common.yamlfiles import parse_yaml
 
 MAX_SKILL_BYTES = 100_000
-_FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class _FrontMatter(BaseModel):
 
 def parse_skill(text: str, name: object) -> Skill:
     """`name` says in errors where the text came from."""
-    match = _FRONT_MATTER.match(text)
+    match = FRONT_MATTER.match(text)
     if not match:
         raise ConfigError(
             f"{name}, line 1: no front matter.",

@@ -1,10 +1,9 @@
-"""What one check found, in no language yet. `messages.yaml` words it."""
+"""What one check found, in no language yet. The `messages_*.yaml` files word it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
-Status = Literal["pass", "fail", "not_checked"]
+from agent.review.check import Status
 
 
 @dataclass(frozen=True)

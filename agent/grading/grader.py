@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 
 from agent.grading import server_steps, trace_steps
 from agent.grading.entry import Credentials, check_scope, read_entry
-from agent.grading.finding import Finding, Status, UnreadableError, unchecked, worst
+from agent.grading.finding import Finding, UnreadableError, unchecked, worst
 from agent.grading.hygiene import check_secrets
 from agent.grading.rubric import ROW_IDS, RowId, Rubric, Rule
 from agent.grading.skill_step import KnownTools, bare_name, check_skill
 from agent.grading.source import MCP_SERVERS, Source, read_source
 from agent.grading.submission import Submission, open_submission
 from agent.grading.trace_steps import HandedIn, Reviewed
+from agent.review.check import Status
 from agent.tracing.read import MAX_BYTES, parse_traces
 from govlab_common.environment import typed_text
 from govlab_common.textfiles import read_text

@@ -9,10 +9,10 @@ from agent.grading.entry import SERVER_NAME
 from agent.grading.finding import Finding, failed, passed
 from agent.grading.submission import File, Submission
 from agent.review.checks import LAB_SKILL
+from agent.skills import FRONT_MATTER
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 # Harnesses put the server's name before a tool's, each in its own way.
 _PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[:./]+", re.IGNORECASE)
 _WORD = re.compile(r"[\w*-]+(?:[:./]+[\w*-]+)*")
@@ -56,8 +56,8 @@ def _is_named(file: File, name: str) -> bool:
 def _check_file(file: File, tools: KnownTools) -> Finding:
     try:
         text = file.text()
-        match = _FRONT_MATTER.match(text)
-        front = parse_yaml_data(match[1], file.path) if match else None
+        match = FRONT_MATTER.match(text)
+        front = parse_yaml_data(match[2], file.path) if match else None
     except ConfigError:
         front = None
     if not (isinstance(front, dict) and front.get("name") and front.get("description")):
