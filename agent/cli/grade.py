@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from agent.cli.running import agent_settings
 from govlab_common.errors import ConfigError
 
 
@@ -64,11 +65,10 @@ def grade(
 
 def _usual_rubric(submissions: list[Path]) -> Path:
     """The configuration's own, unless that folder is part of what is being graded."""
-    from agent.settings import PACKAGED, Settings
-    from govlab_common.environment import read_settings
+    from agent.settings import PACKAGED
 
     shipped = (PACKAGED / "config" / "rubric.yaml").resolve()
-    own = read_settings(Settings).config_dir / "rubric.yaml"
+    own = agent_settings().config_dir / "rubric.yaml"
     if not own.exists() or own.resolve() == shipped:
         return shipped
     if any(own.parent.resolve().is_relative_to(path.resolve()) for path in submissions):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agent.cli.running import agent_settings
 from govlab_common.cli import printable
 from govlab_common.errors import ConfigError
 
@@ -60,10 +61,8 @@ async def _login_of(name: str, starting: bool) -> AsyncIterator["Login"]:
     from agent.connections.oauth.issuer import Issuer
     from agent.connections.oauth.login import Login
     from agent.connections.secrets import Secrets
-    from agent.settings import Settings
-    from govlab_common.environment import read_settings
 
-    settings = read_settings(Settings)
+    settings = agent_settings()
     path = settings.config_dir / "mcp.yaml"
     servers = load_mcp_config(path).servers
     if (server := servers.get(name)) is None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agent.cli.running import agent_settings
 from govlab_common.cli import printable
 from govlab_common.environment import home_dir, typed_text
 from govlab_common.errors import ConfigError
@@ -170,11 +171,9 @@ def _terminal() -> "Terminal":
 
 
 def _configured_redactor() -> "Redactor":
-    from agent.settings import Settings
     from agent.tracing.redact import load_redactor
-    from govlab_common.environment import read_settings
 
-    return load_redactor(read_settings(Settings).config_dir)
+    return load_redactor(agent_settings().config_dir)
 
 
 def _print(lines: Iterable[str]) -> None:
