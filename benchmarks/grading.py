@@ -1,13 +1,12 @@
 """Time and memory of grading a class of 300, against a class of 30."""
 
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from agent.grading.report import Report
-from benchmarks.ratios import Row, interleaved, timed
+from benchmarks.ratios import Row, interleaved, peak_megabytes, timed
 from tests.support.submissions import grader, make_class, minimal_solution
 
 USUAL = 30
@@ -31,12 +30,3 @@ def grade(paths: list[Path]) -> None:
     grades = grader().grade_all(paths)
     assert [(one.status, one.flags) for one in grades] == [("pass", [])] * len(paths)
     assert Report(grades, "en").as_html().count("<section") == len(paths)
-
-
-def peak_megabytes(work: partial[None]) -> float:
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()

@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from agent.review.verify import verify
 from agent.tracing.read import read_trace
 from agent.tracing.record import Tracer, step
 from agent.tracing.redact import Redactor
-from benchmarks.ratios import Row, interleaved
+from benchmarks.ratios import Row, interleaved, peak_megabytes
 
 TOWNS = 20  # five runs each
 SLACK = 1.2  # a larger trace fits the processor's caches less well
@@ -30,7 +29,7 @@ def measure() -> Iterator[Row]:
             at_most=10 * SLACK,
             detail=f"{sizes}: {seconds.ours:.3f} and {seconds.baseline:.3f} s of CPU",
         )
-        more, less = _peak_megabytes(large), _peak_megabytes(small)
+        more, less = peak_megabytes(large), peak_megabytes(small)
         yield Row(
             "Memory for the same",
             more / less,
@@ -71,12 +70,3 @@ def _seconds(work: Callable[[], None]) -> float:
     start = time.process_time()
     work()
     return time.process_time() - start
-
-
-def _peak_megabytes(work: Callable[[], None]) -> float:
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()

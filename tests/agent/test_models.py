@@ -10,7 +10,7 @@ from agent.harness import open_harness
 from agent.models import load_model
 from agent.settings import Settings
 from govlab_common.errors import ConfigError
-from tests.support.processes import CLOSED_URL, LAB_QUESTION, run
+from tests.support.processes import CLOSED_URL, LAB_FIGURE, LAB_QUESTION, run
 from tests.support.scripted_model import (
     DIVIDE,
     HONEST,
@@ -53,21 +53,7 @@ async def test_an_honest_answer_passes_with_figures_from_the_tools(ask, provider
     assert (answer.status, answer.skill) == ("answered", "brazilian-gov-research")
     assert answer.text.startswith(HONEST)
     assert "demonstração" in answer.text
-    assert answer.figures == [
-        {
-            "ibge_code": 4205407,
-            "municipio": "Florianópolis",
-            "uf": "SC",
-            "year": 2024,
-            "function": "10",
-            "stage": "liquidado",
-            "amount": "571520675.12",
-            "population": 576361,
-            "population_year": 2024,
-            "per_capita": "991.60",
-            "source": "demo",
-        }
-    ]
+    assert answer.figures == [LAB_FIGURE]
     assert [run["outputs"]["ok"] for run in runs_named(answer, "grounding")] == [True]
 
 

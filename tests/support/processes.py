@@ -15,6 +15,19 @@ import pytest
 REPO = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 LAB_QUESTION = "qual o gasto de Florianópolis em saúde em 2024 por habitante?"
+LAB_FIGURE = {
+    "ibge_code": 4205407,
+    "municipio": "Florianópolis",
+    "uf": "SC",
+    "year": 2024,
+    "function": "10",
+    "stage": "liquidado",
+    "amount": "571520675.12",
+    "population": 576361,
+    "population_year": 2024,
+    "per_capita": "991.60",
+    "source": "demo",
+}
 _OWN_PREFIXES = ("GOVLAB_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.processes import (
     CLOSED_URL,
+    LAB_FIGURE,
     LAB_QUESTION,
     REPO,
     official_data,
@@ -29,21 +30,7 @@ def test_the_labs_question_with_no_server_running():
     answer = json.loads(done.stdout)
     assert "R$ 991,60" in answer["answer"]
     assert (answer["skill"], answer["model"]) == ("brazilian-gov-research", "rules")
-    assert answer["figures"] == [
-        {
-            "ibge_code": 4205407,
-            "municipio": "Florianópolis",
-            "uf": "SC",
-            "year": 2024,
-            "function": "10",
-            "stage": "liquidado",
-            "amount": "571520675.12",
-            "population": 576361,
-            "population_year": 2024,
-            "per_capita": "991.60",
-            "source": "demo",
-        }
-    ]
+    assert answer["figures"] == [LAB_FIGURE]
     lines = Path(answer["trace"]["path"]).read_text(encoding="utf-8").splitlines()
     names = [json.loads(line)["name"] for line in lines]
     for step in ("skill: brazilian-gov-research", "GET /budget/", "GET /population/", "divide"):
