@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent.planner.findings import Findings
 from agent.planner.intent import Intent
-from agent.planner.remarks import gap_lines, note_lines, source_lines
+from agent.planner.remarks import gap_lines, import_hint, note_lines, source_lines
 from agent.planner.report import Report
 from agent.planner.tools import Data, Tools, call
 from agent.planner.wording import Wording, town_name
@@ -23,7 +23,8 @@ def figures_answer(
     intent: Intent, findings: Findings, corrections: Mapping[str, str], say: Wording
 ) -> Answer:
     gaps = gap_lines(findings, say)
-    closing = [*note_lines(intent, findings, corrections, say), *source_lines(findings, say)]
+    closing = note_lines(intent, findings, corrections, say)
+    closing += [*import_hint(intent, findings, say), *source_lines(findings, say)]
     if not findings.rows:
         return Answer("no_data", "\n".join([*(gaps or [say("gap.none")]), *closing]))
     paragraphs = [*Report(intent, findings, say).paragraphs(), "\n".join([*gaps, *closing])]

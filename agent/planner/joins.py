@@ -51,8 +51,9 @@ def _corrected(terms: Sequence[Term]) -> list[Term]:
 def _misplaced(terms: Sequence[Term]) -> Iterator[int]:
     kinds = _kinds(terms)
     for at, (before, kind) in enumerate(pairwise(kinds), 1):
-        # "Gasto com pedra" is not about Pedra/PE.
-        if kind == "place" and before == "with" and _COMPARING.isdisjoint(kinds):
+        # "Gasto com pedra" is not about Pedra/PE, but "a story on Recife" is about Recife.
+        is_object = before == "with" and not {"spend", "invest", *_PARTS}.isdisjoint(kinds[:at])
+        if kind == "place" and is_object and _COMPARING.isdisjoint(kinds):
             yield at
         # "A parte do gasto em saúde que foi paga" is no share of the total.
         is_trailing = kind == "stage" and "function" in kinds[:at] and "function" not in kinds[at:]

@@ -9,10 +9,21 @@ from agent.planner.wording import Wording, town_name
 
 CENSUS_YEAR = 2022
 _TOLD_ELSEWHERE = ("demo", "incomplete_ranking")
+_IMPORTABLE = {"not_filed", "no_population", "no_price_index"}
 
 
 def gap_lines(findings: Findings, say: Wording) -> list[str]:
     return list(dict.fromkeys(_gap(gap, say) for gap in findings.gaps))
+
+
+def import_hint(intent: Intent, findings: Findings, say: Wording) -> list[str]:
+    """On official data, what is missing may be a file."""
+    codes = {gap.problem for gap in findings.gaps}
+    codes |= {note["code"] for note in findings.notes if _matters(note, intent)}
+    codes |= {town["reason"] for ranking in findings.rankings for town in ranking["missing"]}
+    is_official = any(source["kind"] == "official" for source in findings.sources)
+    may_help = is_official and codes & _IMPORTABLE and "state_district" not in codes
+    return [say("gap.not_imported")] if may_help else []
 
 
 def note_lines(
@@ -83,6 +94,7 @@ def _note(note: Data, say: Wording) -> str:
     values["others"] = say.listed(map(town_name, values.get("others", ())), "or")
     values["years"] = say.listed(values.get("years", ()))
     values["stages"] = say.listed(values.get("stages", ()))
+    values["function"] = say.function(values.get("function", "total"))
     values["reason"] = say(f"reason.{values['reason']}") if "reason" in values else ""
     return say(f"note.{note['code']}", **values)
 

@@ -133,8 +133,11 @@ class Report:
         say, rows = self._say, ranking["rows"]
         whole = {"count": say.number(ranking["count"]), "scope": self._scope()}
         whole["order"] = say(f"word.{ranking['order']}")
+        is_alone = ranking["count"] == 1
         for row in filter(None, [ranking["focus"] or (rows[0] if len(rows) == 1 else None)]):
-            yield say("answer.ranked", **whole, **self._values(row))
+            yield say(
+                "answer.single" if is_alone else "answer.ranked", **whole, **self._values(row)
+            )
             if row.per_capita and row not in rows[1:]:
                 yield say("answer.division", **self._values(row))
         if len(rows) > 1:
@@ -144,7 +147,7 @@ class Report:
             yield table([ranks, self._column("town", rows)], numbers, list(map(measure, rows)))
         median = self._measured(ranking["median"], self._intent.per_capita)
         about = {"year": ranking["year"], "eligible": say.number(ranking["eligible"]), **whole}
-        lines = [say("answer.median", median=median, **about)]
+        lines = [say("answer.alone" if is_alone else "answer.median", median=median, **about)]
         if ranking["missing_count"]:
             lines += [say("answer.incomplete", **about), *self._missing(ranking)]
         yield "\n".join(lines)

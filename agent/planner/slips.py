@@ -20,7 +20,8 @@ def word_meant(terms: Sequence[Term], at: int, language: str) -> str | None:
     neighbours = " ".join(key_of(term.text) for term in terms[max(at - 1, 0) : at + 2]).split()
     # A kind that is already there would add nothing: "gasto com gatos" is about cats.
     said = {term.kind for term in terms} - {"function", "stage", "filler"}
-    looks_like_name = at > 0 and terms[at].text.istitle()
+    # A name, or a word that narrows a function, is never dropped as a mistyped filler.
+    must_stay = at > 0 and (terms[at].text.istitle() or terms[at - 1].kind == "function")
     alone: dict[Meaning, str] = {}
     for word, phrase, meaning in _near(typed, language):
         if len(phrase) > 1:
@@ -29,7 +30,7 @@ def word_meant(terms: Sequence[Term], at: int, language: str) -> str | None:
             )
             if is_complete and len(word) >= _SHORTEST_SWAP:
                 return word
-        elif meaning[0] not in said and not (meaning[0] == "filler" and looks_like_name):
+        elif meaning[0] not in said and not (meaning[0] == "filler" and must_stay):
             shortest = _SHORTEST_FILLER if meaning[0] == "filler" else _SHORTEST
             if len(word) >= (_SHORTEST_SWAP if sorted(word) == sorted(typed) else shortest):
                 alone.setdefault(meaning if meaning[1] != "many" else (meaning[0], ""), word)

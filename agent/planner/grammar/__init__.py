@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
+from agent.planner.grammar.cues import without_fillers
 from agent.planner.grammar.places import PLACES
 from agent.planner.grammar.quantities import QUANTITIES
 from agent.planner.grammar.rules import RANKING, Rule, apply, becomes, keep
@@ -17,7 +18,7 @@ _PART = "STAGE|FUNCTION|YEAR|PLACE|PER_CAPITA|REAL|NOMINAL|TOTAL|ABSOLUTE|SHARE"
 
 def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     """The terms with fillers gone and phrases joined, and some marks that rules can test for."""
-    meaningful = [Term("start"), *(term for term in terms if term.kind != "filler")]
+    meaningful = [Term("start"), *without_fillers(terms)]
     pairs = set(pairwise(term.kind for term in terms))
     if pairs & _OBJECTS:
         meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
@@ -46,8 +47,11 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
 
 _ASIDES = (
     Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
+    Rule("BESIDES FUNCTION", lambda _, it: [Term("except"), it], unless="two_functions"),
+    Rule("BESIDES", becomes("and")),
     Rule("SPEND ASIDE", becomes("unplaced"), "function"),  # "gasto necessário"
     Rule("WITH|IN ASIDE of? FUNCTION", lambda a, aside, b: [a, aside._replace(kind="unplaced"), b]),
+    Rule("SPEND|FUNCTION|YEAR|PLACE WITH ASIDE", becomes("unplaced"), "function"),
     Rule("per ASIDE", becomes("unsupported", "denominator"), unless="per_capita person"),
     # With no verb of spending, one beside the town may be the question's: "quanto Natal pediu?"
     Rule("PLACE ASIDE", becomes("unplaced"), unless="spend invest stage population"),

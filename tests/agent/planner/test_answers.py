@@ -50,7 +50,7 @@ async def test_the_examples_in_the_docs_are_answered(lab):
 
 
 async def test_an_english_question_gets_english_words_and_numbers(lab):
-    outcome = await lab.ask("What did Floripa spend on health per person in 2024?")
+    outcome = await lab.ask("A story on Floripa. What did it spend on health per person in 2024?")
     assert outcome.text.startswith("In 2024, Florianópolis/SC spent R$ 991.60 per inhabitant")
     assert "R$ 571,520,675.12 ÷ 576,361" in outcome.text and "demo data" in outcome.text
 
@@ -72,6 +72,11 @@ async def test_an_english_question_gets_english_words_and_numbers(lab):
         ("parcela da saúde no gasto de Natal em 2024", "não testa o mínimo constitucional"),
         ("população de Florianópolis em 2024", "576.361 habitantes"),
         ("qual o código IBGE de Blumenau?", "Blumenau/SC: código IBGE 4202404"),
+        ("ranking das cidades do AC em saúde em 2024", "é o único município do grupo"),
+        ("quanto do gasto de Natal vai para a saúde em 2022?", "Natal/RN"),
+        ("O vereador precisa do gasto com saúde de Natal em 2024", "Natal/RN gastou"),
+        ("para onde foi o dinheiro de Natal em 2024", "Educação"),
+        ("gasto de Natal em cultura, além da saúde, em 2024", "Saúde"),
         ("em que Natal mais gastou em 2024, por função?", "Educação"),
     ],
 )
@@ -137,6 +142,19 @@ async def test_other_ways_to_give_a_year(lab, when, years):
             "",
         ),
         ("% do gasto em saúde de Natal que foi pago em 2024", "needs_clarification", ""),
+        ("How much could Natal spend on health in 2024?", "needs_clarification", '"could"'),
+        ("How much did Natal get for health in 2024?", "needs_clarification", '"get"'),
+        ("quanto Natal vai ter para saúde em 2024", "unsupported", '"vai ter"'),
+        ("gasto de Natal com consultoria em saúde 2023", "needs_clarification", '"consultoria"'),
+        ("quanto Natal deveria ter gasto em saúde em 2024", "unsupported", '"deveria"'),
+        ("quanto o Brasil gastou em saúde em Natal em 2024", "unsupported", '"Brasil"'),
+        ("quanto o vereador de Natal gastou em 2024", "needs_clarification", '"vereador"'),
+        ("nível de educação em Natal em 2024", "needs_clarification", '"nível"'),
+        ("which capital has the most schools in 2024", "unsupported", "no counts"),
+        ("cost of living in Natal 2024", "unsupported", "cost of living"),
+        ("gasto de Natal além da saúde em 2024", "unsupported", "Não desconto"),
+        ("gasto de Natal com saúde no início de 2022", "unsupported", "anuais"),
+        ("gasto de Natal com cultura inclusiva em 2023", "needs_clarification", "inclusiva"),
         ("Poá saúde 2022", "no_data", "Anos disponíveis: 2020, 2021, 2023 e 2024"),
         ("Natal saúde 2020 em valores de 2019", "no_data", "IPCA"),
     ],
@@ -226,7 +244,7 @@ async def test_an_outage_or_a_strange_reply_is_an_error_and_never_no_data(conten
     messages.append(ToolMessage(content, tool_call_id=call["id"], name=BUDGET, status=status))
     reply = await planner.ainvoke(messages)
     assert reply.response_metadata["govlab"] == {"status": "error", "figures": []}
-    assert said in reply.text
+    assert said in reply.text and "de novo" not in reply.text  # the cause brings its own remedy
 
 
 def test_a_context_of_a_newer_version_is_not_read():

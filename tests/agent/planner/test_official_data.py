@@ -151,3 +151,19 @@ async def test_the_published_figures(lab, question, said):
     outcome = await lab.ask(question)
     assert outcome.problems == [] and "demo" not in outcome.text
     assert [words for words in said if words not in outcome.text] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "is_hinted"),
+    [
+        ("Joinville saúde 2024", True),
+        ("Natal saúde por habitante 2020", True),
+        ("ranking das cidades de SC em saúde em 2024", True),
+        ("Natal saúde de 2019 a 2021", True),
+        ("Natal saúde de 2020 a 2021", False),
+        ("Fernando de Noronha saúde 2024", False),
+    ],
+)
+async def test_what_is_missing_may_be_a_file_not_imported(lab, question, is_hinted):
+    outcome = await lab.ask(question)
+    assert ("govlab-api import" in outcome.text, outcome.problems) == (is_hinted, [])
