@@ -101,7 +101,7 @@ class Doctor:
         self._home = settings.home
         self._redactor = load_redactor(settings.config_dir)
         self._config = load_mcp_config(path := settings.config_dir / "mcp.yaml")
-        self._servers = {name: one for name, one in self._config.servers.items() if one.enabled}
+        self._servers = self._config.enabled_servers
         self._secrets = Secrets(self._redactor.add_secret)
         for server in self._servers.values():
             self._secrets.add_configured(server)

@@ -155,6 +155,10 @@ class McpConfig(_Section):
     servers: dict[ServerName, ServerConfig] = Field(max_length=MAX_SERVERS)
     autostart: AutostartConfig | None = None
 
+    @property
+    def enabled_servers(self) -> dict[str, ServerConfig]:
+        return {name: server for name, server in self.servers.items() if server.enabled}
+
 
 def load_mcp_config(path: Path) -> McpConfig:
     return load_yaml(path, McpConfig, expand=True)

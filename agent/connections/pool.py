@@ -41,7 +41,7 @@ async def connect(
     """The tools work until the block ends. `on_secret` is told every secret and token in use."""
     _quiet_sdk()
     secrets = Secrets(on_secret)
-    servers = {name: server for name, server in config.servers.items() if server.enabled}
+    servers = config.enabled_servers
     for server in servers.values():
         secrets.add_configured(server)
 
