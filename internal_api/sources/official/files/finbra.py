@@ -10,7 +10,12 @@ from operator import itemgetter
 from internal_api.domain.money import Stage, to_centavos
 from internal_api.domain.places import BRASILIA, UF_BY_PREFIX
 from internal_api.sources.official.files import cells
-from internal_api.sources.official.files.finbra_checks import check_rounding, check_totals, find_cut
+from internal_api.sources.official.files.finbra_checks import (
+    USE_THE_ORIGINAL,
+    check_rounding,
+    check_totals,
+    find_cut,
+)
 from internal_api.sources.official.files.tables import Progress, Row, Table
 from internal_api.sources.official.reports import (
     DISTRICT,
@@ -63,7 +68,7 @@ def recognise(table: Table) -> Export | None:
         if in_one_cell or row[-1].endswith(","):
             raise table.refuse(
                 "a spreadsheet opened it with the wrong separator, which can change the centavos",
-                "Import the zip or the CSV as it was downloaded.",
+                USE_THE_ORIGINAL,
             )
         titles = " | ".join(cells.label(" ".join(row)) for row in table.head[: number - 1])
         _check_annex(table, titles)

@@ -20,7 +20,7 @@ from internal_api.sources.official.reports import (
 
 _ROUNDING = 1500  # centavos: half a real on each of 28 functions and the total
 _LARGE = 100_000_000  # centavos: below this, round amounts were typed that way
-_ORIGINAL = "Import the zip or the CSV as it was downloaded."
+USE_THE_ORIGINAL = "Import the zip or the CSV as it was downloaded."
 
 
 def find_cut(reports: Mapping[int, Report], code: int, last: Lines) -> str | None:
@@ -66,7 +66,7 @@ def check_rounding(table: Table, reports: Mapping[int, Settled], names: Mapping[
                 raise table.refuse(
                     f"a spreadsheet rounded the centavos of its large amounts: for {names[code]}, "
                     + describe_gap(stage, difference),
-                    f"{_ORIGINAL} Or format Valor with two decimal places before saving.",
+                    f"{USE_THE_ORIGINAL} Or format Valor with two decimal places before saving.",
                 )
 
 
@@ -75,14 +75,14 @@ def check_totals(table: Table, reports: Mapping[int, Settled]) -> None:
         raise table.refuse(
             "no report has its total, Despesas Exceto Intraorçamentárias, to check the functions "
             "against: rows were filtered out",
-            _ORIGINAL,
+            USE_THE_ORIGINAL,
         )
     faulty = sum(any(report.gaps.values()) for report in reports.values())
     if faulty > max(2, len(reports) // 2):
         raise table.refuse(
             f"in {faulty:,} of {len(reports):,} reports the functions do not add up to the filed "
             "total: the file is truncated, filtered or edited",
-            _ORIGINAL,
+            USE_THE_ORIGINAL,
         )
 
 
