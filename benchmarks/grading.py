@@ -10,7 +10,7 @@ from benchmarks.ratios import Row, interleaved, peak_megabytes, timed
 from tests.support.submissions import grader, make_class, minimal_solution
 
 USUAL = 30
-LINEAR = 11  # ten times the work, and a tenth for noise
+LINEAR = 10
 
 
 def measure() -> Iterator[Row]:

@@ -15,7 +15,6 @@ from agent.tracing.redact import Redactor
 from benchmarks.ratios import Row, interleaved, peak_megabytes
 
 TOWNS = 20  # five runs each
-SLACK = 1.2  # a larger trace fits the processor's caches less well
 
 
 def measure() -> Iterator[Row]:
@@ -26,7 +25,7 @@ def measure() -> Iterator[Row]:
         yield Row(
             "Time to record and review a trace ten times the size",
             seconds.ratio,
-            at_most=10 * SLACK,
+            at_most=10,
             detail=f"{sizes}: {seconds.ours:.3f} and {seconds.baseline:.3f} s of CPU",
         )
         more, less = peak_megabytes(large), peak_megabytes(small)

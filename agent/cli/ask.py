@@ -1,5 +1,6 @@
 """`govlab ask`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -22,24 +23,23 @@ def ask(
     with importing():
         from agent.answer import Answer
         from agent.harness import open_harness
+        from agent.models import RULES
         from agent.spending.export import figures_csv
-
-    settings = agent_settings(model)
 
     async def answer_it() -> Answer:
         if csv and (csv.is_dir() or not csv.parent.is_dir()):
             raise ConfigError(f"Cannot write {csv}.", "Give --csv a file in a folder that exists.")
-        async with open_harness(settings) as harness:
-            answer = await harness.ask(
-                typed_text(" ".join(question)), tenant and typed_text(tenant)
-            )
+        asked = typed_text(" ".join(question))
+        async with open_harness(agent_settings(model)) as harness:
+            answer = await harness.ask(asked, tenant and typed_text(tenant))
             show(answer, as_json)
         return answer
 
     try:
         answer = run_async(answer_it())
     except GovlabError as error:
-        answer = Answer("error", str(error), [], None, settings.model, error)
+        model = model or os.environ.get("GOVLAB_MODEL") or RULES
+        answer = Answer("error", str(error), [], None, model, error)
         show(answer, as_json)
     if csv and answer.figures:
         csv.write_bytes(figures_csv(answer.sourced_figures))

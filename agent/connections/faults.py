@@ -1,9 +1,5 @@
 """What can go wrong between us and a server, and whether trying again can help."""
 
-import re
-import time
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 import httpx2
@@ -14,6 +10,7 @@ from mcp.shared._per_request_error import PerRequestError
 
 from agent.connections.addresses import is_loopback, origin, shown
 from govlab_common.errors import GovlabError
+from govlab_common.retry_after import parse_retry_after
 
 SEE_ITS_LOG = "Look at that server's log, then try again."
 WAIT_OR_RAISE_LIMIT = "Try again later, or have the server's rate limit raised."
@@ -102,20 +99,3 @@ def check_address(url: object) -> str:
         f"If another program has taken port {port}, stop it or choose another port "
         "(the lab's is GOVLAB_PORT). Else check the address and the transport in mcp.yaml."
     )
-
-
-def parse_retry_after(value: object, now: str | None = None) -> float | None:
-    """Seconds to wait, from a number or an HTTP date. `now` is the date on the server's clock."""
-    text = str(value).strip()
-    if re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", text):
-        return float(text)
-    then = _timestamp(text)
-    return None if then is None else max(0.0, then - (_timestamp(now or "") or time.time()))
-
-
-def _timestamp(http_date: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(http_date)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError, IndexError):
-        return None

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, HumanMessage
 
-from agent.connections.faults import parse_retry_after
 from agent.graph import CallModel, Middleware, ModelRequest, wants_tools
 from agent.tracing.record import step
 from govlab_common.errors import GovlabError
+from govlab_common.retry_after import parse_retry_after
 
 ATTEMPTS = 3
 MAX_WAIT_SECONDS = 30

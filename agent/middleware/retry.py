@@ -5,8 +5,9 @@ import re
 from langchain_core.messages import ToolMessage
 
 from agent.connections.backoff import Backoff, RetryPolicy
-from agent.connections.faults import WAIT_OR_RAISE_LIMIT, Fault, Retry, parse_retry_after
+from agent.connections.faults import WAIT_OR_RAISE_LIMIT, Fault, Retry
 from agent.graph import CallTool, Middleware, ToolRequest, tool_output
+from govlab_common.retry_after import parse_retry_after
 
 _LIMIT_IN_WORDS = re.compile(r"\b429\b.{0,40}(too many requests|rate.limit)", re.IGNORECASE)
 _WAIT_IN_WORDS = re.compile(r"retry.after\W{0,3}(\w{3}, .{20} GMT|\d+(?:\.\d+)?)", re.IGNORECASE)

@@ -83,6 +83,8 @@ class Redactor:
         """Add `variables`, those with a sensitive name, and passwords inside URLs."""
         for name in variables:
             self.add_secret(os.environ.get(name))
+        for client in os.environ.get("GOVLAB_EXTRA_CLIENTS", "").split(","):
+            self.add_secret(client.partition(":")[2])
         for name, value in os.environ.items():
             # Short values are placeholders, such as OPENAI_API_KEY=ollama.
             if len(value) >= MIN_DISTINCT and (self.is_sensitive(name) or name.endswith("_KEY")):

@@ -86,7 +86,7 @@ def test_a_wrong_secret_is_an_error_in_json_too(govlab):
         (["x" * 2001], {}, 2, "2,000 characters"),
         (["oi", "--tenant", "nobody"], {}, 2, "nobody"),
         (["oi", "--csv", "no/such/file.csv"], {}, 2, "folder that exists"),
-        (["oi"], {"GOVLAB_MAX_STEPS": "many"}, 2, "GOVLAB_MAX_STEPS"),
+        (["oi", "--json"], {"GOVLAB_MAX_STEPS": "many"}, 2, '"answer": "GOVLAB_MAX_STEPS'),
     ],
 )
 def test_a_failure_has_its_status_and_cause(govlab, arguments, env, status, told):

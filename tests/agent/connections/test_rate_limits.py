@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connections.faults import parse_retry_after
 from agent.tracing.record import Tracer
 from agent.tracing.redact import Redactor
 from govlab_common.errors import GovlabError
+from govlab_common.retry_after import parse_retry_after
 from tests.support.connecting import HASTY, connected
 from tests.support.scripted_mcp import Reply, Result
 

@@ -143,9 +143,10 @@ def test_the_environment_s_secrets_are_learnt(tmp_path):
         "SOME_TOKEN": CANARY,
         "GOVLAB_REDIS_URL": "redis://user:p%40ssw0rd@valkey",
         "GOVLAB_TOKEN_TTL": "36000000",
+        "GOVLAB_EXTRA_CLIENTS": "ana:one-canary, bia:two-canary",
     }
-    text = load_redactor(tmp_path).text(f"ollama {CANARY} p@ssw0rd 36000000")
-    assert text == f"ollama {MASK} {MASK} 36000000"
+    text = load_redactor(tmp_path).text(f"ollama {CANARY} p@ssw0rd 36000000 bia two-canary")
+    assert text == f"ollama {MASK} {MASK} 36000000 bia {MASK}"
 
 
 @pytest.mark.parametrize("way", WAYS_OF_SAVING)

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from govlab_common.retry_after import parse_retry_after
 from internal_api.sources.protocol import SourceUnavailable
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
@@ -153,8 +155,9 @@ class Api:
     def _check_status(self, response: httpx2.Response) -> None:
         status = response.status_code
         if status == 429 or status >= 500:
-            asked = response.headers.get("Retry-After", "")
-            wait = int(asked) if re.fullmatch("[0-9]{1,6}", asked) else None
+            headers = response.headers
+            asked = parse_retry_after(headers.get("Retry-After"), headers.get("Date"))
+            wait = None if asked is None else math.ceil(asked)
             ours = 503 if status in (429, 503) else 502
             raise _Transient(self.failure(f"keeps answering HTTP {status}", ours, wait), wait)
         if status != 200:

@@ -140,6 +140,7 @@ def reply_with(**changes):
     [
         (BAD_GATEWAY, 502, "keeps answering HTTP 502"),
         ((429, b"", {"Retry-After": "3600"}), 503, "HTTP 429"),
+        ((429, b"", {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), 503, "HTTP 429"),
         (HANG, 503, "did not answer within"),
         (CUT, 503, "could not be reached"),
         ((302, b"", {"Location": CLOSED_URL}), 502, "HTTP 302"),
