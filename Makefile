@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help install query up down trace chat doctor test check eval grade bench load ollama \
+.PHONY: help install models query up down trace chat doctor test check eval grade bench load ollama \
 	up-docker query-docker down-docker
 
 # The question reaches the program through the environment: neither make nor a shell reads it.
@@ -17,6 +17,9 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 
 install: $(INSTALLED) ## Install into .venv (the other targets do it when they need to)
+
+models: $(INSTALLED) ## Add the OpenAI, Anthropic and Ollama clients
+	$(call sync,--no-dev --all-extras)
 
 query: $(INSTALLED) ## Ask the lab's question, or yours with Q='...'
 	@$(BIN)/govlab ask -- "$$QUESTION"

@@ -31,8 +31,8 @@ def load_model(name: str) -> BaseChatModel:
     except ImportError as error:
         raise ConfigError(
             f"The model {name} needs govlab's {provider} extra ({error.name} is missing).",
-            f"In govlab's folder, run: uv sync --extra {provider}  "
-            f"(with pip: pip install '.[{provider}]')",
+            f"In govlab's folder, run `make models`, `uv sync --extra {provider}` "
+            f"or `pip install '.[{provider}]'`.",
         ) from None
     except ValueError as error:
         raise ConfigError(
