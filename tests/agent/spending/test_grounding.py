@@ -141,6 +141,7 @@ def test_an_honest_answer_passes(answer):
         ("Joinville: R$ 991,60 por habitante.", "not for Joinville"),
         ("RECIFE's spending was R$ 991.60 per capita.", "not for RECIFE"),
         ("Florianópolis (R$ 1.585,37 por habitante) superou Curitiba (R$ 991,60).", "not for"),
+        ("Gastou RS1234 por habitante.", "no tool result"),
         ("Gastou R$ 2024.", "no tool result"),
         ("Gastou R$ 576.361.", "no tool result"),
         ("Gastou US$ 991.60 por habitante.", "no tool result"),
