@@ -35,7 +35,7 @@ _NUMBER = re.compile(
                      | (?P<below>menos\ de|abaixo\ de|quase|less\ than|under|almost|nearly)
                      | cerca\ de|\buns|aproximadamente|em\ torno\ de|perto\ de|about|around
                      | approximately|roughly|~|≈ )[ *]*)?
-        (?: (?P<money>r\\?\$|brl|\brs?(?=\d[\d.,]{(2,)}\b))(?:[ *~]|\\[, ])*
+        (?: (?P<money>r\\?\$|brl|\brs?(?=\d[\d.,]{{2,}}\b))(?:[ *~]|\\[, ])*
           | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
         -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:(?:[.,]|\{{[.,]\}})\d+)*)
         (?:\ ?(?P<scale>{"|".join(_SCALES.values())})\b)?
