@@ -26,6 +26,7 @@ def load_model(name: str) -> BaseChatModel:
             f"The providers are {', '.join(_PROVIDERS)}; for example, ollama:qwen3.5:4b. "
             "For an OpenAI-compatible server, use openai:MODEL and set OPENAI_BASE_URL.",
         )
+    _keep_loopback_from_proxies()
     try:
         return _PROVIDERS[provider](model)
     except ImportError as error:
@@ -63,7 +64,6 @@ def _anthropic(model: str) -> BaseChatModel:
 def _ollama(model: str) -> BaseChatModel:
     from langchain_ollama import ChatOllama
 
-    _keep_loopback_from_proxies()
     return ChatOllama(model=model, temperature=0, num_predict=LOCAL_MAX_TOKENS, num_ctx=8192)
 
 
@@ -79,7 +79,6 @@ def _hosted_options(key_variable: str, url: str | None) -> dict[str, object]:
 
 
 def _base_url(*variables: str) -> str | None:
-    _keep_loopback_from_proxies()
     return next(filter(None, map(os.environ.get, variables)), None)
 
 

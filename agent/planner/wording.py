@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from agent.planner.vocabulary import LANGUAGES, read_data
+from agent.spending.numbers import written
 
 STAGES = ("empenhado", "liquidado", "pago")
 _STATUS = {"ask": "needs_clarification", "unsupported": "unsupported", "error": "error"}
-_BRAZILIAN = str.maketrans(",.", ".,")
 
 
 class Decline(Exception):
@@ -40,8 +40,7 @@ class Wording:
         return sentence.strip().format(**values)
 
     def number(self, value: str | int) -> str:
-        grouped = f"{Decimal(value):,f}"
-        return grouped.translate(_BRAZILIAN) if self.language == "pt" else grouped
+        return written(Decimal(value), english=self.language == "en")
 
     def money(self, value: str | None) -> str:
         return "-" if value is None else f"R$ {self.number(value)}"

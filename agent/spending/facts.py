@@ -231,10 +231,10 @@ def _ratios(facts: Sequence[Fact], divisions: Mapping[Terms, str]) -> list[Fact]
         by_value[centavos(fact.value) if fact.parts else fact.value][fact.kind] = fact
     ratios = []
     for (top, bottom), division in divisions.items():
-        for kind in sorted(by_value[top].keys() & by_value[bottom].keys())[:1]:
-            if top is not None and bottom:
-                ids = (*by_value[top][kind].result_ids, *by_value[bottom][kind].result_ids)
-                ratios.append(Fact(top / bottom, "ratio", result_ids=(division, *ids)))
+        kind = min(by_value[top].keys() & by_value[bottom].keys(), default=None)
+        if kind and top is not None and bottom:
+            ids = (*by_value[top][kind].result_ids, *by_value[bottom][kind].result_ids)
+            ratios.append(Fact(top / bottom, "ratio", result_ids=(division, *ids)))
     return ratios
 
 

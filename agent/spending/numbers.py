@@ -129,8 +129,8 @@ def figures_in_words(text: str) -> list[str]:
     return [text[match.start() : match.end()] for match in _IN_WORDS.finditer(fold(text))]
 
 
-def written(value: Decimal | int, english: bool) -> str:
-    grouped = f"{value:,}"
+def written(value: Decimal, english: bool) -> str:
+    grouped = f"{value:,f}"
     return grouped if english else grouped.translate(str.maketrans(",.", ".,"))
 
 
