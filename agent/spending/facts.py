@@ -24,7 +24,7 @@ _ANY_YEAR = 0
 _DECIMAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 _TOWN_KEYS = ("municipio", "municipality", "cidade", "city")
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
-    ("count", re.compile(r"year|^ano|code|codigo|(^|_)id$|count|eligible|^m(in|ax)_|limit|sha")),
+    ("count", re.compile(r"year|^ano|code|codigo|(^|_)id$|count|eligible|^m(in|ax)_|limit|sha\d")),
     ("per_capita", re.compile(r"capita|por_hab|per_inhab")),
     ("population", re.compile(r"popula|habitantes|inhabitants|^pop$")),
     ("percent", re.compile(r"percent|share")),

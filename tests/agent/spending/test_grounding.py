@@ -255,3 +255,9 @@ JSON = st.recursive(
 def test_no_text_or_result_breaks_the_check(text, output):
     verdict = check_answer(text, [*LAB, ToolResult("any", {}, output)], text)
     assert all(text[item.start : item.end] == item.text for item in verdict.supported)
+
+
+def test_another_apis_share_is_a_percentage():
+    results = [ToolResult("fatia", {"cidade": "Recife"}, {"share": 22.5})]
+    assert check_answer("Recife destinou 22,5% à saúde.", results).ok
+    assert not check_answer("Natal destinou 22,5% à saúde.", results).ok
