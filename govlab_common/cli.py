@@ -20,9 +20,7 @@ def printable(text: str) -> str:
 
 def run(app: Callable[[], object]) -> None:
     """Run a Typer app. An expected failure prints its cause and remedy, and sets the status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    _settle_locale()
     try:
         load_env_file()
         app()
@@ -38,6 +36,15 @@ def run(app: Callable[[], object]) -> None:
             raise
         print(f"error: {printable(str(expected))}", file=sys.stderr)
         sys.exit(expected.exit_status)
+
+
+def _settle_locale() -> None:
+    """From here on, paths, arguments, variables and output are UTF-8, whatever the locale."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def expected_failure(error: BaseException) -> GovlabError | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from govlab_common.errors import ConfigError
-from govlab_common.textfiles import decode_line, read_text
+from govlab_common.textfiles import decode, read_text
 
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
@@ -36,17 +36,12 @@ def load_env_file() -> None:
     for name, value in dotenv_values(stream=io.StringIO(text)).items():
         if re.match(r"(govlab|langsmith)_", name, re.IGNORECASE):
             name = name.upper()
-        os.environ.setdefault(name, for_system(value or ""))
+        os.environ.setdefault(name, value or "")
 
 
 def typed_text(value: str) -> str:
-    """Recover the accents of an argument or variable that came through another locale."""
-    return decode_line(value.encode("utf-8", "surrogateescape"))
-
-
-def for_system(text: str) -> str:
-    """Under an ASCII locale, paths, arguments and variables take accents only in this form."""
-    return os.fsdecode(text.encode("utf-8", "surrogateescape"))
+    """An argument, variable or file name as text: some terminals and zips are not in UTF-8."""
+    return decode(value.encode("utf-8", "surrogateescape"))
 
 
 def home_dir() -> Path:

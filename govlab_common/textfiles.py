@@ -3,11 +3,14 @@
 import codecs
 import re
 import unicodedata
+from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 
 from govlab_common.errors import ConfigError
 
 MAX_CONFIG_BYTES = 1024 * 1024
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -36,16 +39,27 @@ def detect_encoding(head: bytes) -> str:
     return "utf-8"
 
 
+def encoding_of(raw: bytes, legacy: Sequence[str] = ("cp1252",)) -> str | None:
+    """Which of the encodings that the manual names can read these bytes best."""
+    from charset_normalizer import from_bytes
+
+    # Left to choose, the library takes "saúde" in Windows-1252 for UTF-16.
+    allowed = _WIDE if b"\0" in raw else ["utf_8", *legacy]
+    matches = from_bytes(raw, cp_isolation=allowed, threshold=inf, preemptive_behaviour=False)
+    best = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
+    return best.encoding if best is not None else None
+
+
+def decode(raw: bytes) -> str:
+    """For text that is shown or searched, where a damaged byte must stop nothing."""
+    return raw.decode(encoding_of(raw) or "utf_8", "replace")
+
+
 def decode_text(raw: bytes, name: object) -> str:
     """Decode a whole file, with `\\n` line ends and composed accents. `name` goes in errors."""
-    remedy = "Save it again as plain text in UTF-8."
-    try:
-        text = raw.decode(detect_encoding(raw + b"\n"))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{name}, line {line}: not valid {error.encoding}.", remedy) from None
-    if "\0" in text:
-        raise ConfigError(f"{name} is not a text file.", remedy)
+    encoding = encoding_of(raw)
+    if encoding is None or "\0" in (text := raw.decode(encoding)):
+        raise ConfigError(f"{name} is not a text file.", "Save it again as plain text in UTF-8.")
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
     return unicodedata.normalize("NFC", text)
 

@@ -21,7 +21,6 @@ from agent.connections.children import find_program, until_healthy
 from agent.connections.config import AutostartConfig, ServerConfig
 from agent.connections.probes import POLL_SECONDS, is_listening
 from agent.connections.secrets import Secrets
-from govlab_common.environment import for_system
 from govlab_common.errors import GovlabError
 
 _TETHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("tether.py"))]
@@ -76,7 +75,7 @@ async def _running(start: AutostartConfig, secrets: Secrets) -> AsyncIterator[in
             reserved.close()
 
         def filled(text: str) -> str:
-            return for_system(text.replace("{port}", str(port)))
+            return text.replace("{port}", str(port))
 
         tether = subprocess.Popen(  # noqa: ASYNC220 - no await may come between this and `try`
             [*_TETHER, find_program(filled(start.command)), *map(filled, start.args)],

@@ -12,15 +12,11 @@ from mcp.client.streamable_http import streamable_http_client
 from agent.connections.children import find_program
 from agent.connections.config import ServerConfig
 from agent.connections.network import HEADERS, MAX_REPLY_BYTES
-from govlab_common.environment import for_system
 
 
 def over_stdio(server: ServerConfig, stderr: IO[Any]) -> Transport:
-    # Not validated again, since pydantic turns down what `for_system` makes.
-    program = StdioServerParameters.model_construct(
-        command=find_program(for_system(server.command)),
-        args=[for_system(argument) for argument in server.args],
-        env={name: for_system(value) for name, value in server.env.items()},
+    program = StdioServerParameters(
+        command=find_program(server.command), args=list(server.args), env=dict(server.env)
     )
     return stdio_client(program, stderr)  # type: ignore[arg-type]
 

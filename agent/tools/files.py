@@ -8,7 +8,7 @@ from typing import BinaryIO
 from agent.tools.globs import Glob, alternatives
 from agent.tools.sandbox import Sandbox, decode_part, open_text, walk
 from govlab_common.cli import printable
-from govlab_common.environment import for_system, typed_text
+from govlab_common.environment import typed_text
 from govlab_common.textfiles import decode_line
 
 SECONDS = 10.0
@@ -49,7 +49,7 @@ def find_files(sandbox: Sandbox, pattern: str, seconds: float = SECONDS) -> str:
         raise ValueError('The pattern is empty. Try "**/*.md".')
     deadline = time.monotonic() + seconds
     modified: dict[str, float] = {}
-    for alternative in alternatives(for_system(pattern)):
+    for alternative in alternatives(pattern):
         for path in _matching(sandbox, alternative, deadline):
             try:
                 modified[path] = (sandbox.root / path).stat().st_mtime
@@ -83,7 +83,7 @@ def _matching(sandbox: Sandbox, pattern: str, deadline: float) -> Iterator[str]:
 def read_lines(sandbox: Sandbox, path: str, start: int = 1, end: int | None = None) -> str:
     if end is not None and end < start:
         raise ValueError("end_line comes before start_line.")
-    real = sandbox.root / sandbox.existing(for_system(path))
+    real = sandbox.root / sandbox.existing(path)
     if real.is_dir():
         raise ValueError(f"{path!r} is a folder. List it with glob.")
     with open_text(real) as file:

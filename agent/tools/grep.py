@@ -16,7 +16,6 @@ from agent.tools.files import MAX_RESULTS, SECONDS, search_reply, shown
 from agent.tools.globs import Glob, alternatives
 from agent.tools.python_grep import Search
 from agent.tools.sandbox import BULK_FOLDERS, Sandbox, decode_part, open_text
-from govlab_common.environment import for_system
 from govlab_common.textfiles import decode_line
 
 MAX_PATTERN_CHARS = 2000
@@ -47,9 +46,9 @@ async def grep(
         raise ValueError(f"The pattern must be one line of 1 to {MAX_PATTERN_CHARS} characters.")
     search = Search(
         root=str(sandbox.root),
-        start=sandbox.existing(for_system(path)),
+        start=sandbox.existing(path),
         pattern=pattern,
-        globs=_rooted_globs(sandbox, for_system(glob.removeprefix("!"))) if glob else [],
+        globs=_rooted_globs(sandbox, glob.removeprefix("!")) if glob else [],
         exclude=bool(glob and glob.startswith("!")),
         count=output_mode != "content",
         per_file={"content": MAX_RESULTS + 1, "files_with_matches": 1}.get(output_mode),
@@ -89,7 +88,7 @@ def _ripgrep_command(ripgrep: str, search: Search) -> list[str]:
         *([f"--max-count={search.per_file}"] if search.per_file else []),
         *(f"--glob={'!' * search.exclude}/{glob}" for glob in search.globs),
         *(f"--glob=!{folder}/" for folder in BULK_FOLDERS),
-        for_system(f"--regexp={_ESCAPE_CLASS_OR_ACCENT.sub(_in_both_encodings, search.pattern)}"),
+        f"--regexp={_ESCAPE_CLASS_OR_ACCENT.sub(_in_both_encodings, search.pattern)}",
         "./" if search.start == "." else f"./{search.start}",
     ]
 

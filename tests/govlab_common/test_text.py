@@ -11,7 +11,7 @@ from govlab_common.cli import printable
 from govlab_common.environment import load_env_file
 from govlab_common.errors import ConfigError
 from govlab_common.spreadsheet import csv_bytes
-from govlab_common.textfiles import read_text
+from govlab_common.textfiles import decode, decode_text, read_text
 from tests.support.saving import WAYS_OF_SAVING
 
 
@@ -36,11 +36,21 @@ def test_a_broken_env_line_is_named_and_not_quoted(tmp_path, monkeypatch, line):
 
 def test_what_is_not_text_is_refused_without_waiting(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    (tmp_path / "mixed").write_bytes("saúde\n".encode() + "ação\n".encode("cp1252"))
     (tmp_path / "binary").write_bytes(b"PK\x03\x04 some zip \x00 bytes")
-    for name, cause in {"pipe": "regular", "mixed": "line 2", "binary": "not a text"}.items():
+    for name, cause in {"pipe": "regular", "binary": "not a text"}.items():
         with pytest.raises(ConfigError, match=cause):
             read_text(tmp_path / name)
+
+
+@pytest.mark.parametrize("way", WAYS_OF_SAVING)
+@pytest.mark.parametrize("text", ["saúde", "Piên", "1º lugar – “Poá”", "a"])
+def test_a_short_text_is_read_in_every_way_of_saving(way, text):
+    assert decode_text(WAYS_OF_SAVING[way](f"{text}\n"), "file").strip() == text
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
+def test_valid_utf_8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode()) == text
 
 
 def test_terminal_controls_are_defused():
