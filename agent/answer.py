@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent.spending.conclusion import Status
-from agent.spending.figures import Figure
+from agent.budget.conclusion import Status
+from agent.budget.figures import Figure
 from govlab_common.errors import GovlabError
 
 NO_FIGURE = 3

@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import MessagesState
 
 from agent.answer import Answer
+from agent.budget.conclusion import Conclusion, conclude, unsupported_figures
 from agent.connections.config import load_mcp_config
 from agent.connections.pool import connect
 from agent.graph import Middleware, ToolRequest, build_graph, current_turn, tool_caller, tool_output
@@ -31,7 +32,6 @@ from agent.models import RULES, load_model
 from agent.provenance import provenance
 from agent.settings import Settings
 from agent.skills import load_skills
-from agent.spending.conclusion import Conclusion, conclude, unsupported_figures
 from agent.tools.arithmetic import divide
 from agent.tools.local import load_local_tools
 from agent.tools.tenants import enrich

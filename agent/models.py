@@ -16,7 +16,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 def load_model(name: str) -> BaseChatModel:
     if name == RULES:
-        from agent.planner import Planner
+        from agent.budget.planner import Planner
 
         return Planner()
     provider, _, model = name.partition(":")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent.grading.report import Report
+from agent.lab.grading.report import Report
 from benchmarks.ratios import Row, interleaved, peak_megabytes, timed
 from tests.support.submissions import grader, make_class, minimal_solution
 

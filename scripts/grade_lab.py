@@ -18,7 +18,7 @@ from pathlib import Path
 from agent.connections.children import find_program
 from agent.connections.lab_server import LabServer
 from agent.harness import open_harness
-from agent.review.checks import lab_checks
+from agent.lab.checks import lab_checks
 from agent.settings import Settings
 from agent.tracing.read import read_trace
 from govlab_common.cli import run

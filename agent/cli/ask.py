@@ -22,9 +22,9 @@ def ask(
     """Answer one question."""
     with importing():
         from agent.answer import Answer
+        from agent.budget.export import figures_csv
         from agent.harness import open_harness
         from agent.models import RULES
-        from agent.spending.export import figures_csv
 
     async def answer_it() -> Answer:
         if csv and (csv.is_dir() or not csv.parent.is_dir()):

@@ -13,7 +13,7 @@ def doctor() -> None:
 
 
 async def _report() -> int:
-    from agent.doctor import Doctor
+    from agent.lab.doctor import Doctor
 
     broken = None
     async for found in Doctor().examine():

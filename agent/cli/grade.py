@@ -34,10 +34,10 @@ def grade(
     """Grade lab deliverables, without running any of their code."""
     from rich.console import Console
 
-    from agent.grading.grader import Grader
-    from agent.grading.report import Report
-    from agent.grading.rubric import load_rubric
-    from agent.grading.submission import submissions_in
+    from agent.lab.grading.grader import Grader
+    from agent.lab.grading.report import Report
+    from agent.lab.grading.rubric import load_rubric
+    from agent.lab.grading.submission import submissions_in
 
     folders = folders or [Path()]
     if len(folders) == 1 and not folders[0].exists():

@@ -37,8 +37,8 @@ def list_traces(
     limit: Annotated[int, typer.Option(min=1, help="How many to list.")] = 20,
 ) -> None:
     """List recent questions, latest first."""
-    from agent.review.sources import find_traces
     from agent.tracing.files import trace_files
+    from agent.tracing.find import find_traces
     from agent.tracing.read import read_trace
 
     terminal = _terminal()
@@ -116,10 +116,10 @@ def verify(
 @app.command()
 def push(reference: Reference = None) -> None:
     """Upload a trace to LangSmith, with its usual variables."""
-    from agent.review import sources
+    from agent.tracing import find
 
     trace = _trace(reference)
-    project, url = sources.push(trace, _configured_redactor())
+    project, url = find.push(trace, _configured_redactor())
     typer.echo(printable(f"Uploaded {len(trace.runs)} runs to the project {project}."))
     if url:
         typer.echo(printable(url))
@@ -135,7 +135,7 @@ def prune(
 ) -> None:
     """Delete old traces: with no option, those older than 30 days."""
     from agent.review.check import counted
-    from agent.review.sources import prunable
+    from agent.tracing.find import prunable
 
     paths = prunable(DEFAULT_DAYS if older_than is keep is None else older_than, keep or 0)
     if dry_run:
@@ -148,7 +148,7 @@ def prune(
 
 
 def _trace(reference: str | None) -> "Trace":
-    from agent.review.sources import find_traces
+    from agent.tracing.find import find_traces
 
     latest, *others = find_traces(reference)
     if others:

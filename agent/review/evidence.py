@@ -8,9 +8,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from agent.review.content import answer_of, http_status, is_request, question_of
-from agent.review.messages import as_data, tool_reply
-from agent.review.other_apis import (
+from agent.budget.claims import Verdict, check_answer
+from agent.budget.facts import Fact, ToolResult, collect_facts
+from agent.budget.mentions import is_year
+from agent.grounding.numbers import find_numbers
+from agent.grounding.words import fold
+from agent.lab.other_apis import (
     NUMBER,
     POPULATION,
     in_plain_units,
@@ -18,11 +21,8 @@ from agent.review.other_apis import (
     shares_of_totals,
     with_one_town,
 )
-from agent.spending.facts import Fact, ToolResult, collect_facts
-from agent.spending.grounding import Verdict, check_answer
-from agent.spending.mentions import is_year
-from agent.spending.numbers import find_numbers
-from agent.spending.words import fold
+from agent.review.content import answer_of, http_status, is_request, question_of
+from agent.review.messages import as_data, tool_reply
 from agent.tracing.runs import Run, Trace
 
 BUDGET = re.compile(r"budget|orcament|despesa|gasto|spend|expens|expendit")

@@ -15,15 +15,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from agent.budget.claims import Support
+from agent.grounding.words import is_english
+from agent.lab.checks import lab_checks
+from agent.lab.other_apis import number_in
 from agent.review import content
-from agent.review.checks import lab_checks
 from agent.review.evidence import Evidence
 from agent.review.messages import messages_in, tool_reply
-from agent.review.other_apis import number_in
 from agent.review.verify import verify
 from agent.review.waterfall import Axis
-from agent.spending.grounding import Support
-from agent.spending.words import is_english
 from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
 from govlab_common.cli import printable

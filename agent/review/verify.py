@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from agent.budget.facts import Fact
+from agent.lab.other_apis import number_in
 from agent.review.check import Check, counted, judged, not_checked
 from agent.review.content import model_reply, status_of
 from agent.review.evidence import Division, Evidence
 from agent.review.messages import tool_reply
-from agent.review.other_apis import number_in
 from agent.review.structure import check_calls, check_complete, check_tree, check_unchanged
-from agent.spending.facts import Fact
 from agent.tracing.runs import Trace
 
 

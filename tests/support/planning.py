@@ -12,9 +12,9 @@ from urllib.parse import quote
 import httpx2
 from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
-from agent.planner import Planner
+from agent.budget.conclusion import conclude, unsupported_figures
+from agent.budget.planner import Planner
 from agent.skills import load_skills
-from agent.spending.conclusion import conclude, unsupported_figures
 from agent.tools.arithmetic import divide
 from internal_api.routes import create_api
 from internal_api.sources import open_source

@@ -8,8 +8,8 @@ import urllib.request
 import uuid
 from contextlib import contextmanager
 
-from agent.grading.grader import Grader
-from agent.grading.rubric import load_rubric
+from agent.lab.grading.grader import Grader
+from agent.lab.grading.rubric import load_rubric
 from tests.support.processes import REPO, answers, free_port, run, running, wait_until
 
 MINIMAL = REPO / "tests/fixtures/minimal-lab"

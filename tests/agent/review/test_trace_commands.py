@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli.trace import app
-from agent.review import sources
+from agent.tracing import find
 from govlab_common.errors import GovlabError
 from tests.support.langsmith import running_collector, silent_endpoint, variables
 from tests.support.langsmith_exports import (
@@ -196,7 +196,7 @@ def test_a_failed_push_says_why(collector, monkeypatch):
     collector.status = 401
     with pytest.raises(GovlabError, match="refused the key"):
         trace("push", SAMPLE)
-    monkeypatch.setattr(sources, "LANGSMITH_SECONDS", 0.2)
+    monkeypatch.setattr(find, "LANGSMITH_SECONDS", 0.2)
     with silent_endpoint() as url, pytest.raises(GovlabError, match="did not answer"):
         os.environ.update(variables(url))
         trace("push", SAMPLE)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.review.checks import lab_checks
+from agent.lab.checks import lab_checks
 from agent.review.evidence import Evidence
 from agent.review.page import render_page
 from agent.review.terminal import Terminal

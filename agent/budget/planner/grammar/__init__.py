@@ -1,0 +1,84 @@
+"""The grammar: rules, in order, that join a question's phrases into its parts."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from agent.budget.planner.grammar.cues import without_fillers
+from agent.budget.planner.grammar.places import PLACES
+from agent.budget.planner.grammar.quantities import QUANTITIES
+from agent.budget.planner.grammar.rules import RANKING, Rule, apply, becomes, keep
+from agent.budget.planner.grammar.years import year_rules
+from agent.budget.planner.vocabulary import Term
+
+_OBJECTS = {(kind, "aside") for kind in ("with", "in", "of", "spend")}
+_OBJECTS |= {("with", "filler"), ("aside", "spend")}
+_PART = "STAGE|FUNCTION|YEAR|PLACE|PER_CAPITA|REAL|NOMINAL|TOTAL|ABSOLUTE|SHARE"
+
+
+def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
+    """The terms with fillers gone and phrases joined, and some marks that rules can test for."""
+    meaningful = [Term("start"), *without_fillers(terms)]
+    pairs = set(pairwise(term.kind for term in terms))
+    if pairs & _OBJECTS:
+        meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
+    for kind in ("function", "year"):
+        if sum(term.kind == kind for term in terms) > 1:
+            meaningful.append(Term(f"two_{kind}s"))
+    rules = (*_ASIDES, *QUANTITIES, *year_rules(this_year), *PLACES, *_NEGATIONS, *_RANKINGS)
+    return apply(rules, meaningful)
+
+
+def _without(negation: Term, term: Term) -> list[Term]:
+    how = "except" if negation.kind in ("except", "least") else "not"
+    return [term._replace(kind=f"{how}_{term.kind}")]
+
+
+def _also_without(first: Term, term: Term) -> list[Term] | None:
+    return [first, term._replace(kind=first.kind)] if first.kind == f"except_{term.kind}" else None
+
+
+def _limit(before: Term | None, number: Term, after: Term | None = None) -> list[Term] | None:
+    if not number.value.isdigit() or int(number.value[:9]) == 0:
+        return None
+    kind = "nth" if number.kind == "ordinal" else "limit"
+    return keep(before, Term(kind, number.value[:9], number.text), after)
+
+
+_ASIDES = (
+    Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
+    Rule("BESIDES FUNCTION", lambda _, it: [Term("except"), it], unless="two_functions"),
+    Rule("BESIDES", becomes("and")),
+    Rule("SPEND ASIDE", becomes("unplaced"), "function"),  # "gasto necessário"
+    Rule("WITH|IN ASIDE of? FUNCTION", lambda a, aside, b: [a, aside._replace(kind="unplaced"), b]),
+    Rule("SPEND|FUNCTION|YEAR|PLACE WITH ASIDE", becomes("unplaced"), "function"),
+    Rule("per ASIDE", becomes("unsupported", "denominator"), unless="per_capita person"),
+    # With no verb of spending, one beside the town may be the question's: "quanto Natal pediu?"
+    Rule("PLACE ASIDE", becomes("unplaced"), unless="spend invest stage population"),
+    Rule("aside", keep),
+)
+_NEGATIONS = (
+    Rule("START|COMMA not comma|stop", keep),
+    Rule("INSTEAD|EXCEPT|NOT of|in|with|to|by|for|per|prices|town", keep),
+    Rule("INSTEAD|EXCEPT spend of|in|with|prices?", keep),
+    Rule("FUNCTION most|least FUNCTION", lambda a, b: [a, Term("unsupported", "sum", "+"), b]),
+    Rule("LEAST PLACE", _without, "capitals towns"),
+    Rule(f"NOT|INSTEAD|EXCEPT {_PART}", _without),
+    Rule("EXCEPT_PLACE|EXCEPT_YEAR and|comma of? PLACE|YEAR", _also_without),
+    Rule("NOT_REAL|EXCEPT_REAL per|by|in|of? real", keep),
+)
+_RANKINGS = (
+    Rule("per|by AREA", becomes("areas"), unless="function"),
+    Rule("per AREA", becomes("unsupported", "denominator"), unless="two_functions"),
+    Rule("per|by TOWN", becomes("towns"), unless="place"),
+    Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
+    Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
+    Rule("who TOWNS|CAPITALS|AREAS", keep),
+    Rule("LAST", becomes("least", "many"), "capitals towns"),
+    Rule("RANK|MOST|LEAST|WHO of? NUMBER", _limit),
+    Rule("NUMBER TOWNS|CAPITALS|AREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
+    Rule("number TOWNS|CAPITALS|YEARS", keep, "place", unless=RANKING),
+    Rule("ORDINAL", partial(_limit, None), "most least rank position"),
+    Rule("above|below PLACE", lambda place: [Term("versus"), place]),
+    Rule("PLACE MOST PLACE", lambda one, most, other: [one, most, Term("versus"), other]),
+)

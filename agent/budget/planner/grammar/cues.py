@@ -1,0 +1,35 @@
+"""Drops the fillers, once rules have caught those that their neighbours make meaningful."""
+
+from collections.abc import Sequence
+
+from agent.budget.planner.grammar.rules import Rule, apply, becomes, keep
+from agent.budget.planner.vocabulary import Term
+
+_TOWN = "PLACE|CITY_OR_STATE|TOWN"
+_MONEY = "spend invest stage per_capita budget prices money share percent"
+_FILLERS = {"filler", "modal", "wish", "has", "gauge", "article"}
+
+
+def _stray(word: Term, *rest: Term | None) -> list[Term]:
+    return keep(word._replace(kind="unplaced"), *rest)
+
+
+_CUES = (
+    # What a town would spend, needs or got is not what it spent.
+    Rule(f"{_TOWN} MODAL|WISH", becomes("unplaced")),
+    Rule(f"MODAL filler? {_TOWN}", _stray),
+    # Someone else is the spender: "o Brasil gastou", "o vereador de Natal gastou".
+    Rule("article|filler COUNTRY spend", becomes("unsupported", "level"), "place"),
+    Rule("article ASIDE of? PLACE? SPEND", _stray),
+    # With no word of money, "nível de educação" and "tem mais hospitais" are not about spending.
+    Rule("GAUGE of? FUNCTION", _stray, unless=_MONEY),
+    Rule("has filler? most|least FUNCTION", becomes("unsupported", "count"), unless=_MONEY),
+)
+
+
+def without_fillers(terms: Sequence[Term]) -> list[Term]:
+    cued = (
+        term._replace(kind=term.value) if term.kind == "filler" and term.value else term
+        for term in terms
+    )
+    return [term for term in apply(_CUES, cued) if term.kind not in _FILLERS]

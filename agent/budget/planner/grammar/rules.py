@@ -1,0 +1,83 @@
+"""Rewrites a list of terms by patterns over their kinds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from agent.budget.planner.vocabulary import Term
+
+RANKING = "most least rank position median"  # the kinds that speak of an order
+
+Action = Callable[..., Sequence[Term] | None]
+
+
+class _Slot(NamedTuple):
+    kinds: frozenset[str]
+    optional: bool
+    passed: bool
+
+
+class Rule:
+    """A pattern such as `between YEAR and|to? YEAR`, and what replaces a match.
+
+    `a|b` is either kind and `?` makes it optional. The terms in capitals are passed to the action,
+    which returns their replacement, or None to leave them. With `given`, the rule holds only when
+    the question has one of those kinds (of each group, if commas part them), and with `unless`,
+    only when it has none.
+    """
+
+    def __init__(self, pattern: str, action: Action, given: str = "", unless: str = "") -> None:
+        self._slots = [
+            _Slot(frozenset(part.lower().rstrip("?").split("|")), part[-1] == "?", part.isupper())
+            for part in pattern.split()
+        ]
+        self._action = action
+        self._needs = [slot.kinds for slot in self._slots if not slot.optional]
+        self._needs += [frozenset(group.split()) for group in given.split(",") if group]
+        self._unless = frozenset(unless.split())
+
+    def applies(self, kinds: set[str]) -> bool:
+        return not any(map(kinds.isdisjoint, self._needs)) and kinds.isdisjoint(self._unless)
+
+    def rewrite(self, terms: list[Term]) -> None:
+        at = 0
+        while at < len(terms):
+            end, replacement = self._match(terms, at)
+            if replacement is not None:
+                terms[at:end] = replacement
+            # What a rule made shorter may match it again, as the items of a list do.
+            at += replacement is None or len(replacement) >= end - at
+
+    def _match(self, terms: Sequence[Term], at: int) -> tuple[int, Sequence[Term] | None]:
+        passed = []
+        for slot in self._slots:
+            found = terms[at] if at < len(terms) and terms[at].kind in slot.kinds else None
+            if not (found or slot.optional):
+                return at, None
+            passed += [found] * slot.passed
+            at += found is not None
+        return at, self._action(*passed)
+
+
+def apply(rules: Iterable[Rule], terms: Iterable[Term]) -> list[Term]:
+    result = list(terms)
+    kinds = {term.kind for term in result}
+    for rule in rules:
+        if rule.applies(kinds):
+            rule.rewrite(result)
+            kinds = {term.kind for term in result}
+    return result
+
+
+def keep(*terms: Term | None) -> list[Term]:
+    """An action that keeps the terms in capitals, and drops the rest."""
+    return [term for term in terms if term]
+
+
+def becomes(kind: str, value: str | None = None) -> Action:
+    """An action that keeps the terms in capitals, and gives the last one another kind."""
+
+    def action(*passed: Term | None) -> list[Term]:
+        *before, last = keep(*passed)
+        return [*before, last._replace(kind=kind, value=last.value if value is None else value)]
+
+    return action

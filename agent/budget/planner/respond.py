@@ -1,0 +1,152 @@
+"""From a question to its answer: words → names → grammar → intent → tool calls → text."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+
+from agent.budget.planner.answers import Answer, figures_answer, search_answer
+from agent.budget.planner.dialogue import Context, complete, has_topic, with_defaults
+from agent.budget.planner.fetch import TownInDoubt, fetch
+from agent.budget.planner.grammar import parse
+from agent.budget.planner.intent import read_intent
+from agent.budget.planner.joins import settle
+from agent.budget.planner.names import Names
+from agent.budget.planner.tools import Data, Reply, Tools, call
+from agent.budget.planner.vocabulary import Term, find_terms, language_of, split_words, tidy
+from agent.budget.planner.wording import Decline, Wording, town_name
+
+MAX_WORDS = 200
+MAX_QUOTED = 60  # characters of the user's text that an answer repeats
+_BEYOND_US = ("unsupported", "near")
+_NUMERALS = ("number", "ordinal", "scale")
+_FILTERS = "\n\n[default_filters] "
+
+
+def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
+    """The answer, and the context to store for the next question."""
+    question, _, filters = prompt.partition(_FILTERS)
+    turn = _Turn(question, _defaults(filters, today.year), Context.load(stored), tools, today.year)
+    try:
+        answer = turn.answer()
+    except Decline as decline:
+        answer = turn.declined(decline)
+    return answer, turn.context.stored()
+
+
+def _defaults(filters: str, this_year: int) -> list[Term]:
+    """The tenant's filters whose values are in the vocabulary."""
+    defaults = []
+    for name, _, value in (item.strip().partition("=") for item in filters.split(";") if item):
+        kind = "state" if name == "uf" else name
+        text = {"uf": f"estado de {value.upper()}", "function": f"função {value}"}.get(name, value)
+        terms = parse(find_terms(text, split_words(text), "pt"), this_year)
+        defaults += [term for term in terms if term.kind == kind]
+    return defaults
+
+
+# Every step of a question reads it again, so the pure stages remember their last few results.
+_read_intent = lru_cache(maxsize=8)(read_intent)
+
+
+@lru_cache(maxsize=8)
+def _scan(question: str, last_language: str) -> tuple[str, Names | None]:
+    text = tidy(question)
+    words = split_words(text)
+    language = language_of(words, last_language)
+    if len(words) > MAX_WORDS:
+        return language, None
+    return language, Names(text, find_terms(text, words, language), language)
+
+
+@lru_cache(maxsize=8)
+def _parse(terms: tuple[Term, ...], this_year: int, language: str) -> tuple[Term, ...]:
+    return tuple(settle(parse(terms, this_year), language))
+
+
+class _Turn:
+    def __init__(
+        self, text: str, defaults: list[Term], before: Context, tools: Tools, this_year: int
+    ) -> None:
+        self._language, self._names = _scan(text, before.language)
+        self._say = Wording(self._language)
+        self._defaults, self._before = defaults, before
+        self._tools, self._this_year = tools, this_year
+        states = [term.value for term in defaults if term.kind == "state"]
+        self._uf = states[0] if len(states) == 1 else ""
+        self.context = before._replace(language=self._language)
+
+    def answer(self) -> Answer:
+        if self._names is None:
+            raise Decline("unsupported.length")
+        guessed = self._names.guessed
+        try:
+            return self._attempt(guessed, {})
+        except TownInDoubt as doubt:
+            if doubt.reply.problem == "ambiguous_municipality":
+                raise self._which_town(*doubt.place, doubt.reply) from None
+        except Decline as decline:
+            if decline.status == "error" or any(term.kind in _BEYOND_US for term in guessed):
+                raise
+        # What stopped the answer may be a word that we took for a name.
+        try:
+            return self._attempt(*self._names.confirmed(self._tools))
+        except TownInDoubt as doubt:
+            if doubt.reply.problem == "invalid_request":  # and not for its name, which is known
+                raise Decline("ask.invalid", cause=doubt.reply.data["detail"]) from None
+            raise self._which_town(*doubt.place, doubt.reply) from None
+        except Decline as decline:
+            if decline.reason != "ask.unknown":
+                raise
+            name = decline.values["text"]
+            [reply] = self._tools.run([call("get_population", municipio=name)])
+            raise self._which_town(name, "", reply) from None
+
+    def declined(self, decline: Decline) -> Answer:
+        values = dict(decline.values)
+        if text := values.get("text", ""):
+            # No number of the user's is repeated: it would pass for a figure of ours.
+            kinds = {term.kind for term in find_terms(text, split_words(text), self._language)}
+            is_number = not kinds.isdisjoint(_NUMERALS) and "advice" not in values
+            values["text"] = self._say("word.a_number") if is_number else text[:MAX_QUOTED]
+        if "function" in values:
+            values["function"] = self._say.function(values["function"])
+        return Answer(decline.status, self._say(decline.reason, **values))
+
+    def _attempt(self, words: Sequence[Term], corrections: Mapping[str, str]) -> Answer:
+        said = _parse(tuple(words), self._this_year, self._language)
+        if all(term.kind in ("follow_up", "who", "some_object") for term in said):
+            raise Decline("unsupported.topic")
+        terms = complete(said, self._before)
+        self.context = Context(self._language, terms)
+        if not has_topic(terms) and not any(term.kind == "place" for term in terms):
+            self.context = self._before
+        terms = with_defaults(self._in_tenant_state(terms), self._defaults)
+        intent = _read_intent(tuple(terms), self._this_year, self._uf)
+        try:
+            if intent.kind == "search":
+                return search_answer(intent, self._tools, self._say)
+            findings = fetch(intent, self._tools)
+        except KeyError as lacking:
+            raise Decline("error.bad_reply", field=lacking.args[0]) from None
+        return figures_answer(intent, findings, corrections, self._say)
+
+    def _in_tenant_state(self, terms: list[Term]) -> list[Term]:
+        """A name with no UF is the tenant's town, if its state has one of that name."""
+        names = [term for term in terms if self._uf and term.kind == "place" and not term.value]
+        calls = [call("get_population", municipio=term.text, uf=self._uf) for term in names]
+        replies = zip(names, self._tools.run(calls), strict=True)
+        local = {term for term, reply in replies if "municipio" in reply.data}
+        return [term._replace(value=self._uf) if term in local else term for term in terms]
+
+    def _which_town(self, name: str, uf: str, reply: Reply) -> Decline:
+        towns = reply.data.get("candidates", ())
+        choices = [Term("place", town["uf"], town["name"]) for town in towns]
+        self.context = self.context._replace(doubted=name, choices=choices)
+        options = self._say.listed(map(town_name, towns), "or")
+        if reply.problem == "ambiguous_municipality":
+            return Decline("ask.homonyms", text=name, options=options)
+        is_demo = reply.data.get("source", {}).get("kind") == "demo"
+        advice = [self._say("ask.did_you_mean" if towns else "ask.rephrase", options=options)]
+        advice += [self._say("ask.demo_has_few")] * is_demo
+        reason = "ask.not_in_state" if uf else "ask.unknown"
+        return Decline(reason, text=name, uf=uf, advice="\n".join(advice))

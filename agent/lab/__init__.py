@@ -1,0 +1,1 @@
+"""The course: its checklist, grading, the starter, and finding why a set-up fails."""

@@ -1,0 +1,212 @@
+"""Steps 5 and 7 and the 429 of the bonus, from the traces and logs that were handed in."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from agent.grounding.words import fold
+from agent.lab.checks import lab_checks
+from agent.lab.grading.entry import SERVER_NAME
+from agent.lab.grading.finding import Finding, failed, passed, unchecked, worst
+from agent.lab.grading.submission import File, Submission
+from agent.review.evidence import Evidence, skill_named
+from agent.review.structure import check_unchanged
+from agent.review.verify import verify
+from agent.tracing.read import parse_traces
+from agent.tracing.runs import Trace
+from govlab_common.errors import ConfigError
+
+MAX_TRACES = 50
+SAMPLE = "sample-trace.jsonl"
+
+_BOOT_LINE = re.compile(rf"mcp client connected:? {SERVER_NAME} \((\d{{1,6}}) tools?\)", re.I)
+_RUN_KEY = re.compile(r'"(run_type|dotted_order|parent_run_id|child_runs)"')
+
+
+class Reviewed:
+    """One trace, with the lab's checks on it."""
+
+    def __init__(self, trace: Trace, question_mentions: Sequence[str]) -> None:
+        self.trace = trace
+        self._evidence = Evidence(trace)
+        self._mentions = question_mentions
+        self.checks = lab_checks(trace, self._evidence)
+
+    @cached_property
+    def edits(self) -> Sequence[str]:
+        """What a govlab trace's checksums say was changed after it was recorded."""
+        check = check_unchanged(self.trace)
+        return check.details if check.status == "fail" else ()
+
+    @cached_property
+    def faults(self) -> list[Finding]:
+        """Where the trace disagrees with itself."""
+        report = verify(self.trace, self._evidence, checksums=False)
+        faults = [
+            failed(f"trace.{_FAULTS.get(check.key, 'inconsistent')}", detail=check.details[0])
+            for check in report.checks
+            if check.status == "fail"
+        ]
+        # Scrubbing or converting a trace is honest, and only flagged. Rewording the answer is not.
+        changed = [run for run in self.trace.runs if f"{run.label} was changed." in self.edits]
+        if self.trace.root in changed and all(run.run_type != "tool" for run in changed):
+            faults.append(failed("trace.answer_edited"))
+        if any(edit.endswith(" is missing.") for edit in self.edits):
+            faults += self._taken_out()
+        return faults[:1]
+
+    def _taken_out(self) -> Iterator[Finding]:
+        """govlab records the skill and both requests. An export may leave out every request."""
+        names = [run.name for run in self.trace.runs]
+        if not any(name.startswith("skill: ") for name in names):
+            yield failed("trace.no_skill", detail="")
+        lost = [
+            key
+            for key in ("budget", "population")
+            if not any(name.startswith(f"GET /{key}/") for name in names)
+        ]
+        if len(lost) == 1:
+            yield failed(f"trace.no_{lost[0]}", detail="")
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        asked = self._evidence.question or self.trace.root.inputs  # a program may take fields
+        said = fold(f"{asked} {self._evidence.answer}")
+        keys = ("skill", "budget", "population", "combination")
+        seen = {key: self.checks[key].details[0].rstrip(".") for key in keys}
+        lacks = [
+            failed(f"trace.no_{key}", detail=seen[key])
+            for key in keys
+            if self.checks[key].status != "pass"
+        ]
+        lacks += [
+            failed("trace.other_question", word=words)
+            for words in self._mentions
+            if not any(fold(word.strip()) in said for word in words.split("|"))
+        ]
+        return self.faults or lacks[:2] or [passed("trace.whole", path=self.trace.source, **seen)]
+
+    @property
+    def skill(self) -> str | None:
+        return next((name for run in self.trace.runs if (name := skill_named(run))), None)
+
+    @property
+    def tools_called(self) -> set[str]:
+        """The names of the two tools; none unless both were called."""
+        firsts = {
+            run_id for key in ("budget", "population") for run_id in self.checks[key].run_ids[:1]
+        }
+        names = {run.name for run in self.trace.runs if run.id in firsts and " " not in run.name}
+        return names if len(names) == 2 else set()
+
+    @property
+    def fingerprints(self) -> set[str]:
+        """Traces that share one are the same: by id, by content, or by their runs' exact times."""
+        times = sorted(run.start.isoformat() for run in self.trace.runs if run.start)
+        marks = {self.trace.id} if len(self.trace.id) >= 16 else set()
+        marks.add(str([(run.name, run.inputs, run.outputs, run.start) for run in self.trace.runs]))
+        if sum("." in time for time in times) > 1:
+            marks.add(str(times))
+        return {hashlib.sha256(mark.encode(errors="replace")).hexdigest() for mark in marks}
+
+
+_FAULTS = {
+    "complete": "incomplete",
+    **dict.fromkeys(("arithmetic", "figures", "answer"), "wrong_answer"),
+}
+
+
+@dataclass
+class HandedIn:
+    traces: list[Reviewed] = field(default_factory=list)
+    unreadable: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def best(self) -> Reviewed | None:
+        """A learner may hand in several attempts."""
+        return min(
+            self.traces,
+            key=lambda one: (worst(one.findings) != "pass", not one.tools_called),
+            default=None,
+        )
+
+
+def find_traces(submission: Submission, question_mentions: Sequence[str]) -> HandedIn:
+    files = [file for file in submission.work(r".*\.(jsonl?|ndjson)") if _may_hold_runs(file)]
+    handed_in = HandedIn()
+    # A copy of this workspace comes with its sample, which must not cover for the learner's own.
+    for file in [file for file in files if file.name != SAMPLE] or files:
+        try:
+            traces = parse_traces(file.text(), file.path)
+        except ConfigError as error:
+            handed_in.unreadable.append(
+                failed("trace.unreadable", path=file.path, cause=error.cause)
+            )
+            continue
+        room = MAX_TRACES - len(handed_in.traces)
+        handed_in.traces += [Reviewed(trace, question_mentions) for trace in traces[:room]]
+    return handed_in
+
+
+def _may_hold_runs(file: File) -> bool:
+    try:
+        return file.name.startswith("trace") or bool(_RUN_KEY.search(file.text()))
+    except ConfigError:
+        return "trace" in file.path.lower()
+
+
+def check_trace(handed_in: HandedIn) -> list[Finding]:
+    if handed_in.best:
+        return handed_in.best.findings
+    return handed_in.unreadable[:1] or [failed("trace.absent")]
+
+
+def check_boot(submission: Submission, handed_in: HandedIn) -> Finding:
+    records = list(_boot_records(submission, handed_in))
+    counts = [(int(count), where) for where, text in records for count in _BOOT_LINE.findall(text)]
+    seen = [(count, where, "boot.line") for count, where in counts] + [*_registered(handed_in)]
+    if seen:
+        count, where, message = max(seen, key=lambda sighting: sighting[0])
+        if count < 2:
+            return failed("boot.too_few", where=where, count=count)
+        return passed(message, where=where, count=count)
+    # Another program's log says nothing either way.
+    ours = [where for where, text in records if "boot" in where or "mcp client" in text.lower()]
+    return failed("boot.no_line", where=ours[0]) if ours else unchecked("boot.no_log")
+
+
+def _registered(handed_in: HandedIn) -> Iterator[tuple[int, str, str]]:
+    """A govlab trace lists the tools that the line counts."""
+    for one in handed_in.traces:
+        for run in one.trace.runs:
+            if run.name == "boot" and isinstance(tools := run.outputs.get("tools"), list):
+                count = sum(bool(re.match(SERVER_NAME, str(tool))) for tool in tools)
+                yield count, one.trace.source, "boot.registered"
+
+
+def _boot_records(submission: Submission, handed_in: HandedIn) -> Iterator[tuple[str, str]]:
+    """Logs and traces count. A README or source code that quotes the line does not."""
+    for one in handed_in.traces:
+        for run in one.trace.runs:
+            if run.run_type not in ("llm", "tool") and re.search("(?i)boot|connect", run.name):
+                yield one.trace.source, f"{run.name} {run.outputs} {run.metadata}"
+    for file in submission.work(r".*\.(log|out|txt)"):
+        try:
+            # A log copied from a terminal has colours, and lines wrapped at its width.
+            text = " ".join(re.sub(r"\x1b\[[\d;]*m", "", file.text()).split())
+        except ConfigError:
+            continue
+        if file.name.endswith(".log") or "boot" in file.name or _BOOT_LINE.search(text):
+            yield file.path, text
+
+
+def check_survival(handed_in: HandedIn) -> Finding:
+    for one in handed_in.traces:
+        if one.checks["rate_limit"].status == "pass" and not one.faults:
+            return passed("bonus.survived", path=one.trace.source)
+    for one in handed_in.traces:
+        if one.checks["rate_limit"].status == "fail":
+            return failed("bonus.not_survived", path=one.trace.source)
+    return unchecked("bonus.no_429")

@@ -1,5 +1,0 @@
-"""The default model: rules, and no LLM. docs/questions.md follows a question through it."""
-
-from agent.planner.model import Planner
-
-__all__ = ["Planner"]

@@ -1,0 +1,169 @@
+"""Every municipality's name, and every function, on the official files."""
+
+import json
+import os
+
+import pytest
+
+from agent.budget.planner.grammar import parse
+from agent.budget.planner.joins import settle
+from agent.budget.planner.names import Names
+from agent.budget.planner.vocabulary import find_terms, language_of, split_words, tidy
+from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
+from internal_api.sources.demo import DEMO_FILE
+from internal_api.sources.official.importer import import_files
+from tests.support.planning import planning
+from tests.support.processes import LAB_QUESTION, official_data
+from tests.support.rest import reference
+
+# Alone, these are a state, the country, the federal government and a function.
+NEED_THEIR_UF = {"Amapá", "Espírito Santo", "Goiás", "Mato Grosso", "Paraná", "Tocantins"}
+NEED_THEIR_UF |= {"Brasileira", "União", "Saúde"}
+
+
+@pytest.fixture(scope="module")
+async def lab(tmp_path_factory):
+    home, data = tmp_path_factory.mktemp("official"), official_data()
+    files = [*data.glob("finbra/*"), *data.glob("ibge/*.xls*"), *data.glob("api/bcb*")]
+    import_files(home / "store" / "official.sqlite3", files)
+    os.environ["GOVLAB_HOME"] = str(home)
+    async with planning("local") as opened:
+        yield opened
+
+
+def first_guess(question):
+    text = tidy(question)
+    words = split_words(text)
+    language = language_of(words, "pt")
+    guessed = Names(text, find_terms(text, words, language), language).guessed
+    terms = settle(parse(guessed, 2025), language)
+    return [(t.kind, t.text) for t in terms if t.kind not in ("spend", "function", "year")]
+
+
+async def test_no_name_is_taken_for_words_of_the_question(lab):
+    names = {town["nome"] for town in reference("municipios")} | {*NICKNAMES, *FORMER_NAMES}
+    for name in sorted(names - NEED_THEIR_UF):
+        if first_guess(f"gasto de {name} em educação em 2024") != [("place", name)]:
+            # The server settles the few that the first guess splits, such as Abreu e Lima.
+            outcome = await lab.ask(f"gasto de {name} em educação em 2024")
+            assert f"Não há declaração de {name}/" in outcome.text
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["gasto de {}/{} em educação em 2024", "{} {} educacao 2024", "{}, {} on education, 2024"],
+)
+async def test_names_that_hold_words_of_the_vocabulary(lab, form):
+    tricky = {}
+    for town in reference("municipios"):
+        name = town["nome"]
+        terms = find_terms(name, split_words(name), "pt")
+        shape = tuple("_" if term.kind == "word" else term.text for term in terms)
+        tricky.setdefault(tuple(dict.fromkeys(part for part in shape if part[0].isupper())), town)
+    assert len(tricky) > 90
+    for town in tricky.values():
+        question = form.format(town["nome"], town["uf"])
+        outcome = await lab.ask(question.lower() if "educacao" in form else question)
+        assert outcome.status in ("answered", "no_data"), (question, outcome.text)
+        assert f" {town['nome']}/{town['uf']} " in outcome.text, question
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        ("Porto Real", ["Porto Real/RJ"]),
+        ("Bom Jesus do Tocantins, no Pará", ["Bom Jesus do Tocantins/PA"]),
+        ("Conceição do Pará", ["Conceição do Pará/MG"]),
+        ("Santarém do Pará", ["Santarém/PA"]),
+        ("cidade de Goiás", ["Goiás/GO"]),
+        ("Pontes e Lacerda e Cuiabá", ["Pontes e Lacerda/MT", "Cuiabá/MT"]),
+        ("São José Campos", []),
+        ("Porto Alegri", []),
+        ("São Natal", []),
+        ("sao goncalves", []),
+    ],
+)
+async def test_the_longest_name_wins_and_a_near_miss_is_asked_about(lab, asked, found):
+    outcome = await lab.ask(f"população de {asked} em 2024")
+    lines = outcome.text.splitlines()
+    assert [line.partition(":")[0] for line in lines if "habitantes" in line] == found
+
+
+async def test_a_town_that_the_demo_lacks_never_gets_the_figure_of_one_inside_its_name():
+    held = json.loads(DEMO_FILE.read_text(encoding="utf-8"))["municipalities"]
+    short = {label.partition("/")[0] for label in held} | {"Rio"}
+    names = {town["nome"] for town in reference("municipios")} - short
+    longer = sorted(name for name in names if any(f" {part} " in f" {name} " for part in short))
+    assert len(longer) > 100
+    async with planning("demo") as demo:
+        for name in [*longer, *map(str.lower, longer)]:
+            outcome = await demo.ask(f"gasto de {name} em educação em 2023")
+            assert outcome.keys == [], (name, outcome.text)
+
+
+async def test_an_ordinary_word_is_not_a_second_town(lab):
+    for question in ("quanto Natal gastou com saúde e pedra", "gasto com ouro"):
+        assert (await lab.ask(f"{question} em 2024")).status == "needs_clarification"
+
+
+async def test_every_function_by_its_official_name(lab):
+    for function in reference("funcoes"):
+        outcome = await lab.ask(f"gasto de São Paulo com {function['nome']} em 2024")
+        asked = outcome.turn[3].tool_calls[0]["args"]["function"]
+        assert (asked, outcome.problems) == (function["codigo"], [])
+        assert function["nome"] in outcome.text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} e cultura em Recife e São Paulo, 2023",
+        "qual capital mais gastou em {} por habitante em 2024",
+        "what did Rio spend on {} in 2022, in 2024 prices",
+    ],
+)
+async def test_answers_on_subfunctions_pass_the_grounding_check(lab, form):
+    for name in (
+        "turismo",
+        "serviço da dívida externa",
+        "transportes coletivos urbanos",
+        "eja",
+        "reforma agrária",
+    ):
+        outcome = await lab.ask(form.format(name))
+        assert outcome.status in ("answered", "no_data") and outcome.problems == []
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        (LAB_QUESTION, ["R$ 991,60", "Tesouro Nacional", "IBGE"]),
+        (
+            "posição de Florianópolis entre as capitais em saúde por habitante em 2024",
+            ["23º lugar entre 26 capitais", "R$ 2.330,96", "R$ 723,39"],
+        ),
+        ("ranking das capitais em saúde em 2025", ["Só 11 de 26 capitais", "Florianópolis/SC"]),
+        ("Belo Horizonte saúde 2023 a 2025, termos reais", ["de 2024", "falta o IPCA de 2025"]),
+        ("how does Natal rank among cities on health per head, 2023?", ["are missing"]),
+    ],
+)
+async def test_the_published_figures(lab, question, said):
+    outcome = await lab.ask(question)
+    assert outcome.problems == [] and "demo" not in outcome.text
+    assert [words for words in said if words not in outcome.text] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "is_hinted"),
+    [
+        ("Joinville saúde 2024", True),
+        ("Natal saúde por habitante 2020", True),
+        ("ranking das cidades de SC em saúde em 2024", True),
+        ("Natal saúde de 2019 a 2021", True),
+        ("Natal saúde de 2020 a 2021", False),
+        ("Fernando de Noronha saúde 2024", False),
+    ],
+)
+async def test_what_is_missing_may_be_a_file_not_imported(lab, question, is_hinted):
+    outcome = await lab.ask(question)
+    assert ("govlab-api import" in outcome.text, outcome.problems) == (is_hinted, [])

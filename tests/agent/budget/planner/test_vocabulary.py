@@ -1,0 +1,71 @@
+"""The data files hold together."""
+
+import re
+import string
+import subprocess
+from collections import defaultdict
+
+import pytest
+
+from agent.budget.planner.vocabulary import LANGUAGES, expand, key_of, read_data, vocabulary
+from agent.skills import load_skills
+from internal_api.domain.functions import FUNCTIONS, find_account
+from tests.support.processes import REPO
+from tests.support.programs import program
+
+
+def test_the_notation_for_alternatives():
+    assert expand("Pré escola(s), a/b c?") == ["pre escola", "pre escolas", "a c", "a", "b c", "b"]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_no_phrase_has_two_meanings_and_each_can_be_typed(language):
+    meanings = defaultdict(set)
+    for table, rows in read_data(f"words.{language}.toml").items():
+        for key, phrases in rows.items():
+            for phrase in expand(phrases):
+                meanings[phrase].add((table, key))
+    assert {phrase: found for phrase, found in meanings.items() if len(found) > 1} == {}
+    assert [phrase for phrase in meanings if not phrase or key_of(phrase) != phrase] == []
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_function_has_a_phrase_and_every_code_is_the_servers(language):
+    meanings = vocabulary().phrases[language].values()
+    codes = {value for kind, value in meanings if kind in ("function", "near")}
+    assert codes >= FUNCTIONS.keys()
+    assert all(find_account(code) == code for code in codes)
+
+
+def test_each_sentence_is_in_both_languages_with_the_same_fields():
+    for table, sentences in read_data("wording.toml").items():
+        for key, both in sentences.items():
+            pt, en = (
+                {field for _, field, *_ in string.Formatter().parse(sentence) if field}
+                for sentence in both.split(" | ")
+            )
+            assert pt == en, f"{table}.{key}"
+
+
+def test_each_note_of_the_server_has_a_sentence():
+    files = (REPO / "internal_api").rglob("*.py")
+    source = "".join(path.read_text(encoding="utf-8") for path in files)
+    found = re.findall(r'\bnote\(\s*"(\w+)"(?: if .+ else "(\w+)")?', source)
+    codes = {code for pair in found for code in pair if code}
+    assert codes - read_data("wording.toml")["note"].keys() == {"demo", "incomplete_ranking"}
+
+
+def test_the_words_that_stand_in_names_are_vocabulary():
+    words = vocabulary()
+    known = words.phrases["pt"].keys() | words.phrases["en"].keys()
+    assert (words.open_names | words.close_names | words.links | words.namesakes) - known == set()
+
+
+@pytest.mark.parametrize("name", ["brazilian-gov-research", "brazilian-gov-analysis"])
+def test_the_skills_pass_the_reference_validator_and_name_their_tools(name):
+    command = [program("agentskills"), "validate", REPO / "skills" / name]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    skill = load_skills(REPO / "skills")[name]
+    assert all(f"`{tool}`" in skill.body for tool in skill.allowed_tools)
+    assert len(skill.body) <= 1900

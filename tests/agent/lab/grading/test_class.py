@@ -1,0 +1,146 @@
+"""A class in one command: tables, duplicates, the rubric and the two languages."""
+
+import csv
+import json
+import re
+import shutil
+import string
+from pathlib import Path
+
+import pytest
+
+from agent.lab.grading.report import Report, load_messages
+from agent.lab.grading.rubric import load_rubric
+from agent.lab.grading.submission import submissions_in
+from govlab_common.errors import ConfigError
+from tests.support.processes import REPO, run
+from tests.support.saving import WAYS_OF_SAVING
+from tests.support.submissions import EXPORT, edit, graded, grader, make_class, with_new_ids
+
+RUBRIC = (REPO / "config/rubric.yaml").read_text(encoding="utf-8")
+ODD_NAME = "=1+1 <img src=x> [red]\x1b[2J"
+
+
+def test_thirty_submissions_some_broken_are_graded_by_one_command(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "turma", 26)
+    edit(folder / "aluno-001" / EXPORT, "1500,00", "991,60")
+    shutil.copy(folder / "aluno-002" / EXPORT, folder / "aluno-003")
+    shutil.make_archive(folder / "aluno-004", "zip", folder, "aluno-004")
+    shutil.rmtree(folder / "aluno-004")
+    (folder / "aluno-005").rename(folder / ODD_NAME)
+    (folder / "cortado.zip").write_bytes((folder / "aluno-004.zip").read_bytes()[:500])
+    (folder / "outro.rar").write_bytes(b"Rar!")
+    (folder / "vazio").mkdir()
+    (folder / "lixo").mkdir()
+    (folder / "lixo/trace.json").write_bytes(b"\xff\0\xfe")
+
+    sheet, page = tmp_path / "notas.csv", tmp_path / "notas.html"
+    done = run("govlab", "grade", folder, "--json", "--csv", sheet, "--html", page)
+    assert (done.returncode, done.stderr) == (1, "")
+    marks = {one["name"]: one for one in json.loads(done.stdout)["submissions"]}
+    assert len(marks) == 30
+    below = {name: one["score"] for name, one in marks.items() if one["score"] != 90}
+    assert below == {"aluno-001": 70, "cortado.zip": 0, "outro.rar": 0, "vazio": 0, "lixo": 0}
+    assert {name: one["flags"][0]["text"] for name, one in marks.items() if one["flags"]} == {
+        "aluno-002": "The same trace was handed in by aluno-003.",
+        "aluno-003": "The same trace was handed in by aluno-002.",
+    }
+
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines(True), delimiter=";"))
+    assert [int(row["Score"]) for row in rows] == [one["score"] for one in marks.values()]
+    assert rows[0]["Submission"].startswith("'=1+1")
+    html = page.read_text(encoding="utf-8")
+    assert ("&lt;img src=x&gt;" in html, "<img" in html, html.count("<section")) == (
+        True,
+        False,
+        30,
+    )
+
+    table = run("govlab", "grade", *sorted(folder.iterdir()), "--lang", "pt").stdout
+    assert re.search(r"aluno-001 +✓ ✓ ✓ ✓ ✓ ✓ ✗ ✗ ✓ +70/100 falhou", table)
+    assert "cortado.zip: Não é um zip" in table
+    assert ("[red]" in table, "\x1b" in table) == (True, False)
+
+
+def test_a_copied_trace_is_flagged_even_with_new_ids(work, tmp_path):
+    other = shutil.copytree(work, tmp_path / "other")
+    (other / EXPORT).write_text(with_new_ids((work / EXPORT).read_text("utf-8")), "utf-8")
+    grades = grader().grade_all([work, other, work])
+    assert [[flag.message for flag in one.flags] for one in grades] == [["flag.duplicate"]] * 2
+    assert [one.score for one in grades] == [90, 90]
+
+
+def test_a_whole_class_in_one_zip_is_not_given_one_mark(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "turma", 2)
+    archive = Path(shutil.make_archive(folder, "zip", folder))
+    assert graded(archive).error.message == "submission.several"
+
+
+def test_one_submission_is_not_taken_for_a_class(work):
+    assert submissions_in(work) == [work]
+    assert submissions_in(REPO) == [REPO]
+
+
+def test_a_teacher_s_rubric_sets_marks_status_and_language(work, tmp_path):
+    rubric = tmp_path / "rubrica.yaml"
+    text = RUBRIC.replace("weight: 10", "weight: 0,1").replace("false", "sim")
+    rubric.write_text(text.replace("language: en", "language: PT-br"), encoding="utf-8")
+    done = run("govlab", "grade", work, "--rubric", rubric)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "Nota: 20,7/20,8, falhou")
+    assert "→ Aceite 10 requisições" in done.stdout
+
+
+@pytest.mark.parametrize("way", WAYS_OF_SAVING)
+def test_the_rubric_loads_as_people_save_it(tmp_path, way):
+    (tmp_path / "r.yaml").write_bytes(WAYS_OF_SAVING[way](RUBRIC))
+    assert load_rubric(tmp_path / "r.yaml") == load_rubric(REPO / "config/rubric.yaml")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("weight: 20", "wieght: 20", r"(?s)line \d+.*'weight'"),
+        ("weight: 20", "weight: -1", r"rows.trace.weight"),
+        ("weight: 20", "weight: 1.000", "thousands"),
+        ("weight: 20", "weight: nan", "finite"),
+        ("  boot:", "  bot:", "no row 'bot'"),
+        ("version: 1", "version: 2", "upgrade"),
+    ],
+)
+def test_a_broken_rubric_gets_its_cause(tmp_path, old, new, message):
+    (tmp_path / "r.yaml").write_text(RUBRIC.replace(old, new), encoding="utf-8")
+    with pytest.raises(ConfigError, match=message):
+        load_rubric(tmp_path / "r.yaml")
+
+
+@pytest.mark.parametrize(
+    "arguments", [["absent"], ["--url", "localhost"], ["--trace", "absent"], ["--csv", "no/x.csv"]]
+)
+def test_wrong_usage_is_told_at_once(arguments):
+    done = run("govlab", "grade", *arguments)
+    assert (done.returncode, done.stdout, done.stderr[:7]) == (2, "", "error: ")
+
+
+def test_a_secret_is_placed_and_never_quoted(work):
+    key = "sk-" + "Zq8" * 10
+    edit(work / "extensions_config.json", "contas.read", key)
+    report = Report([graded(work)], "en")
+    said = json.dumps(report.as_data()) + report.as_html() + report.as_csv().decode()
+    assert ("extensions_config.json:12" in said, key in said) == (True, False)
+
+
+def test_both_languages_word_every_finding_and_give_every_failure_a_remedy():
+    def fields(words):
+        parts = string.Formatter().parse(" ".join([words] if isinstance(words, str) else words))
+        return {name for _, name, _, _ in parts if name}
+
+    english, portuguese = load_messages("en"), load_messages("pt")
+    assert english["labels"].keys() == portuguese["labels"].keys()
+    assert english["findings"].keys() == portuguese["findings"].keys()
+    for code, words in english["findings"].items():
+        assert fields(portuguese["findings"][code]) <= fields(words), code
+        assert type(portuguese["findings"][code]) is type(words), code
+    code = "".join(path.read_text("utf-8") for path in Path(REPO, "agent/lab/grading").glob("*.py"))
+    for judge, name in re.findall(r'(passed|failed|unchecked|Error)\(\s*"(\w+\.\w+)"', code):
+        needs_remedy = judge != "passed" and not name.startswith("flag.")
+        assert isinstance(english["findings"][name], list) == needs_remedy, name
