@@ -66,6 +66,7 @@ def langchain_tool(link: Link, tool: Tool) -> BaseTool:
         args_schema={"properties": {}} | tool.input_schema,
         metadata={
             "server": link.name,
+            "name": tool.name,  # as its server knows it
             "read_only": bool(tool.annotations and tool.annotations.read_only_hint),
         },
         handle_tool_error=True,
