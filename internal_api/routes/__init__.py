@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fastapi import FastAPI, params
+from fastapi_offline import FastAPIOffline
 
 from internal_api.routes import analysis, lab, problems, ranking
 from internal_api.sources.protocol import Source
@@ -10,7 +11,7 @@ from internal_api.sources.protocol import Source
 
 def create_api(source: Source, dependencies: Sequence[params.Depends] = ()) -> FastAPI:
     """`dependencies` guard the data routes, and not /docs."""
-    app = FastAPI(
+    app = FastAPIOffline(
         title="govlab",
         summary="Spending and population of Brazilian municipalities.",
         version="1",

@@ -1,6 +1,5 @@
-"""Every error is an RFC 9457 problem, with a `code` and a `detail` that says what to do next."""
+"""The API's refusals and failures, as problems."""
 
-from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, NotRequired
 
@@ -12,9 +11,9 @@ from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
 from internal_api.domain.notices import Refusal
+from internal_api.gateway.problems import MEDIA_TYPE, Problem
 from internal_api.sources.protocol import Source, SourceUnavailable
 
-MEDIA_TYPE = "application/problem+json"
 _REFUSALS = {
     "invalid_request": (422, "Invalid request"),
     "unknown_function": (422, "Unknown function"),
@@ -49,34 +48,6 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
         "5XX": "The data cannot be read now (502, 503).",
     }.items()
 }
-
-
-class Problem(Exception):
-    """Raise it in a route or a dependency, or send its `response()`."""
-
-    def __init__(
-        self,
-        status: int,
-        code: str,
-        title: str,
-        detail: str,
-        headers: Mapping[str, str] | None = None,
-        **extra: Any,
-    ) -> None:
-        super().__init__(detail)
-        self.status = status
-        self.headers = headers
-        self.body = {
-            "type": f"urn:govlab:problem:{code}",
-            "title": title,
-            "status": status,
-            "code": code,
-            "detail": detail,
-            **extra,
-        }
-
-    def response(self) -> JSONResponse:
-        return JSONResponse(self.body, self.status, self.headers, MEDIA_TYPE)
 
 
 def answer_with_problems(app: FastAPI, source: Source) -> None:

@@ -66,8 +66,9 @@ def metric(server, sample):
 _HELD_SERVER = """
 import asyncio, os, pathlib, uuid
 from internal_api import cli
-from internal_api.operation import gate, http, serving
-from internal_api.bridge import streams
+from internal_api.gateway import serving
+from internal_api.gateway.http import gate, protocol
+from internal_api.gateway.bridge import streams
 from internal_api.sources.demo import DemoSource
 
 async def held(self, *arguments, read=DemoSource.filing):

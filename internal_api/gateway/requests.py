@@ -1,0 +1,12 @@
+"""What the layers know of a request: keys of its ASGI scope."""
+
+import random
+
+CLIENT_ID = "govlab.client_id"
+REQUEST_ID = "govlab.request_id"
+HEADERS = "govlab.headers"  # the request's headers, as a dict of bytes
+BODY = "govlab.body"
+
+
+def new_request_id() -> str:
+    return random.randbytes(8).hex()  # no secret, so not worth a system call

@@ -1,1 +1,0 @@
-"""Running the server: its sockets, limits, logs, metrics, probes and shutdown."""
