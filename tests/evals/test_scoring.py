@@ -23,10 +23,10 @@ def data():
     return Data(DEMO_FILE)
 
 
-async def test_the_planner_gets_every_shipped_question_right(data):
+async def test_the_planner_gets_every_shipped_question_right(data, lab_server):
     questions = load_questions(QUESTIONS)
     assert len(questions) >= 150 and sum(bool(q.status) for q in questions) * 4 >= len(questions)
-    async with planning() as lab:
+    async with planning(lab_server) as lab:
         for question in questions:
             outcome = (await lab.chat(*question.ask))[-1]
             given = outcome.status, outcome.text, outcome.figures

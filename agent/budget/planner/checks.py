@@ -2,15 +2,16 @@
 
 from agent.budget.planner.dialogue import has_topic
 from agent.budget.planner.grammar.rules import RANKING
+from agent.budget.planner.kinds import When, kinds
 from agent.budget.planner.parts import Parts
 from agent.budget.planner.wording import Decline
 
 MONEY = "spend invest stage per_capita share areas budget"
 GROUPS = "capitals capital towns state region min max"
-_UNDERSTOOD = frozenset(
+_UNDERSTOOD = kinds(
     f"""{MONEY} {GROUPS} {RANKING} place function year limit nth who town within country area parent
     total absolute population census mean percent real nominal base latest series change difference
-    compare versus others respectively also search how yes follow_up some_object""".split()
+    compare versus others respectively also search how yes follow_up some_object"""
 )
 _HARMLESS_TO_DENY = ("per_capita", "real", "nominal", "total", "absolute", "share")
 
@@ -48,6 +49,9 @@ _CONFLICTS = (
     ("respectively", "many_years, many_functions", "", "ask.unplaced"),
     ("how", "", f"{MONEY} {RANKING} total series compare is_search is_population", "ask.topic"),
 )
+_REFUSALS = [
+    (names, When(f"{names}, {given}", unless), why) for names, given, unless, why in _CONFLICTS
+]
 
 
 def check_words(parts: Parts) -> None:
@@ -80,6 +84,6 @@ def check_company(parts: Parts) -> None:
     for term in parts.all("state") * parts.has("", unless="place is_ranking"):
         if term.text.upper() in ("SP", "RJ"):
             raise Decline("ask.city_or_state", text=term.text)
-    for kinds, given, unless, reason in _CONFLICTS:
-        if parts.has(f"{kinds}, {given}" if given else kinds, unless):
-            raise Decline(reason, text=parts.all(kinds)[0].text)
+    for names, when, reason in _REFUSALS:
+        if when.holds(parts.kinds):
+            raise Decline(reason, text=parts.all(names)[0].text)

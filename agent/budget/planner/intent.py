@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agent.budget.planner.checks import MONEY, check_company, check_words
 from agent.budget.planner.grammar.rules import RANKING
+from agent.budget.planner.kinds import When
 from agent.budget.planner.parts import Parts
 from agent.budget.planner.vocabulary import Term, vocabulary
 from agent.budget.planner.wording import STAGES, Decline
@@ -17,21 +18,24 @@ ALL_FUNCTIONS = ""
 _DIMENSIONS = "place function year stage"
 _SEVERAL = "many_places many_years many_functions area areas"
 # The first that fits is the kind of intent: (kind, given, unless).
-_KINDS = (
-    ("search", "search", f"{MONEY} function population total"),
-    ("population", "population", f"{MONEY} function"),
-    ("share", "region, share", ""),
-    ("spending", "region", ""),
-    ("ranking", "position median min max", ""),
-    ("ranking", "capitals, rank others", ""),
-    ("ranking", "capitals towns", "many_places"),
-    ("ranking", f"{RANKING} limit", "place"),
-    ("ranking", f"{RANKING}, state", "many_places"),
-    ("ranking", "rank", _SEVERAL),
-    ("ranking", "most least, capital within country", f"{_SEVERAL} many_stages"),
-    ("share", "share", ""),
-    ("spending", "", ""),
-)
+_KINDS = [
+    (kind, When(given, unless))
+    for kind, given, unless in (
+        ("search", "search", f"{MONEY} function population total"),
+        ("population", "population", f"{MONEY} function"),
+        ("share", "region, share", ""),
+        ("spending", "region", ""),
+        ("ranking", "position median min max", ""),
+        ("ranking", "capitals, rank others", ""),
+        ("ranking", "capitals towns", "many_places"),
+        ("ranking", f"{RANKING} limit", "place"),
+        ("ranking", f"{RANKING}, state", "many_places"),
+        ("ranking", "rank", _SEVERAL),
+        ("ranking", "most least, capital within country", f"{_SEVERAL} many_stages"),
+        ("share", "share", ""),
+        ("spending", "", ""),
+    )
+]
 
 
 class Place(NamedTuple):
@@ -73,7 +77,7 @@ class Intent(NamedTuple):
 def read_intent(terms: Sequence[Term], this_year: int, tenant_uf: str = "") -> Intent:
     parts = Parts(terms)
     check_words(parts)
-    kind = next(kind for kind, given, unless in _KINDS if parts.has(given, unless))
+    kind = next(kind for kind, when in _KINDS if when.holds(parts.kinds))
     parts.kinds.add(f"is_{kind}")
     check_company(parts)
     cells = tuple(dict.fromkeys(islice(_cells(parts, this_year), 10 * MAX_FIGURES)))

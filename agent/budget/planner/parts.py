@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent.budget.planner.kinds import When, kinds
 from agent.budget.planner.vocabulary import Term
 
 
@@ -17,14 +18,11 @@ class Parts:
         if len({(term.text, term.value) for term in self.all("place")}) > 1:
             self.kinds.add("many_places")
 
-    def all(self, kinds: str) -> list[Term]:
-        wanted = kinds.split()
-        return [term for term in self.terms if term.kind in wanted]
+    def all(self, names: str) -> list[Term]:
+        return [term for term in self.terms if term.kind in kinds(names)]
 
-    def values(self, kinds: str) -> list[str]:
-        return list(dict.fromkeys(term.value for term in self.all(kinds)))
+    def values(self, names: str) -> list[str]:
+        return list(dict.fromkeys(term.value for term in self.all(names)))
 
     def has(self, given: str, unless: str = "") -> bool:
-        """`a b, c` holds for a or b, together with c, as in the grammar's rules."""
-        groups = (group.split() for group in given.split(",") if group)
-        return self.kinds.isdisjoint(unless.split()) and not any(map(self.kinds.isdisjoint, groups))
+        return When(given, unless).holds(self.kinds)

@@ -57,9 +57,8 @@ def test_without_the_skill_there_is_no_answer(govlab, tmp_path):
     shutil.copytree(REPO / "skills", tmp_path, dirs_exist_ok=True)
     shutil.rmtree(tmp_path / "brazilian-gov-research")
     done = govlab("ask", LAB_QUESTION, GOVLAB_SKILLS_DIR=tmp_path)
-    assert done.returncode != 0
-    assert "991" not in done.stdout
-    assert "brazilian-gov-research" in done.stdout + done.stderr
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert done.stdout.startswith("A skill brazilian-gov-research não está instalada")
 
 
 def test_a_server_that_was_absent_at_boot_is_not_waited_for(tmp_path):

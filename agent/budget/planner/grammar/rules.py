@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from agent.budget.planner.kinds import When, kinds
 from agent.budget.planner.vocabulary import Term
 
 RANKING = "most least rank position median"  # the kinds that speak of an order
@@ -20,23 +21,19 @@ class Rule:
     """A pattern such as `between YEAR and|to? YEAR`, and what replaces a match.
 
     `a|b` is either kind and `?` makes it optional. The terms in capitals are passed to the action,
-    which returns their replacement, or None to leave them. With `given`, the rule holds only when
-    the question has one of those kinds (of each group, if commas part them), and with `unless`,
-    only when it has none.
+    which returns their replacement, or None to leave them. `given` and `unless` are as in `When`.
     """
 
     def __init__(self, pattern: str, action: Action, given: str = "", unless: str = "") -> None:
         self._slots = [
-            _Slot(frozenset(part.lower().rstrip("?").split("|")), part[-1] == "?", part.isupper())
+            _Slot(
+                kinds(part.lower().rstrip("?").replace("|", " ")), part[-1] == "?", part.isupper()
+            )
             for part in pattern.split()
         ]
         self._action = action
-        self._needs = [slot.kinds for slot in self._slots if not slot.optional]
-        self._needs += [frozenset(group.split()) for group in given.split(",") if group]
-        self._unless = frozenset(unless.split())
-
-    def applies(self, kinds: set[str]) -> bool:
-        return not any(map(kinds.isdisjoint, self._needs)) and kinds.isdisjoint(self._unless)
+        needed = (" ".join(slot.kinds) for slot in self._slots if not slot.optional)
+        self.when = When(", ".join([*needed, given]), unless)
 
     def rewrite(self, terms: list[Term]) -> None:
         at = 0
@@ -60,11 +57,11 @@ class Rule:
 
 def apply(rules: Iterable[Rule], terms: Iterable[Term]) -> list[Term]:
     result = list(terms)
-    kinds = {term.kind for term in result}
+    present = {term.kind for term in result}
     for rule in rules:
-        if rule.applies(kinds):
+        if rule.when.holds(present):
             rule.rewrite(result)
-            kinds = {term.kind for term in result}
+            present = {term.kind for term in result}
     return result
 
 
@@ -75,6 +72,7 @@ def keep(*terms: Term | None) -> list[Term]:
 
 def becomes(kind: str, value: str | None = None) -> Action:
     """An action that keeps the terms in capitals, and gives the last one another kind."""
+    kinds(kind)
 
     def action(*passed: Term | None) -> list[Term]:
         *before, last = keep(*passed)

@@ -1,6 +1,8 @@
 """What the planner calls and says on the demo data. evals/questions.yaml has more questions."""
 
+import json
 import re
+import shutil
 
 import pytest
 from hypothesis import given
@@ -15,10 +17,20 @@ from tests.support.processes import LAB_QUESTION, REPO
 BUDGET, POPULATION = "internal-api_get_budget", "internal-api_get_population"
 
 
-@pytest.fixture
-async def lab():
-    async with planning() as opened:
+@pytest.fixture(scope="module")
+async def lab(lab_server):
+    async with planning(lab_server) as opened:
         yield opened
+
+
+@pytest.fixture
+def skills(tmp_path):
+    return shutil.copytree(REPO / "skills", tmp_path / "skills")
+
+
+def disallow(skill, tools):
+    text = (skill / "SKILL.md").read_text(encoding="utf-8")
+    (skill / "SKILL.md").write_text(re.sub(f"  - {tools}\n", "", text), encoding="utf-8")
 
 
 def cells(outcome):
@@ -26,7 +38,6 @@ def cells(outcome):
 
 
 async def test_the_labs_question(lab):
-    del lab.skills["brazilian-gov-analysis"]
     outcome = await lab.ask(LAB_QUESTION)
     assert outcome.steps == [["activate_skill"], [BUDGET, POPULATION], ["divide"] * 3]
     assert outcome.text == (
@@ -139,9 +150,9 @@ async def test_other_ways_to_give_a_year(lab, when, years):
         (
             "estudo administração e quero o gasto com saúde de Natal em 2024",
             "needs_clarification",
-            "",
+            'o papel de "saúde"',
         ),
-        ("% do gasto em saúde de Natal que foi pago em 2024", "needs_clarification", ""),
+        ("% do gasto em saúde de Natal que foi pago em 2024", "needs_clarification", '"pago"'),
         ("How much could Natal spend on health in 2024?", "needs_clarification", '"could"'),
         ("How much did Natal get for health in 2024?", "needs_clarification", '"get"'),
         ("quanto Natal vai ter para saúde em 2024", "unsupported", '"vai ter"'),
@@ -162,7 +173,7 @@ async def test_other_ways_to_give_a_year(lab, when, years):
 )
 async def test_a_question_with_no_figure_is_told_why(lab, question, status, said):
     outcome = await lab.ask(question)
-    assert (outcome.status, outcome.keys, outcome.problems) == (status, [], [])
+    assert (outcome.status, outcome.figures, outcome.problems) == (status, [], [])
     assert said in outcome.text
 
 
@@ -193,36 +204,38 @@ async def test_a_whole_question_inherits_no_measure(lab):
     assert [figure["per_capita"] for figure in second.figures] == [None]
 
 
-@pytest.mark.parametrize(
-    ("question", "filters", "expected"),
-    [
-        ("Bom Jesus saúde 2023", "uf=sc", ("Bom Jesus/SC", "10", 2023)),
-        ("Belém saúde 2023", "uf=PB", ("Belém/PB", "10", 2023)),
-        ("Belém/PA saúde 2023", "uf=PB", ("Belém/PA", "10", 2023)),
-        ("Curitiba saúde 2023", "uf=SE; sector=north", ("Curitiba/PR", "10", 2023)),
-        ("gasto de Natal", "year=2021; function=12", ("Natal/RN", "12", 2021)),
-        ("Natal saúde 2023", "year=2021; function=cultura", ("Natal/RN", "10", 2023)),
-    ],
-)
-async def test_a_tenants_filters_fill_only_what_is_open(lab, question, filters, expected):
-    assert cells(await lab.ask(f"{question}\n\n[default_filters] {filters}")) == [expected]
+async def test_a_tenants_filters_fill_only_what_is_open(lab_server, tmp_path):
+    cases = [
+        ("Bom Jesus saúde 2023", {"uf": "sc"}, ("Bom Jesus/SC", "10", 2023)),
+        ("Belém saúde 2023", {"uf": "PB"}, ("Belém/PB", "10", 2023)),
+        ("Belém/PA saúde 2023", {"uf": "PB"}, ("Belém/PA", "10", 2023)),
+        ("Curitiba saúde 2023", {"uf": "SE", "sector": "north"}, ("Curitiba/PR", "10", 2023)),
+        ("gasto de Natal", {"year": 2021, "function": 12}, ("Natal/RN", "12", 2021)),
+        ("Natal saúde 2023", {"year": 2021, "function": "cultura"}, ("Natal/RN", "10", 2023)),
+    ]
+    config = shutil.copytree(REPO / "config", tmp_path / "config")
+    tenants = {f"t{at}": {"default_filters": case[1]} for at, case in enumerate(cases)}
+    (config / "tenants.yaml").write_text(json.dumps({"tenants": tenants}), encoding="utf-8")
+    async with planning(lab_server, config_dir=config) as lab:
+        for tenant, (question, _, expected) in zip(tenants, cases, strict=True):
+            assert cells(await lab.ask(question, tenant)) == [expected]
 
 
-async def test_without_the_skill_or_a_tool_there_is_no_figure(lab):
-    lab.absent_tools = {POPULATION}
-    outcome = await lab.ask(LAB_QUESTION)
-    assert (outcome.status, outcome.keys) == ("error", [])
+async def test_without_its_tool_there_is_no_figure(lab_server, skills):
+    disallow(skills / "brazilian-gov-research", POPULATION)
+    async with planning(lab_server, skills_dir=skills) as lab:
+        outcome = await lab.ask(LAB_QUESTION)
+    assert (outcome.status, outcome.figures) == ("error", [])
     assert "get_population" in outcome.text and "config/mcp.yaml" in outcome.text
-    del lab.skills["brazilian-gov-research"]
-    outcome = await lab.ask(LAB_QUESTION)
+
+
+async def test_a_range_of_years_needs_no_analysis_skill_and_a_ranking_does(lab_server, skills):
+    shutil.rmtree(skills / "brazilian-gov-analysis")
+    async with planning(lab_server, skills_dir=skills) as lab:
+        assert len((await lab.ask("Natal saúde de 2020 a 2024")).figures) == 5
+        outcome = await lab.ask("top 3 capitais em saúde em 2024")
     assert (outcome.status, outcome.steps) == ("error", [])
-    assert "skills/brazilian-gov-research/SKILL.md" in outcome.text
-
-
-async def test_a_range_of_years_needs_no_analysis_server_and_a_ranking_does(lab):
-    lab.absent_tools = set(lab.skills["brazilian-gov-analysis"].allowed_tools)
-    assert len((await lab.ask("Natal saúde de 2020 a 2024")).figures) == 5
-    assert (await lab.ask("top 3 capitais em saúde em 2024")).status == "error"
+    assert "skills/brazilian-gov-analysis/SKILL.md" in outcome.text
 
 
 @pytest.mark.parametrize(
@@ -267,6 +280,5 @@ _PIECES = st.one_of(
 @given(st.lists(_PIECES, max_size=5), st.lists(_PIECES, max_size=4), st.booleans())
 async def test_any_words_get_a_status_and_only_grounded_figures(lab, extra, follow_up, is_whole):
     question = " ".join(["gasto de Recife em saúde em 2023"] * is_whole + extra)
-    for outcome in await lab.chat(question, " ".join(follow_up)):
+    for outcome in await lab.chat(f"{question}?", f"{' '.join(follow_up)}?"):
         assert outcome.status != "error" and outcome.text and outcome.problems == []
-        assert len(outcome.figures) == len(outcome.keys)

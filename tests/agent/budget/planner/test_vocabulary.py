@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import pytest
 
+from agent.budget.planner.grammar.rules import Rule, keep
 from agent.budget.planner.vocabulary import LANGUAGES, expand, key_of, read_data, vocabulary
 from agent.skills import load_skills
 from internal_api.domain.functions import FUNCTIONS, find_account
@@ -16,6 +17,11 @@ from tests.support.programs import program
 
 def test_the_notation_for_alternatives():
     assert expand("Pré escola(s), a/b c?") == ["pre escola", "pre escolas", "a c", "a", "b c", "b"]
+
+
+def test_a_rule_with_a_misspelt_kind_cannot_be_made():
+    with pytest.raises(ValueError, match="yaer"):
+        Rule("between YAER and YEAR", keep)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
