@@ -22,7 +22,7 @@ def words(text: str) -> str:
     return " ".join(_WORD.findall(tidy(text).lower()))
 
 
-@lru_cache(maxsize=256)  # a request folds the same few texts several times
+@lru_cache(maxsize=4096)  # requests and files repeat the same few texts
 def fold(text: str) -> str:
     """`Olho-d'Água` gives `olho d agua`."""
     text = words(text)

@@ -1,7 +1,7 @@
 """Where the figures come from: the demo file, or official data."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,8 +15,15 @@ async def open_source(kind: "SourceKind") -> AsyncIterator["Source"]:
         from internal_api.sources.demo import open_demo
 
         yield open_demo()
-    else:
-        from internal_api.sources.official import open_official
+        return
+    from internal_api.sources.official.database import store_path
+    from internal_api.sources.official.reader import LocalSource
 
-        async with open_official(live=kind == "live") as source:
+    with closing(LocalSource(store_path())) as local:
+        if kind == "local":
+            yield local
+            return
+        from internal_api.sources.official.live.source import open_live
+
+        async with open_live(local) as source:
             yield source

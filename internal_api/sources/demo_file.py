@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -17,10 +18,11 @@ from govlab_common.textfiles import read_text
 from internal_api.domain.directory import Directory
 from internal_api.domain.figures import CENSUS_YEAR, Filing, Population, PriceIndex, Provenance
 from internal_api.domain.functions import FUNCTIONS, TOTAL, find_account
-from internal_api.domain.money import STAGES, Amounts, to_centavos
+from internal_api.domain.money import MAX_REAIS, STAGES, Amounts, to_centavos
 from internal_api.domain.notices import Refusal
 from internal_api.domain.places import UF_BY_PREFIX, Municipality, uf_of
 from internal_api.domain.spelling import fold, tidy
+from internal_api.sources import cells
 
 VERSION = 1
 MAX_BYTES = 8 * 1024 * 1024
@@ -28,9 +30,6 @@ CENSUS_YEARS = (2000, 2010, CENSUS_YEAR)
 
 KeyT = TypeVar("KeyT")
 _TWICE = object()
-_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,2})?")
-# With one or two digits after the last mark, that mark can only be the decimal one.
-_GROUPED_NUMBER = re.compile(r"(-?[0-9]{1,3}(?:[.,]?[0-9]{3}){0,4})[.,]([0-9]{1,2})")
 
 
 @dataclass
@@ -91,11 +90,12 @@ class _Node:
         return {key: _Node({}) for key in optional} | found
 
     def number(self, example: str) -> Decimal:
-        text = self.value.strip() if isinstance(self.value, str) else ""
-        if _PLAIN_NUMBER.fullmatch(text):
-            return Decimal(text)
-        if parts := _GROUPED_NUMBER.fullmatch(text):
-            return Decimal(f"{re.sub('[.,]', '', parts[1])}.{parts[2]}")
+        # Three digits after the last mark may be thousands or decimals.
+        if isinstance(self.value, str) and not re.search("[.,][0-9]{3,}[^.,]*$", self.value):
+            with suppress(ValueError):
+                read = cells.number(self.value, cells.decimal_mark([self.value]))
+                if abs(read) < MAX_REAIS:
+                    return read
         remedy = f"Write it as {example}: no thousands marks, and two decimal places at most."
         raise self.fault("not a number that can be read in only one way", remedy)
 

@@ -12,10 +12,6 @@ from internal_api.sources.protocol import SourceUnavailable
 
 FORMAT_VERSION = 1
 CACHE_KB = 32_000  # of a writer
-# Editions are compared as text, and these two sort before and after any date. SIDRA and IBGE's API
-# can lag behind the revised sheets of estimates. With the Census's first results it is the reverse.
-FIRST_EDITION = "1st edition"
-SIDRA_EDITIONS = {"estimate": FIRST_EDITION, "census": "final edition"}
 _SCHEMA = """
 CREATE TABLE state (fingerprint TEXT NOT NULL, names_version INTEGER NOT NULL);
 INSERT INTO state VALUES ('', 0);

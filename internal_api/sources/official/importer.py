@@ -11,9 +11,9 @@ from internal_api.domain.notices import Refusal
 from internal_api.domain.places import Municipality, uf_of
 from internal_api.sources.official import reports
 from internal_api.sources.official.editions import Editions, Outcome
-from internal_api.sources.official.files.finbra import Export
-from internal_api.sources.official.files.ipca import Prices, month_name
-from internal_api.sources.official.files.population import Populations, Town
+from internal_api.sources.official.files.finbra import FinbraFile
+from internal_api.sources.official.files.ipca import PriceFile, month_name
+from internal_api.sources.official.files.population import Place, PopulationFile
 from internal_api.sources.official.files.recognition import Document, recognise
 from internal_api.sources.official.files.tables import FileRefused
 from internal_api.sources.official.prices import next_month
@@ -35,7 +35,7 @@ def import_files(
         load = _Load(writer, Editions(writer, force), watcher or (lambda name, fraction: None))
         # Names come first, since an export without codes is matched against them.
         for document in documents:
-            if isinstance(content := document.content, Populations):
+            if isinstance(content := document.content, PopulationFile):
                 writer.put_names(content.names, f"{max(content.by_year)} {content.table.edition}")
         outcomes = [load.document(document) for document in documents]
     return sorted(outcomes, key=lambda outcome: outcome.subject)
@@ -63,11 +63,11 @@ class _Load:
 
     def document(self, document: Document) -> Outcome:
         match document.content:
-            case Export() as export:
+            case FinbraFile() as export:
                 outcome = self._filings(document, export)
-            case Populations() as populations:
+            case PopulationFile() as populations:
                 outcome = self._populations(document, populations)
-            case Prices() as prices:
+            case PriceFile() as prices:
                 outcome = self._prices(document, prices)
         document.check_unchanged()
         return outcome
@@ -77,7 +77,7 @@ class _Load:
         edition = document.content.table.edition
         return self.writer.source_id(Origin(publisher, dataset, name, document.sha256, edition))
 
-    def _filings(self, document: Document, export: Export) -> Outcome:
+    def _filings(self, document: Document, export: FinbraFile) -> Outcome:
         year, tell = export.year, partial(self.watcher, document.name)
         contents = export.read(lambda fraction: tell(fraction * _READING))
         dataset = f"FINBRA {year}, DCA Anexo I-E"
@@ -117,7 +117,7 @@ class _Load:
             if count:
                 yield f"{count:,} reports from {reference} are not in this file, and were kept"
 
-    def _populations(self, document: Document, content: Populations) -> Outcome:
+    def _populations(self, document: Document, content: PopulationFile) -> Outcome:
         first, last = min(content.by_year), max(content.by_year)
         years = f"{first}" if first == last else f"{first}-{last}"
         source_id = self._source_id(
@@ -137,7 +137,7 @@ class _Load:
                         outcome.changes.append(f"{place}, {year}: {before} → {people}")
         return outcome
 
-    def _prices(self, document: Document, content: Prices) -> Outcome:
+    def _prices(self, document: Document, content: PriceFile) -> Outcome:
         months = sorted(set().union(*content.series.values()))
         source_id = self._source_id(document, content.publisher, content.dataset)
         subject = f"IPCA {month_name(months[0])} to {month_name(months[-1])}"
@@ -159,10 +159,10 @@ def _town(code: int, names: Mapping[int, str]) -> Municipality:
     return Municipality(code, names[code], uf_of(code))
 
 
-def _codes(content: Populations, names: Mapping[int, str]) -> dict[Town, int]:
+def _codes(content: PopulationFile, names: Mapping[int, str]) -> dict[Place, int]:
     """SIDRA leaves the codes out unless asked. A name and its UF are unique together."""
     directory = Directory(_town(code, names) for code in names)
-    codes: dict[Town, int] = {}
+    codes: dict[Place, int] = {}
     for town in sorted(set().union(*content.by_year.values()), key=str):
         try:
             codes[town] = town if isinstance(town, int) else directory.resolve(town)[0].ibge_code

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal
 
-Measure = Literal["index", "rate"]
-Series = dict[int, Decimal]  # by YYYYMM
+PriceForm = Literal["index", "rate"]
+ByMonth = dict[int, Decimal]  # by YYYYMM
 
 
 def next_month(month: int) -> int:
@@ -16,7 +16,7 @@ def previous_month(month: int) -> int:
     return month - 89 if month % 100 == 1 else month - 1
 
 
-def chain(index: Mapping[int, Decimal], rates: Mapping[int, Decimal]) -> Series:
+def chain(index: Mapping[int, Decimal], rates: Mapping[int, Decimal]) -> ByMonth:
     """The index, carried forward and back by the rates. A gap in the rates is never crossed."""
     levels = dict(index)
     if rates and not levels:

@@ -68,7 +68,7 @@ class Settled(NamedTuple):
 
 
 @dataclass
-class Report:
+class FiledLines:
     stages: dict[Stage, Lines] = field(default_factory=lambda: {stage: {} for stage in STAGES})
 
     def settle(self) -> Settled:

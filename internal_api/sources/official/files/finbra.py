@@ -9,18 +9,18 @@ from operator import itemgetter
 
 from internal_api.domain.money import Stage, to_centavos
 from internal_api.domain.places import BRASILIA, UF_BY_PREFIX
-from internal_api.sources.official.files import cells
+from internal_api.sources import cells
 from internal_api.sources.official.files.finbra_checks import (
     USE_THE_ORIGINAL,
     check_rounding,
     check_totals,
     find_cut,
 )
-from internal_api.sources.official.files.tables import Progress, Row, Table
+from internal_api.sources.official.files.tables import Cells, Progress, Table
 from internal_api.sources.official.reports import (
     DISTRICT,
+    FiledLines,
     Lines,
-    Report,
     Settled,
     account_code,
     column_stage,
@@ -39,25 +39,25 @@ _INSTITUTION = re.compile(
 
 
 @dataclass
-class Export:
+class FinbraFile:
     """A recognised export, whose rows are read only when their turn comes."""
 
     table: Table
     year: int
     header_row: int
 
-    def read(self, progress: Progress) -> "Contents":
+    def read(self, progress: Progress) -> "FinbraReports":
         return _Reading(self).run(progress)
 
 
 @dataclass
-class Contents:
+class FinbraReports:
     reports: dict[int, Settled] = field(default_factory=dict)
     names: dict[int, str] = field(default_factory=dict)
     states: set[int] = field(default_factory=set)  # whose rows were left out
 
 
-def recognise(table: Table) -> Export | None:
+def recognise(table: Table) -> FinbraFile | None:
     for number, row in enumerate(table.head, 1):
         headings = _headings(row)
         joined = "".join(headings)
@@ -75,11 +75,11 @@ def recognise(table: Table) -> Export | None:
         if not set(_NEEDED) <= set(headings):
             cause = "its header needs the columns Cod.IBGE, Coluna, Conta and Valor"
             raise table.refuse(cause, _EXPORT, number)
-        return Export(table, _year(table, titles), number)
+        return FinbraFile(table, _year(table, titles), number)
     return None
 
 
-def _headings(row: Row) -> list[str]:
+def _headings(row: Cells) -> list[str]:
     return [cells.label(cell).replace(" ", "").replace("codigo", "cod") for cell in row]
 
 
@@ -104,7 +104,7 @@ def _year(table: Table, titles: str) -> int:
 class _Reading:
     """One pass over the rows, which may come in any order."""
 
-    def __init__(self, export: Export) -> None:
+    def __init__(self, export: FinbraFile) -> None:
         self.table = export.table
         self.header_row = export.header_row
         self.headings = _headings(self.table.head[export.header_row - 1])
@@ -113,13 +113,13 @@ class _Reading:
         self.mark = cells.decimal_mark(
             row[value_at] for row in self.table.head if len(row) > value_at
         )
-        self.contents = Contents()
-        self.reports: dict[int, Report] = {}
+        self.contents = FinbraReports()
+        self.reports: dict[int, FiledLines] = {}
         self.codes: dict[str, int] = {}
         self.accounts: dict[str, str] = {}
         self.stages: dict[str, Stage | None] = {}
 
-    def run(self, progress: Progress) -> Contents:
+    def run(self, progress: Progress) -> FinbraReports:
         rows = self.table.rows(progress)
         number, last_code, last_lines = self._gather(islice(rows, self.header_row, None))
         if not self.reports:
@@ -141,7 +141,7 @@ class _Reading:
         check_totals(self.table, self.contents.reports)
         return self.contents
 
-    def _gather(self, rows: Iterator[Row]) -> tuple[int, int, Lines]:
+    def _gather(self, rows: Iterator[Cells]) -> tuple[int, int, Lines]:
         """Runs 1.5 million times a year, so the usual row takes no function call of ours."""
         pick, width, mark = itemgetter(*self.positions), len(self.headings), self.mark
         accounts, centavos_of = self.accounts, _CENTAVOS
@@ -177,7 +177,7 @@ class _Reading:
             raise self.table.refuse(error, row=number) from None
         return number, self.codes.get(town, 0), last
 
-    def _is_filler(self, row: Row) -> bool:
+    def _is_filler(self, row: Cells) -> bool:
         """Tells an empty row, a footer or a second header from data. Refuses what is neither."""
         filled = len(row)
         while filled and not row[filled - 1].strip():
@@ -193,7 +193,7 @@ class _Reading:
             return True
         raise ValueError("the row stops short of its amount: the file is truncated or damaged")
 
-    def _lines_for(self, row: Row, town: str, column: str) -> Lines | None:
+    def _lines_for(self, row: Cells, town: str, column: str) -> Lines | None:
         if column not in self.stages:
             self.stages[column] = column_stage(column)
         if town not in self.codes:
@@ -201,7 +201,7 @@ class _Reading:
         report, stage = self.reports.get(self.codes[town]), self.stages[column]
         return report.stages[stage] if report and stage else None
 
-    def _new_town(self, row: Row, cell: str) -> int:
+    def _new_town(self, row: Cells, cell: str) -> int:
         code = cells.whole_number(cell)
         code = BRASILIA if code == DISTRICT else code
         if code in UF_BY_PREFIX:
@@ -209,11 +209,11 @@ class _Reading:
         elif cells.municipality_code(code) not in self.reports:
             if len(self.reports) == MAX_TOWNS:
                 raise ValueError(f"the file has more than {MAX_TOWNS:,} municipalities")
-            self.reports[code] = Report()
+            self.reports[code] = FiledLines()
             self.contents.names[code] = "Brasília" if code == BRASILIA else self._name(row, code)
         return code
 
-    def _name(self, row: Row, code: int) -> str:
+    def _name(self, row: Cells, code: int) -> str:
         """Serves until a list of IBGE's is imported."""
         with suppress(ValueError, IndexError):
             if parts := _INSTITUTION.fullmatch(row[self.headings.index("instituicao")].strip()):

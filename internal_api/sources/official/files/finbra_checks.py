@@ -10,8 +10,8 @@ from internal_api.domain.money import STAGES
 from internal_api.sources.official.files.tables import Table
 from internal_api.sources.official.reports import (
     INTRA,
+    FiledLines,
     Lines,
-    Report,
     Settled,
     describe_gap,
     gap,
@@ -23,7 +23,7 @@ _LARGE = 100_000_000  # centavos: below this, round amounts were typed that way
 USE_THE_ORIGINAL = "Import the zip or the CSV as it was downloaded."
 
 
-def find_cut(reports: Mapping[int, Report], code: int, last: Lines) -> str | None:
+def find_cut(reports: Mapping[int, FiledLines], code: int, last: Lines) -> str | None:
     """What is amiss in the last report, whose last column is `last`.
 
     An export lists a column's total, then each function with its subfunctions, then the next

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from internal_api.domain.spelling import tidy
-from internal_api.sources.official.files import cells, sidra
-from internal_api.sources.official.files.tables import HEAD_BYTES, Row, Table
-from internal_api.sources.official.prices import Measure, Series, chain
+from internal_api.sources import cells
+from internal_api.sources.official.files import sidra
+from internal_api.sources.official.files.tables import HEAD_BYTES, Cells, Table
+from internal_api.sources.official.prices import ByMonth, PriceForm, chain
 
 SIDRA_TABLE = 1737
 _REMEDY = (
@@ -27,13 +28,13 @@ Pair = tuple[int | None, str, str]  # the line, the date and the value
 
 
 @dataclass
-class Prices:
+class PriceFile:
     table: Table
     publisher: str
     dataset: str
-    series: dict[Measure, Series] = field(default_factory=lambda: {"index": {}, "rate": {}})
+    series: dict[PriceForm, ByMonth] = field(default_factory=lambda: {"index": {}, "rate": {}})
 
-    def add(self, measure: Measure, month: int, value: Decimal) -> None:
+    def add(self, measure: PriceForm, month: int, value: Decimal) -> None:
         if not (0 < value < 10**9 if measure == "index" else -50 < value < 100):
             raise ValueError(f"{value} cannot be the IPCA's monthly {measure}")
         if self.series[measure].setdefault(month, value) != value:
@@ -44,7 +45,7 @@ def month_name(month: int) -> str:
     return f"{month // 100}-{month % 100:02}"
 
 
-def recognise(table: Table) -> Prices | None:
+def recognise(table: Table) -> PriceFile | None:
     if re.match(r'\s*\[\s*\{\s*"(data|valor)"', table.text, re.IGNORECASE):
         return _checked(_read_pairs(table, _json_pairs(table), "rate"))
     if sidra.table_number(table) == SIDRA_TABLE:
@@ -60,7 +61,7 @@ def recognise(table: Table) -> Prices | None:
                 for at, row in enumerate(padded, number + 1)
                 if any(row) and not cells.label(row[0]).startswith("fonte")
             ]
-            measure: Measure = "index" if headings[values[0]] == "indice" else "rate"
+            measure: PriceForm = "index" if headings[values[0]] == "indice" else "rate"
             return _checked(_read_pairs(table, pairs, measure))
     return None
 
@@ -78,11 +79,11 @@ def _json_pairs(table: Table) -> list[Pair]:
         raise table.refuse("each entry needs 'data' and 'valor'", _REMEDY) from None
 
 
-def _read_pairs(table: Table, pairs: Sequence[Pair], measure: Measure) -> Prices:
+def _read_pairs(table: Table, pairs: Sequence[Pair], measure: PriceForm) -> PriceFile:
     if measure == "rate":
-        prices = Prices(table, "Banco Central do Brasil", "IPCA, variação mensal (SGS 433)")
+        prices = PriceFile(table, "Banco Central do Brasil", "IPCA, variação mensal (SGS 433)")
     else:
-        prices = Prices(table, "IBGE", "IPCA, número-índice")
+        prices = PriceFile(table, "IBGE", "IPCA, número-índice")
     if table.size <= HEAD_BYTES and table.text.count('"') % 2:
         raise table.refuse("it is truncated inside a quoted value")
     mark = cells.decimal_mark(value for _, _, value in pairs)
@@ -97,7 +98,7 @@ def _read_pairs(table: Table, pairs: Sequence[Pair], measure: Measure) -> Prices
     return prices
 
 
-def _check_is_ipca(prices: Prices) -> None:
+def _check_is_ipca(prices: PriceFile) -> None:
     # Months on two bases would mix in the store. On IBGE's, the index passed 3,000 in 2010.
     if any(month > 201100 and level < 3000 for month, level in prices.series["index"].items()):
         raise prices.table.refuse("it is not the IPCA on the base December 1993 = 100", _REMEDY)
@@ -117,16 +118,16 @@ def _check_is_ipca(prices: Prices) -> None:
         )
 
 
-def _read_sidra(table: Table) -> Prices:
+def _read_sidra(table: Table) -> PriceFile:
     """SIDRA lets the month and the variable go in the titles, the columns or the rows."""
-    prices = Prices(table, "IBGE", f"IPCA (SIDRA, tabela {SIDRA_TABLE})")
+    prices = PriceFile(table, "IBGE", f"IPCA (SIDRA, tabela {SIDRA_TABLE})")
     rows = table.all_rows()
     sidra.check_ending(table, rows)
     mark = cells.decimal_mark(cell for row in rows for cell in row if _is_value(cell))
     for block in sidra.blocks(rows):
-        titles: Row = []
-        grid: list[Row] = []
-        above: list[Row] = []
+        titles: Cells = []
+        grid: list[Cells] = []
+        above: list[Cells] = []
         for number, row in block:
             values = [at for at, cell in enumerate(row) if _is_value(cell)]
             # What stands before a label is its code.
@@ -147,7 +148,7 @@ def _read_sidra(table: Table) -> Prices:
     return prices
 
 
-def _add_cell(prices: Prices, cell: str, labels: Row, mark: str) -> None:
+def _add_cell(prices: PriceFile, cell: str, labels: Cells, mark: str) -> None:
     text = " ".join(map(cells.label, labels))
     if "acumulada" in text or not re.search("numero indice|variacao mensal", text):
         return
@@ -156,7 +157,7 @@ def _add_cell(prices: Prices, cell: str, labels: Row, mark: str) -> None:
         raise ValueError(f"the month of {cell!r} cannot be told")
     if cell.lower() not in cells.NO_FIGURE:
         text_value = "0" if cell == "-" else cell.removesuffix("%")
-        measure: Measure = "rate" if "variacao mensal" in text else "index"
+        measure: PriceForm = "rate" if "variacao mensal" in text else "index"
         # Excel writes the index of the 1980s, which is tiny, in scientific notation.
         if not re.search("[eE]-", cell):
             prices.add(measure, months.pop(), cells.number(text_value, mark))
@@ -195,7 +196,7 @@ def _month(cell: str) -> int | None:
     return year * 100 + month if 1979 <= year <= 2100 and 1 <= month <= 12 else None
 
 
-def _checked(prices: Prices) -> Prices:
+def _checked(prices: PriceFile) -> PriceFile:
     if not any(prices.series.values()):
         raise prices.table.refuse("it holds neither the monthly index nor the rate", _REMEDY)
     return prices

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 
 from internal_api.domain.figures import Basis
 from internal_api.domain.places import BRASILIA
-from internal_api.sources.official.database import FIRST_EDITION, SIDRA_EDITIONS
-from internal_api.sources.official.files import cells, sidra
-from internal_api.sources.official.files.tables import Row, Table
+from internal_api.sources import cells
+from internal_api.sources.official.files import sidra
+from internal_api.sources.official.files.tables import Cells, Table
 
+# Editions are compared as text, and these two sort before and after any date. SIDRA and IBGE's API
+# can lag behind the revised sheets of estimates. With the Census's first results it is the reverse.
+FIRST_EDITION = "1st edition"
+SIDRA_EDITIONS = {"estimate": FIRST_EDITION, "census": "final edition"}
 _SIDRA_TABLES: dict[int, Basis] = {6579: "estimate", 4709: "census", 4714: "census"}
 _PEOPLE = re.compile(r"(variavel )?populacao residente( estimada)?( pessoas)?")
 _YEAR = re.compile(r"(?:ano )?((?:19|20)[0-9]{2})(?: 00?)?")
@@ -20,23 +24,23 @@ _SHEET_TITLES: dict[Basis, str] = {
     "estimate": r"\b(?:de julho de|referencia em 01 07) ([0-9]{4})\b",
 }
 
-Town = int | str  # a code; or "Name/UF", from an export without codes
+Place = int | str  # a code; or "Name/UF", from an export without codes
 
 
 @dataclass
-class Populations:
+class PopulationFile:
     table: Table
     basis: Basis
-    by_year: dict[int, dict[Town, int]] = field(default_factory=lambda: defaultdict(dict))
+    by_year: dict[int, dict[Place, int]] = field(default_factory=lambda: defaultdict(dict))
     names: dict[int, str] = field(default_factory=dict)
 
-    def add(self, town: Town, year: int, cell: str) -> None:
+    def add(self, town: Place, year: int, cell: str) -> None:
         count = cells.people(cell)
         if count and self.by_year[year].setdefault(town, count) != count:
             raise ValueError(f"{town} is there twice for {year}, with different figures")
 
 
-def recognise(table: Table) -> Populations | None:
+def recognise(table: Table) -> PopulationFile | None:
     for number, row in enumerate(table.head, 1):
         headings = [cells.label(cell).replace("codigo", "cod") for cell in row]
         if "cod uf" in headings and any(text.startswith("cod munic") for text in headings):
@@ -46,14 +50,14 @@ def recognise(table: Table) -> Populations | None:
     return None
 
 
-def _read_sheet(table: Table, header_row: int, headings: list[str]) -> Populations:
+def _read_sheet(table: Table, header_row: int, headings: list[str]) -> PopulationFile:
     basis, year = _edition(table, table.head[:header_row])
     patterns = ("cod uf", "cod munic.*", "(nome do )?municipio", _SHEET_PEOPLE.pattern)
     found = [[at for at, text in enumerate(headings) if re.fullmatch(p, text)] for p in patterns]
     if any(len(columns) != 1 for columns in found):
         cause = "it needs one column each of COD. UF, COD. MUNIC, NOME DO MUNICÍPIO and POPULAÇÃO"
         raise table.refuse(cause, row=header_row)
-    result = Populations(table, basis)
+    result = PopulationFile(table, basis)
     rows = table.all_rows()
     for number, row in enumerate(rows[header_row:], header_row + 1):
         state, town, name, count = (row[at] if at < len(row) else "" for [at] in found)
@@ -76,7 +80,7 @@ def _read_sheet(table: Table, header_row: int, headings: list[str]) -> Populatio
     return _checked(result, rows)
 
 
-def _edition(table: Table, titles: list[Row]) -> tuple[Basis, int]:
+def _edition(table: Table, titles: list[Cells]) -> tuple[Basis, int]:
     text = " ".join(cells.label(cell) for row in titles for cell in row)
     # An estimate's title may mention the Census that it starts from.
     basis: Basis = "estimate" if "estima" in text else "census"
@@ -94,10 +98,10 @@ def _edition(table: Table, titles: list[Row]) -> tuple[Basis, int]:
     return basis, int(years.pop())
 
 
-def _read_sidra(table: Table, basis: Basis) -> Populations:
+def _read_sidra(table: Table, basis: Basis) -> PopulationFile:
     """SIDRA lets the year and the variable go in the titles, the columns or the rows."""
     table.edition = SIDRA_EDITIONS[basis]
-    result = Populations(table, basis)
+    result = PopulationFile(table, basis)
     rows = table.all_rows()
     for block in sidra.blocks(rows):
         headers: list[list[str]] = []
@@ -138,11 +142,11 @@ class _Columns:
         self.values = self.values or [place_at + 1]
         self.labels = [at for at in range(self.values[0]) if at not in (place_at, self.code_at)]
 
-    def read(self, row: Row, place: re.Match[str], result: Populations) -> None:
+    def read(self, row: Cells, place: re.Match[str], result: PopulationFile) -> None:
         if len(row) <= self.values[-1] or not row[self.values[-1]]:
             raise ValueError("the row stops short of its figures: it is truncated or damaged")
         name = cells.town_name(place[1])
-        town: Town = f"{name}/{(place[2] or place[3]).upper()}"
+        town: Place = f"{name}/{(place[2] or place[3]).upper()}"
         if self.code_at is not None:
             town = cells.whole_number(row[self.code_at])
             if len(str(town)) != 7:  # a region or a district, which SIDRA names alike
@@ -161,7 +165,7 @@ class _Columns:
         return self.above[at] if at < len(self.above) else []
 
 
-def _checked(result: Populations, rows: list[Row]) -> Populations:
+def _checked(result: PopulationFile, rows: list[Cells]) -> PopulationFile:
     # Brasília comes last: with all seven digits of its figure, nothing before it was cut.
     years = list(result.by_year.values())
     if len(years) != 1 or list(years[0])[-1] != BRASILIA or years[0][BRASILIA] < 10**6:

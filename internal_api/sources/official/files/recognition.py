@@ -9,7 +9,7 @@ from pathlib import Path
 from internal_api.sources.official.files import finbra, ipca, population, sidra
 from internal_api.sources.official.files.tables import FileRefused, Table, file_hash, open_tables
 
-Content = finbra.Export | population.Populations | ipca.Prices
+Content = finbra.FinbraFile | population.PopulationFile | ipca.PriceFile
 _KINDS = (
     "Import a FINBRA export of Anexo I-E, IBGE's sheet of estimates or of the Census, or SIDRA's "
     "table 6579, 4714, 4709 or 1737, with its title rows; or Banco Central's series 433."

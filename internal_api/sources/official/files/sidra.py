@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from internal_api.sources.official.files import cells
-from internal_api.sources.official.files.tables import Row, Table
+from internal_api.sources import cells
+from internal_api.sources.official.files.tables import Cells, Table
 
 _TITLE = re.compile(r"tabela ([0-9]+)\b")
 
@@ -14,9 +14,9 @@ def table_number(table: Table) -> int | None:
     return next((int(title[1]) for title in titles if title), None)
 
 
-def blocks(rows: list[Row]) -> Iterator[list[tuple[int, Row]]]:
+def blocks(rows: list[Cells]) -> Iterator[list[tuple[int, Cells]]]:
     """The numbered rows of each variable's table, without the notes and the legend."""
-    block: list[tuple[int, Row]] | None = []
+    block: list[tuple[int, Cells]] | None = []
     for number, row in enumerate(rows, 1):
         start = _start(row)
         if _TITLE.match(start):
@@ -32,7 +32,7 @@ def blocks(rows: list[Row]) -> Iterator[list[tuple[int, Row]]]:
         yield block
 
 
-def fill_across(grid: list[Row]) -> list[list[str]]:
+def fill_across(grid: list[Cells]) -> list[list[str]]:
     """The headings over each column, top down."""
     columns: list[list[str]] = [[] for _ in range(max(map(len, grid), default=0))]
     for row in grid:
@@ -43,7 +43,7 @@ def fill_across(grid: list[Row]) -> list[list[str]]:
     return columns
 
 
-def check_ending(table: Table, rows: list[Row]) -> None:
+def check_ending(table: Table, rows: list[Cells]) -> None:
     """Every table of IBGE's ends in its source. A cut workbook does not open at all."""
     marks = [s for s in map(_start, rows) if s.startswith("fonte ibge") or _TITLE.match(s)]
     if table.text and not (marks and marks[-1].startswith("fonte")):
@@ -53,6 +53,6 @@ def check_ending(table: Table, rows: list[Row]) -> None:
         )
 
 
-def _start(row: Row) -> str:
+def _start(row: Cells) -> str:
     first = next((cell for cell in row if cell.strip()), "")
     return first if first.isdecimal() else cells.label(first[:40]) or first

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from govlab_common.errors import GovlabError
-from govlab_common.textfiles import detect_encoding
+from govlab_common.textfiles import encoding_of
 from internal_api.sources.official.files import workbooks
 
 MB = 1024 * 1024
@@ -25,8 +25,10 @@ MAX_MEMBERS = 50
 HEAD_BYTES = 120 * 1024  # holds the whole IPCA as JSON, and is under csv's limit for a cell
 HEAD_ROWS = 100
 AGAIN = "Download it again, and import it as it comes."
+# Excel's CSV for Windows, DOS and Mac, each with its bytes for the accents of Portuguese.
+_CODE_PAGES = {page: "áãçéíóõÁÃÇÉÍÓÕ".encode(page) for page in ("cp1252", "cp850", "mac_roman")}
 
-Row = list[str]
+Cells = list[str]
 Progress = Callable[[float], None]  # is told the fraction done
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -40,9 +42,9 @@ class Table:
     name: str  # for messages
     edition: str  # the date that the file states for itself, or ""
     size: int
-    rows: Callable[[Progress], Iterator[Row]]  # reads from the start
+    rows: Callable[[Progress], Iterator[Cells]]  # reads from the start
     text: str = ""  # the start of a text file; a sheet has none
-    head: list[Row] = field(init=False)
+    head: list[Cells] = field(init=False)
 
     def __post_init__(self) -> None:
         self.head = list(islice(self.rows(ignore_progress), HEAD_ROWS))
@@ -51,7 +53,7 @@ class Table:
         where = f", {'line' if self.text else 'row'} {row}" if row else ""
         return FileRefused(f"{self.name}{where}: {cause}.", remedy)
 
-    def all_rows(self) -> list[Row]:
+    def all_rows(self) -> list[Cells]:
         """For the small files. Cells are stripped, and empty rows stay, to keep the numbering."""
         if self.size > workbooks.MAX_BYTES:
             limit = f"it is over the limit of {workbooks.MAX_BYTES // MB} MB for its kind"
@@ -147,7 +149,11 @@ def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
                 raise FileRefused(f"{name} {error}.", AGAIN) from None
             edition = _edition(saved) or edition
             return [Table(name, edition, size, partial(_sheet_rows, rows)) for rows in sheets]
-    encoding = _encoding(start)
+    while size > HEAD_BYTES and not start[-1:].isascii():
+        start = start[:-2]  # ends on a whole character, in UTF-16 too
+    # The library is offered one code page: among three, it misreads titles in capitals.
+    code_page = max(_CODE_PAGES, key=lambda page: sum(map(start.count, _CODE_PAGES[page])))
+    encoding = encoding_of(start, [code_page]) or "utf_8"
     text = start.decode(encoding, "replace").lstrip("\ufeff")
     if not text.strip():
         raise FileRefused(f"{name} is empty.", AGAIN)
@@ -159,20 +165,8 @@ def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
     return [Table(name, edition, size, rows, text)]
 
 
-def _sheet_rows(rows: list[Row], progress: Progress) -> Iterator[Row]:
+def _sheet_rows(rows: list[Cells], progress: Progress) -> Iterator[Cells]:
     return iter(rows)
-
-
-def _encoding(start: bytes) -> str:
-    encoding = detect_encoding(start)
-    if encoding != "cp1252":
-        return encoding
-
-    def accents(candidate: str) -> int:
-        return len(re.findall("[áãçéíóõÁÃÇÉÍÓÕ]", start.decode(candidate, "replace")))
-
-    # Excel also offers "CSV (MS-DOS)" and "CSV (Macintosh)".
-    return max(("cp1252", "cp850", "mac_roman"), key=accents)
 
 
 def _separator(text: str) -> str:
@@ -189,7 +183,7 @@ def _separator(text: str) -> str:
 
 def _text_rows(
     name: str, opener: Opener, size: int, encoding: str, separator: str, progress: Progress
-) -> Iterator[Row]:
+) -> Iterator[Cells]:
     def chunks(file: IO[bytes]) -> Iterator[list[str]]:
         text = io.TextIOWrapper(file, encoding=encoding)
         while chunk := text.read(MB // 4):

@@ -47,7 +47,7 @@ class LiveSettings(BaseSettings):
         return value.rstrip("/").removesuffix("/dca")
 
 
-class Reply(NamedTuple):
+class Download(NamedTuple):
     url: str
     body: bytes
     etag: str | None
@@ -99,7 +99,7 @@ class Api:
 
     async def get(
         self, path: str, query: dict[str, Any], etag: str | None, until: float
-    ) -> Reply | None:
+    ) -> Download | None:
         """None if `etag` still holds. `until` is the deadline, on the event loop's clock."""
         parameters = urlencode(query, quote_via=quote, safe="[],")
         url = f"{self._base}{path}?{parameters}".removesuffix("?")
@@ -134,7 +134,7 @@ class Api:
             detail = str(error)[:200] if type(error) is ValueError else "not the expected JSON"
             raise self.failure(f"sent an unusable reply ({detail})", 502) from None
 
-    async def _request(self, url: str, etag: str | None) -> Reply | None:
+    async def _request(self, url: str, etag: str | None) -> Download | None:
         headers = {"If-None-Match": etag} if etag else {}
         try:
             async with self._http.stream("GET", url, headers=headers) as response:
@@ -150,7 +150,7 @@ class Api:
             failure = self.failure(f"could not be reached ({type(error).__name__})")
             raise _Transient(failure, unreachable=True) from None
         tag = response.headers.get("ETag", "")
-        return Reply(url, bytes(body), tag if re.fullmatch("[ -~]{1,200}", tag) else None)
+        return Download(url, bytes(body), tag if re.fullmatch("[ -~]{1,200}", tag) else None)
 
     def _check_status(self, response: httpx2.Response) -> None:
         status = response.status_code

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from internal_api.domain.figures import CENSUS_YEAR, Basis
-from internal_api.sources.official.database import SIDRA_EDITIONS
-from internal_api.sources.official.files import cells
-from internal_api.sources.official.live.client import Api, Reply
+from internal_api.sources import cells
+from internal_api.sources.official.files.population import SIDRA_EDITIONS
+from internal_api.sources.official.live.client import Api, Download
 from internal_api.sources.official.live.fetches import Fetched
-from internal_api.sources.official.prices import Series
+from internal_api.sources.official.prices import ByMonth
 from internal_api.sources.official.writer import POPULATION_DATASETS, Origin, Writer
 
 # The table, its periods and the variable.
@@ -64,7 +64,7 @@ async def fetch_prices(api: Api, etag: str | None, until: float) -> Fetched | No
     if reply is None:
         return None
     with api.reading():
-        index: Series = {
+        index: ByMonth = {
             int(month): cells.number(value, ".")
             for series in _series(reply, _IPCA[-1]).values()
             for month, value in series.items()
@@ -86,12 +86,12 @@ async def fetch_prices(api: Api, etag: str | None, until: float) -> Fetched | No
 
 async def _get_table(
     api: Api, table: tuple[int, object, int], places: str, etag: str | None, until: float
-) -> Reply | None:
+) -> Download | None:
     path = "/v3/agregados/{}/periodos/{}/variaveis/{}".format(*table)
     return await api.get(path, {"localidades": places}, etag, until)
 
 
-def _series(reply: Reply, variable: int) -> dict[str, dict[str, str]]:
+def _series(reply: Download, variable: int) -> dict[str, dict[str, str]]:
     """Values by place and period. A reply may hold other variables, such as the area."""
     variables = reply.json()
     wanted = [entry for entry in variables if int(entry["id"]) == variable]

@@ -6,12 +6,12 @@ from typing import Any
 
 from internal_api.domain.money import to_centavos
 from internal_api.domain.places import BRASILIA
-from internal_api.sources.official.live.client import Api, Reply
+from internal_api.sources.official.live.client import Api, Download
 from internal_api.sources.official.live.fetches import Fetched
 from internal_api.sources.official.reports import (
     DISTRICT,
     PUBLISHER,
-    Report,
+    FiledLines,
     account_code,
     column_stage,
 )
@@ -26,7 +26,7 @@ async def fetch_filing(
     entity = DISTRICT if code == BRASILIA else code
     annex = "Anexo I-E" if year == FIRST_YEAR else "DCA-Anexo I-E"
     query = {"an_exercicio": year, "no_anexo": annex, "id_ente": entity}
-    pages: list[Reply] = []
+    pages: list[Download] = []
     items: list[dict[str, Any]] = []
     more = True
     # The links to further pages name an internal host, so pages are asked for by offset.
@@ -60,8 +60,8 @@ async def fetch_filing(
     return Fetched(keep, origin.reference, pages[0].etag if len(pages) == 1 else None)
 
 
-def _report(items: list[dict[str, Any]], entities: set[int], year: int) -> Report:
-    report = Report()
+def _report(items: list[dict[str, Any]], entities: set[int], year: int) -> FiledLines:
+    report = FiledLines()
     for item in items:
         if int(item["cod_ibge"]) not in entities or int(item["exercicio"]) != year:
             raise ValueError("figures of another municipality or year")

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from internal_api.sources.official.files import cells, finbra, tables, workbooks
+from internal_api.sources import cells
+from internal_api.sources.official.files import finbra, tables, workbooks
 from tests.support.official_files import (
     FLORIANOPOLIS,
     csv_text,
@@ -52,6 +53,10 @@ SAVED = {
     **{
         encoding: TEXT.encode(encoding)
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp850", "mac_roman")
+    },
+    **{
+        f"capitals in {page}": TEXT.upper().encode(page)
+        for page in ("cp1252", "cp850", "mac_roman")
     },
     "decomposed accents": unicodedata.normalize("NFD", TEXT),
     "CR": TEXT.replace("\n", "\r"),

@@ -9,7 +9,8 @@ from contextlib import closing
 import httpx2
 import pytest
 
-from internal_api.sources.official import console, importer, open_official
+from internal_api.sources import open_source
+from internal_api.sources.official import console, importer
 from internal_api.sources.official.database import store_path, transaction
 from internal_api.sources.official.reader import LocalSource
 from internal_api.sources.protocol import SourceUnavailable
@@ -144,7 +145,7 @@ async def test_a_killed_import_leaves_the_store_as_it_was(first, home, tmp_path)
     load(first)
     before = everything()
     larger = nationwide.write_finbra(tmp_path / "larger.csv", 2024, 100)
-    async with open_official(live=False) as source:
+    async with open_source("local") as source:
         with running([sys.executable, "-c", STALLS, larger], home / "log", cwd=home) as process:
             wait_until((home / "stalled").exists, "the import to be under way")
             assert store_path().with_name("official.sqlite3-wal").stat().st_size > 100_000
@@ -195,7 +196,7 @@ async def test_rankings_and_the_fingerprint_follow_an_import(first, tmp_path):
         return len(column.centavos), len(column.filed), {each.year for each in people.values()}
 
     load(first, nationwide.write_estimates(tmp_path / "a", [2021], 3))
-    async with open_official(live=False) as source:
+    async with open_source("local") as source:
         assert await seen() == (3, 3, {2021})
         before = source.fingerprint
         more = nationwide.write_finbra(tmp_path / "more", 2024, 5)
@@ -219,7 +220,7 @@ async def test_a_newer_or_damaged_store_is_refused_with_a_remedy(first):
     for remedy in ("Upgrade govlab", "Delete its folder"):
         with pytest.raises(SourceUnavailable, match=remedy):
             load(first)
-        async with open_official(live=False) as source:
+        async with open_source("local") as source:
             with pytest.raises(SourceUnavailable, match=remedy):
                 await source.directory()
         store_path().write_bytes(b"not a database" * 100)

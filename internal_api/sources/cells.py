@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache
 
 from internal_api.domain.places import uf_of
 from internal_api.domain.spelling import fold, tidy
@@ -16,10 +16,7 @@ _PARTICLES = re.compile(r"(?<=[ -])(D[aeo]s?|E)(?=[ -])")
 
 def label(cell: str) -> str:
     """A heading, ready to compare."""
-    return _label(cell[:300])
-
-
-_label = lru_cache(4096)(fold)
+    return fold(cell[:300])
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -45,13 +42,12 @@ def number(cell: str, mark: str) -> Decimal:
 
 def whole_number(cell: str) -> int:
     """`22853`, also written `22.853`, `22,853`, `22853.0` or `22 853 (1)`."""
-    text = re.sub(r"\s|^'|^=|\"", "", _FOOTNOTES.sub("", cell[:60]))
-
-    grouped = r"[0-9]{1,3}([.,'’])[0-9]{3}(?:\2[0-9]{3})*"
-    parts = re.fullmatch(rf"([0-9]{{1,9}}|{grouped})(?:[.,]00?)?", text)
-    if not parts or len(digits := re.sub("[^0-9]", "", parts[1])) > 9:
-        raise ValueError(f"{cell[:60]!r} is not a whole number")
-    return int(digits)
+    text = _FOOTNOTES.sub("", cell[:60])
+    with suppress(ValueError):
+        count = number(text, "." if re.search(r"\.00?\b|,[0-9]{3}", text) else ",")
+        if count == int(count) and 0 <= count < 10**9:
+            return int(count)
+    raise ValueError(f"{cell[:60]!r} is not a whole number")
 
 
 def people(cell: str) -> int | None:
