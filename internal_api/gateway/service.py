@@ -66,7 +66,7 @@ async def open_service(
             return JSONResponse({"status": "ready"})
 
         routes = [
-            Route("/healthz", _constant({"status": "ok"})),
+            Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
             Route("/readyz", readiness),
             Route("/metrics", monitor.metrics),
         ]
@@ -78,7 +78,7 @@ async def open_service(
             paths = [path, f"{path}/", f"{path}/messages", f"{path}/messages/"]
             mounted |= dict.fromkeys(paths, security.protect(endpoint, path))
             described = {"name": name, "version": server.version, "tools": listing(tools.values())}
-            routes.append(Route(f"{path}/tools", _constant(described)))
+            routes.append(Route(f"{path}/tools", JSONResponse(described), methods=["GET"]))
         quiet |= mounted.keys()
         others = Router([*routes, *security.routes], redirect_slashes=False, default=api.app)
 
@@ -102,10 +102,3 @@ async def serve_stdio(open_api: OpenApi, settings: ServerSettings, path: str) ->
     async with open_api(()) as api:
         caller = RouteCaller(api.app, api.data_version, monitor.tool_call)
         await run_on_stdio(create_server(*api.endpoints[path], caller))
-
-
-def _constant(content: object) -> Callable[[object], Awaitable[Response]]:
-    async def reply(_: object) -> Response:
-        return JSONResponse(content)
-
-    return reply

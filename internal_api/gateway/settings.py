@@ -1,14 +1,10 @@
 """The server's `GOVLAB_*` variables, less those of OAuth."""
 
-import ipaddress
-from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-
-from govlab_common.environment import home_dir
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")  # as a URL or a Host header writes them
 LOOPBACK_HOSTS = tuple(name.strip("[]") for name in LOOPBACK_NAMES)  # as `urlsplit` gives them
@@ -58,17 +54,6 @@ class ServerSettings(BaseSettings):
         names = {host_name(entry.rstrip("/")) for entry in [*LOOPBACK_NAMES, bound, *named]}
         # A web page can reach a local server through these two.
         return frozenset(names - {"0.0.0.0", "[::]"})
-
-    @property
-    def on_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host.strip("[]")).is_loopback
-        except ValueError:
-            return self.host.lower() == "localhost"
-
-    @property
-    def home(self) -> Path:
-        return home_dir()
 
 
 def host_name(authority: str) -> str:

@@ -32,7 +32,7 @@ class Streams:
         # Left to itself, the SDK's SSE library ends streams on SIGTERM with replies still due.
         AppStatus.enable_automatic_graceful_drain = False
 
-    def refusal(self) -> Response | None:
+    def refuse_another(self) -> Response | None:
         remedy = "Use Streamable HTTP at the same URL (`transport: http` in mcp.yaml)"
         if self.workers > 1:
             detail = (
@@ -60,7 +60,7 @@ class SseEndpoint:
         self._transport = SseServerTransport(messages_path)
 
     async def stream(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if refused := self._streams.refusal():
+        if refused := self._streams.refuse_another():
             await refused(scope, receive, send)
             return
 

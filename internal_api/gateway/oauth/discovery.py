@@ -15,6 +15,7 @@ from internal_api.gateway.settings import LOOPBACK_HOSTS, LOOPBACK_NAMES, Server
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 _AUTHORITY = re.compile(r"([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
+_GRANTS = ["client_credentials", "authorization_code", "refresh_token"]
 _CLIENT_AUTHENTICATION = ["client_secret_basic", "client_secret_post"]
 
 
@@ -86,11 +87,7 @@ class Discovery:
                 "scopes_supported": SCOPES,
                 "response_types_supported": ["code"],
                 "response_modes_supported": ["query"],
-                "grant_types_supported": [
-                    "client_credentials",
-                    "authorization_code",
-                    "refresh_token",
-                ],
+                "grant_types_supported": _GRANTS,
                 "token_endpoint_auth_methods_supported": _CLIENT_AUTHENTICATION,
                 "revocation_endpoint_auth_methods_supported": _CLIENT_AUTHENTICATION,
                 "code_challenge_methods_supported": ["S256"],

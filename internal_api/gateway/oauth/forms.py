@@ -43,12 +43,8 @@ def authenticate(request: Request, form: Form, clients: dict[str, str]) -> str:
         known = client_id in clients and form.get("client_id", client_id) == client_id
         if known and hmac.compare_digest(secret.encode(), clients[client_id].encode()):
             return client_id
-    error = OAuthError(
-        "invalid_client",
-        "Unknown client or wrong secret. Use the server's GOVLAB_CLIENT_ID and "
-        "GOVLAB_CLIENT_SECRET.",
-        401,
-    )
+    remedy = "Use the server's GOVLAB_CLIENT_ID and GOVLAB_CLIENT_SECRET."
+    error = OAuthError("invalid_client", f"Unknown client or wrong secret. {remedy}", 401)
     error.headers["WWW-Authenticate"] = 'Basic realm="govlab"'
     raise error
 

@@ -11,7 +11,7 @@ from internal_api.gateway.oauth.discovery import RESOURCE_METADATA, Discovery
 from internal_api.gateway.oauth.errors import OAuthError, invalid_token
 from internal_api.gateway.oauth.limiter import RateLimiter
 from internal_api.gateway.oauth.settings import READ_SCOPE
-from internal_api.gateway.oauth.tokens import Caller, Verifier
+from internal_api.gateway.oauth.tokens import Bearer, Verifier
 from internal_api.gateway.problems import Problem
 from internal_api.gateway.requests import CLIENT_ID
 
@@ -92,7 +92,7 @@ def _bearer_token(scope: Scope) -> bytes:
     return b""
 
 
-async def _authorize(token: bytes, verifier: Verifier) -> Caller:
+async def _authorize(token: bytes, verifier: Verifier) -> Bearer:
     if not token:
         raise OAuthError(_NO_TOKEN, "Send an access token as Authorization: Bearer TOKEN.", 401)
     if len(token) > MAX_TOKEN_BYTES:

@@ -15,9 +15,10 @@ from joserfc.errors import BadSignatureError, ClaimError, ExpiredTokenError, Inv
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
+from govlab_common.bodies import read_at_most
 from internal_api.gateway.oauth.errors import UnavailableError, invalid_token
 from internal_api.gateway.oauth.settings import is_secure_url
-from internal_api.gateway.oauth.tokens import MALFORMED, REMEMBERED_TOKENS, Caller
+from internal_api.gateway.oauth.tokens import MALFORMED, REMEMBERED_TOKENS, Bearer
 from internal_api.gateway.settings import LOOPBACK_HOSTS
 
 FETCH_SECONDS = 5
@@ -53,7 +54,7 @@ class OutsideTokens:
         self._refresher.cancel()
         await asyncio.wait([self._refresher], timeout=FETCH_SECONDS)
 
-    async def verify(self, token: bytes) -> Caller:
+    async def verify(self, token: bytes) -> Bearer:
         if caller := self._caller(token):
             return caller
         # The issuer may have a new key.
@@ -64,7 +65,7 @@ class OutsideTokens:
             raise UnavailableError(f"The server cannot get the keys of {self._issuer}")
         raise invalid_token("The issuer did not sign the token. Get a new one.")
 
-    def _read(self, token: bytes) -> Caller | None:
+    def _read(self, token: bytes) -> Bearer | None:
         """None if no key that we hold signed it."""
         if self._keys is None:
             return None
@@ -80,7 +81,7 @@ class OutsideTokens:
                 raise invalid_token("The token is bound to a key. Get a plain bearer token.")
             scopes = claims.get("scope") or claims.get("scp") or []
             client_id = claims.get("client_id") or claims.get("azp") or claims["sub"]
-            return Caller.of(
+            return Bearer.of(
                 client_id, scopes.split() if isinstance(scopes, str) else scopes, claims
             )
         except (InvalidKeyIdError, BadSignatureError):
@@ -139,11 +140,10 @@ async def _fetch_keys(issuer: str) -> KeySet:
 
 
 async def _get_json(http: httpx2.AsyncClient, url: str) -> Any:
-    body = b""
     async with http.stream("GET", url) as response:
-        async for chunk in response.raise_for_status().aiter_bytes():
-            if len(body := body + chunk) > MAX_DOCUMENT_BYTES:
-                raise ValueError(f"{url} is over the limit of {MAX_DOCUMENT_BYTES} bytes")
+        body = await read_at_most(response.raise_for_status().aiter_bytes(), MAX_DOCUMENT_BYTES)
+    if body is None:
+        raise ValueError(f"{url} is over the limit of {MAX_DOCUMENT_BYTES} bytes")
     return json.loads(body)
 
 

@@ -1,5 +1,6 @@
 """The variables of OAuth and of the rate limit."""
 
+import ipaddress
 import re
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from govlab_common.environment import read_settings, typed_text
 from govlab_common.errors import ConfigError
-from internal_api.gateway.settings import LOOPBACK_HOSTS, ServerSettings
+from internal_api.gateway.settings import LOOPBACK_HOSTS
 
 LAB_SECRET = "lab-secret"
 READ_SCOPE = "gov:read"
@@ -73,9 +74,15 @@ def is_secure_url(url: str) -> bool:
 
 def check_binding(host: str) -> None:
     """Refuse to offer other machines a server whose secret is in the README."""
-    exposed = not ServerSettings.model_construct(host=host).on_loopback
-    if read_settings(OAuthSettings).lab_secret_in_use and exposed:
+    if read_settings(OAuthSettings).lab_secret_in_use and not _is_loopback(host):
         raise ConfigError(
             f"GOVLAB_HOST is {host}, but the published lab secret works on loopback only.",
             "Set GOVLAB_CLIENT_SECRET to a secret of your own, or unset GOVLAB_HOST.",
         )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Protocol
 
+from govlab_common.environment import home_dir
 from govlab_common.errors import ConfigError
 from internal_api.gateway.oauth.errors import UnavailableError
 from internal_api.gateway.settings import ServerSettings
@@ -42,7 +43,7 @@ async def open_state(server: ServerSettings) -> AsyncIterator[State]:
         async with open_shared_state(server.redis_url) as shared:
             yield shared
     else:
-        with closing(LocalState(server.home / "oauth.sqlite3")) as local:
+        with closing(LocalState(home_dir() / "oauth.sqlite3")) as local:
             yield local
 
 

@@ -29,7 +29,7 @@ Claims = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class Bearer:
     """The bearer of a token whose signature and audience are good."""
 
     client_id: str
@@ -41,13 +41,13 @@ class Caller:
     @classmethod
     def of(
         cls, client_id: str, scopes: list[str], claims: Claims, login: str | None = None
-    ) -> "Caller":
+    ) -> "Bearer":
         token = AccessToken(token="", client_id=client_id, scopes=scopes, subject=claims.get("sub"))
         return cls(client_id, scopes, claims["exp"], login, AuthenticatedUser(token))
 
 
 class Verifier(Protocol):
-    async def verify(self, token: bytes) -> Caller:
+    async def verify(self, token: bytes) -> Bearer:
         """Raises OAuthError. The guard checks expiry and scope."""
 
 
@@ -57,11 +57,11 @@ class OwnTokens:
         self._audience = audience
         self._state = state
         # The same bytes under the same key always verify alike. Failures are not remembered.
-        self._caller: Callable[[bytes, bytes], Caller] = lru_cache(REMEMBERED_TOKENS)(
+        self._caller: Callable[[bytes, bytes], Bearer] = lru_cache(REMEMBERED_TOKENS)(
             lambda token, _key: self._read_access_token(token)
         )
 
-    async def verify(self, token: bytes) -> Caller:
+    async def verify(self, token: bytes) -> Bearer:
         caller = self._caller(token, self._state.signing_key)
         if caller.login and not await self._state.is_active(caller.login):
             raise invalid_token("The token's login was revoked. Log in again.")
@@ -103,9 +103,9 @@ class OwnTokens:
         except OAuthError:
             return None
 
-    def _read_access_token(self, token: bytes) -> Caller:
+    def _read_access_token(self, token: bytes) -> Bearer:
         claims = self.read("at+jwt", token)
-        return Caller.of(claims["client_id"], claims["scope"].split(), claims, claims.get("sid"))
+        return Bearer.of(claims["client_id"], claims["scope"].split(), claims, claims.get("sid"))
 
     def _key_of(self, client_id: str) -> OctKey:
         """Changing a client's secret, or removing the client, ends all its tokens."""
