@@ -8,7 +8,7 @@ from agent.budget.planner.intent import Intent
 from agent.budget.planner.remarks import gap_lines, import_hint, note_lines, source_lines
 from agent.budget.planner.report import Report
 from agent.budget.planner.tools import Data, Tools, call
-from agent.budget.planner.wording import Wording, town_name
+from agent.budget.wording import Wording, town_name
 
 _KEY = ("ibge_code", "year", "function", "stage")
 

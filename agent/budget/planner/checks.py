@@ -1,10 +1,10 @@
 """Accounts for every part of a question. One that the answer would ignore stops it here."""
 
+from agent.budget.planner.decline import Decline
 from agent.budget.planner.dialogue import has_topic
 from agent.budget.planner.grammar.rules import RANKING
 from agent.budget.planner.kinds import When, kinds
 from agent.budget.planner.parts import Parts
-from agent.budget.planner.wording import Decline
 
 MONEY = "spend invest stage per_capita share areas budget"
 GROUPS = "capitals capital towns state region min max"

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
+from agent.budget.planner.decline import Decline
 from agent.budget.planner.findings import Findings, Gap, Row, row_of
 from agent.budget.planner.intent import Cell, Intent, Place
 from agent.budget.planner.tools import Call, Data, Reply, Tools, call
-from agent.budget.planner.wording import STAGES, Decline
+from agent.budget.wording import STAGES
 
 DEFAULT_ROWS = 10
 ALL_CAPITALS = 27

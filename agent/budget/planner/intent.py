@@ -5,11 +5,12 @@ from itertools import groupby, islice, product
 from typing import NamedTuple
 
 from agent.budget.planner.checks import MONEY, check_company, check_words
+from agent.budget.planner.decline import Decline
 from agent.budget.planner.grammar.rules import RANKING
 from agent.budget.planner.kinds import When
 from agent.budget.planner.parts import Parts
 from agent.budget.planner.vocabulary import Term, vocabulary
-from agent.budget.planner.wording import STAGES, Decline
+from agent.budget.wording import STAGES
 
 MAX_FIGURES = 60
 MAX_ROWS = 100

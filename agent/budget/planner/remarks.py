@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from agent.budget.planner.findings import Findings, Gap
 from agent.budget.planner.intent import Intent
 from agent.budget.planner.tools import Data
-from agent.budget.planner.wording import Wording, town_name
+from agent.budget.wording import Wording, note_sentence, town_name
 
 CENSUS_YEAR = 2022
 _TOLD_ELSEWHERE = ("demo", "incomplete_ranking")
@@ -30,7 +30,7 @@ def note_lines(
     intent: Intent, findings: Findings, corrections: Mapping[str, str], say: Wording
 ) -> list[str]:
     lines = [
-        _note(note, say)
+        note_sentence(note, english=say.language == "en")
         for note in findings.notes
         if note["code"] not in _TOLD_ELSEWHERE and _matters(note, intent)
     ]
@@ -81,22 +81,6 @@ def _matters(note: Data, intent: Intent) -> bool:
         or intent.kind == "ranking"
         or intent.any_year
     )
-
-
-def _note(note: Data, say: Wording) -> str:
-    """A note that is new to us is given in the server's words."""
-    if not say.knows(f"note.{note['code']}"):
-        return str(note["text"])
-    values = dict(note["values"])
-    values["town"] = (
-        town_name(note.get("municipio") or values) if "municipio" in note or "uf" in values else ""
-    )
-    values["others"] = say.listed(map(town_name, values.get("others", ())), "or")
-    values["years"] = say.listed(values.get("years", ()))
-    values["stages"] = say.listed(values.get("stages", ()))
-    values["function"] = say.function(values.get("function", "total"))
-    values["reason"] = say(f"reason.{values['reason']}") if "reason" in values else ""
-    return say(f"note.{note['code']}", **values)
 
 
 def _own_notes(

@@ -7,7 +7,7 @@ from agent.budget.planner.findings import Findings, Row
 from agent.budget.planner.intent import Intent
 from agent.budget.planner.tables import Column, table
 from agent.budget.planner.tools import Data
-from agent.budget.planner.wording import Wording, town_name
+from agent.budget.wording import Wording, town_name
 
 
 class Report:

@@ -5,6 +5,7 @@ from datetime import date
 from functools import lru_cache
 
 from agent.budget.planner.answers import Answer, figures_answer, search_answer
+from agent.budget.planner.decline import Decline
 from agent.budget.planner.dialogue import Context, complete, has_topic, with_defaults
 from agent.budget.planner.fetch import TownInDoubt, fetch
 from agent.budget.planner.grammar import parse
@@ -13,7 +14,7 @@ from agent.budget.planner.joins import settle
 from agent.budget.planner.names import Names
 from agent.budget.planner.tools import Data, Reply, Tools, call
 from agent.budget.planner.vocabulary import Term, find_terms, language_of, split_words, tidy
-from agent.budget.planner.wording import Decline, Wording, town_name
+from agent.budget.wording import Wording, town_name
 
 MAX_WORDS = 200
 MAX_QUOTED = 60  # characters of the user's text that an answer repeats

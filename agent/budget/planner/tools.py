@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
-from agent.budget.planner.wording import Decline
+from agent.budget.planner.decline import Decline
 from agent.graph import tool_output
 
 RESEARCH = "brazilian-gov-research"

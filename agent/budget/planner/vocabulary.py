@@ -1,15 +1,13 @@
-"""Splits a question into words, and gives each phrase its meaning from the files in data/."""
+"""Splits a question into words, and gives each phrase its meaning from the files in ../data/."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from itertools import product
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-LANGUAGES = ("pt", "en")
+from agent.budget.vocabulary import LANGUAGES, capitals, expand, read_data
+
 Meaning = tuple[str, str]  # a kind, and a value for the kinds that have one
 
 _WORD = re.compile(
@@ -75,30 +73,26 @@ def key_of(text: str) -> str:
     return " ".join(_WORD.findall(fold(text)))
 
 
-def read_data(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / name).read_text(encoding="utf-8"))
-
-
 @cache
 def vocabulary() -> Vocabulary:
     places = read_data("places.toml")
     shared: dict[str, Meaning] = {}
     for code, region in places["regions"].items():
-        shared |= dict.fromkeys(expand(region["names"]), ("region", code))
+        shared |= dict.fromkeys(_folded(region["names"]), ("region", code))
     for uf, state in places["states"].items():
-        shared |= dict.fromkeys(expand(state["people"]), ("people", uf))
-        shared |= dict.fromkeys(expand(f"{uf}, {state['names']}"), ("state", uf))
+        shared |= dict.fromkeys(_folded(state["people"]), ("people", uf))
+        shared |= dict.fromkeys(_folded(f"{uf}, {state['names']}"), ("state", uf))
         if key_of(state["capital"]) in shared:
             shared[key_of(state["capital"])] = ("city_or_state", uf)
     return Vocabulary(
         {language: shared | _phrases(language) for language in LANGUAGES},
-        frozenset(expand(places["open_names"])),
-        frozenset(expand(places["close_names"])),
-        frozenset(expand(places["links"])),
-        frozenset(expand(places["namesakes"])),
-        frozenset(expand(places["wordlike_codes"])),
+        frozenset(_folded(places["open_names"])),
+        frozenset(_folded(places["close_names"])),
+        frozenset(_folded(places["links"])),
+        frozenset(_folded(places["namesakes"])),
+        frozenset(_folded(places["wordlike_codes"])),
         places["abbreviations"],
-        {uf: state["capital"] for uf, state in places["states"].items()},
+        capitals(),
         {code: region["states"].split() for code, region in places["regions"].items()},
     )
 
@@ -108,28 +102,12 @@ def _phrases(language: str) -> dict[str, Meaning]:
     for table, rows in read_data(f"words.{language}.toml").items():
         for key, phrases in rows.items():
             meaning = {"kinds": (key, ""), "many": (key, "many")}.get(table, (table, key))
-            found |= dict.fromkeys(expand(phrases), meaning)
+            found |= dict.fromkeys(_folded(phrases), meaning)
     return found
 
 
-def expand(phrases: str) -> list[str]:
-    """`a/b c(s) d?` stands for a or b, then c or cs, then d or nothing."""
-    found = []
-    for phrase in fold(phrases).split(","):
-        if "/" in phrase or "(" in phrase or "?" in phrase:
-            choices = product(*map(_forms, phrase.split()))
-            found += [" ".join(filter(None, words)) for words in choices]
-        else:
-            found.append(phrase.strip())
-    return found
-
-
-def _forms(word: str) -> list[str]:
-    forms = []
-    for choice in word.replace("?", "/").split("/"):
-        stem, _, ending = choice.partition("(")
-        forms += [stem, stem + ending[:-1]] if ending else [stem]
-    return forms
+def _folded(listed: str) -> list[str]:
+    return expand(fold(listed))
 
 
 @cache

@@ -8,7 +8,8 @@ from collections import defaultdict
 import pytest
 
 from agent.budget.planner.grammar.rules import Rule, keep
-from agent.budget.planner.vocabulary import LANGUAGES, expand, key_of, read_data, vocabulary
+from agent.budget.planner.vocabulary import fold, key_of, vocabulary
+from agent.budget.vocabulary import LANGUAGES, expand, read_data
 from agent.skills import load_skills
 from internal_api.domain.functions import FUNCTIONS, find_account
 from tests.support.processes import REPO
@@ -16,7 +17,7 @@ from tests.support.programs import program
 
 
 def test_the_notation_for_alternatives():
-    assert expand("Pré escola(s), a/b c?") == ["pre escola", "pre escolas", "a c", "a", "b c", "b"]
+    assert expand("pre escola(s), a/b c?") == ["pre escola", "pre escolas", "a c", "a", "b c", "b"]
 
 
 def test_a_rule_with_a_misspelt_kind_cannot_be_made():
@@ -29,7 +30,7 @@ def test_no_phrase_has_two_meanings_and_each_can_be_typed(language):
     meanings = defaultdict(set)
     for table, rows in read_data(f"words.{language}.toml").items():
         for key, phrases in rows.items():
-            for phrase in expand(phrases):
+            for phrase in expand(fold(phrases)):
                 meanings[phrase].add((table, key))
     assert {phrase: found for phrase, found in meanings.items() if len(found) > 1} == {}
     assert [phrase for phrase in meanings if not phrase or key_of(phrase) != phrase] == []

@@ -1,29 +1,13 @@
 """Sentences and numbers in the question's language. The sentences are in data/wording.toml."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
-from agent.budget.planner.vocabulary import LANGUAGES, read_data
+from agent.budget.vocabulary import LANGUAGES, read_data
 from agent.grounding.numbers import written
 
 STAGES = ("empenhado", "liquidado", "pago")
-_STATUS = {"ask": "needs_clarification", "unsupported": "unsupported", "error": "error"}
-
-
-class Decline(Exception):
-    """No figure can be given. `reason` is the key of the sentence that says why."""
-
-    def __init__(self, reason: str, **values: Any) -> None:
-        super().__init__(reason)
-        self.reason, self.values = reason, values
-        self.status = _STATUS[reason.partition(".")[0]]
-
-
-@cache
-def _sentences() -> dict[str, Any]:
-    return read_data("wording.toml")
 
 
 class Wording:
@@ -32,11 +16,13 @@ class Wording:
 
     def knows(self, key: str) -> bool:
         table, _, name = key.partition(".")
-        return name in _sentences()[table]
+        return name in read_data("wording.toml")[table]
 
     def __call__(self, key: str, /, **values: Any) -> str:
         table, _, name = key.partition(".")
-        sentence: str = _sentences()[table][name].split(" | ")[LANGUAGES.index(self.language)]
+        sentence: str = read_data("wording.toml")[table][name].split(" | ")[
+            LANGUAGES.index(self.language)
+        ]
         return sentence.strip().format(**values)
 
     def number(self, value: str | int) -> str:
@@ -71,5 +57,22 @@ class Wording:
         return own if own == official else f"{own} ({official})"
 
 
-def town_name(town: dict[str, Any]) -> str:
+def town_name(town: Mapping[str, Any]) -> str:
     return f"{town['name']}/{town['uf']}"
+
+
+def note_sentence(note: Mapping[str, Any], english: bool) -> str:
+    """One of a reply's notes. One that is new to us is given in the server's words."""
+    say = Wording("en" if english else "pt")
+    if not say.knows(f"note.{note['code']}"):
+        return str(note["text"])
+    values = dict(note["values"])
+    values["town"] = (
+        town_name(note.get("municipio") or values) if "municipio" in note or "uf" in values else ""
+    )
+    values["others"] = say.listed(map(town_name, values.get("others", ())), "or")
+    values["years"] = say.listed(values.get("years", ()))
+    values["stages"] = say.listed(values.get("stages", ()))
+    values["function"] = say.function(values.get("function", "total"))
+    values["reason"] = say(f"reason.{values['reason']}") if "reason" in values else ""
+    return say(f"note.{note['code']}", **values)
