@@ -49,7 +49,9 @@ class Backoff:
         log.info("%s: %s; trying again in about %.0f s", self._what, reason, max(seconds, 1))
         inputs = {"seconds": round(seconds, 3), "reason": str(fault.status or "lost connection")}
         facts = {"attempt": self._failures, "retry_after": fault.retry_after, "cause": fault.cause}
-        with step(f"wait {seconds:.2f} s after {reason}", inputs=inputs, metadata=facts):
+        with step(
+            f"wait {seconds:.2f} s after {reason}", inputs=inputs, metadata=facts, kind="wait"
+        ):
             await asyncio.sleep(seconds)
 
     def _give_up(self, fault: Fault, spent: float, deadline: float) -> Fault:

@@ -47,7 +47,9 @@ def langchain_tool(link: Link, tool: Tool) -> BaseTool:
             raise ToolException(link.secrets.quote(error.message)) from None
         except Fault as fault:
             if fault.status:
-                with step(f"MCP tools/call {tool.name}", metadata={"status": fault.status}) as run:
+                with step(
+                    f"MCP tools/call {tool.name}", metadata={"status": fault.status}, kind="request"
+                ) as run:
                     run.fail(f"HTTP {fault.status}")
             raise
         _record_request(result)
@@ -104,7 +106,7 @@ def _record_request(result: CallToolResult) -> None:
     took = made.get("duration_ms")
     started = time.perf_counter() - took / 1000 if isinstance(took, int | float) else None
     name = f"{made['method']} {made['path']}"[:300]
-    with step(name, metadata=made, started=started) as run:
+    with step(name, metadata=made, started=started, kind="request") as run:
         run.finish({"status": made.get("status")})
         if result.is_error:
             run.fail(f"HTTP {made.get('status')}")

@@ -34,7 +34,7 @@ class ProviderMiddleware(Middleware):
                     advised = [*request.messages, HumanMessage(fault.advice)]
                     request = replace(request, messages=advised)
                 seconds = fault.retry_after + random.uniform(0.1, 0.3) * attempt
-                with step(f"wait {seconds:.1f} s", inputs={"cause": fault.cause}):
+                with step(f"wait {seconds:.1f} s", inputs={"cause": fault.cause}, kind="wait"):
                     await asyncio.sleep(seconds)
         return await self._ask(request, call)
 

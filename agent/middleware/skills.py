@@ -79,7 +79,7 @@ class SkillsMiddleware(Middleware):
             raise ValueError(f"There is no skill named {name!r}. The skills are: {known}.")
         skill = self._skills[name]
         listed = skill.allowed_tools or ()
-        with step(f"skill: {name}", inputs={"name": name}) as run:
+        with step(f"skill: {name}", inputs={"name": name}, kind="skill") as run:
             missing = [name for name in listed if name not in self._tools]
             present = [self._tools[name] for name in listed if name in self._tools]
             if not any("server" in (tool.metadata or {}) for tool in present):

@@ -35,7 +35,7 @@ class TraceToolCalls(Middleware):
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         arguments = request.arguments
         inputs = arguments if isinstance(arguments, dict) else {"input": arguments}
-        with step(request.name, "tool", inputs, {"tool_call_id": request.id}) as run:
+        with step(request.name, "tool", inputs, {"tool_call_id": request.id}, kind="tool") as run:
             reply = await call(request)
             run.finish({"output": tool_output(reply)})
             if reply.status == "error":

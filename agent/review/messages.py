@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agent.tracing.runs import within_nesting
+from agent.tracing.runs import Run, within_nesting
 
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant"}
 _KNOWN_ROLES = ("system", "user", "assistant", "tool")
@@ -26,6 +26,12 @@ class Message:
     def call_id(self) -> str:
         """Of a tool's reply."""
         return str(self.fields.get("tool_call_id") or "")
+
+    @property
+    def is_hidden(self) -> bool:
+        """Put in by the harness, though its role may be the user's."""
+        extra = self.fields.get("additional_kwargs")
+        return isinstance(extra, dict) and bool(extra.get("hide_from_ui"))
 
     @property
     def calls(self) -> list[tuple[str, str, Any]]:
@@ -57,6 +63,11 @@ def messages_in(data: Any) -> Iterator[Message]:
             yield from messages_in(item)
     elif isinstance(data, dict):
         yield from messages_in(next((data[key] for key in _HOLDERS if data.get(key)), None))
+
+
+def model_reply(run: Run) -> Message | None:
+    replies = [message for message in messages_in(run.outputs) if message.role == "assistant"]
+    return replies[-1] if replies else None
 
 
 def tool_reply(data: Any, depth: int = 0) -> tuple[Any, bool]:

@@ -7,11 +7,14 @@ import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import to_json
 
 FORMAT_VERSION = 1
+# What sort of work a run is. It stands in the run's metadata, so that no reader goes by names.
+Kind = Literal["step", "boot", "model", "tool", "skill", "request", "wait", "middleware"]
+KIND_KEY = "govlab_kind"
 _CHECKED = ("parent_run_id", "name", "run_type", "inputs", "outputs", "error")
 
 log = logging.getLogger("govlab")

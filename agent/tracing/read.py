@@ -6,6 +6,7 @@ A file holds runs as JSON Lines, as a list, under a key such as "runs", or neste
 import json
 import os
 import re
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -29,12 +30,12 @@ _EXPORT_AGAIN = "Give a file from `govlab trace list`, or runs exported from Lan
 
 
 def read_trace(path: Path) -> Trace:
-    """The file's trace; the latest, if it holds several."""
+    """The file's trace; the latest question's, if it holds several."""
     return read_traces(path)[0]
 
 
 def read_traces(path: Path) -> list[Trace]:
-    """Every trace in a file, latest first. There is at least one."""
+    """Every trace in a file: the latest question's first. There is at least one."""
     if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= MAX_BYTES:
         # A file that was cut short may end inside an accented letter.
         text = decode_text(path.read_bytes().rstrip(bytes(range(128, 256))), path)
@@ -102,7 +103,7 @@ class _Reader:
                 trace_of[run.id].conflicts.append(run)
         for trace in traces.values():
             self._check_version(trace)
-        return sorted(traces.values(), key=_recency, reverse=True)
+        return sorted(traces.values(), key=_likeness_to_a_question, reverse=True)
 
     def error(self, cause: str, line: int | None = None) -> ConfigError:
         return ConfigError(f"{self._source}, line {line or self.line}: {cause}.", _EXPORT_AGAIN)
@@ -159,9 +160,15 @@ def _is_half_a_line(rest: str, fault: str, position: int) -> bool:
     return rest.startswith("{") and "\n" not in rest and ran_out
 
 
-def _recency(trace: Trace) -> tuple[bool, float]:
+def _likeness_to_a_question(trace: Trace) -> tuple[bool, bool, bool, float]:
+    """A harness also calls its model alone, for a title or a memory, after the answer."""
     root = trace.root
-    return root.parent_run_id is None, root.start.timestamp() if root.start else 0
+    return (
+        root.parent_run_id is None,
+        root.run_type != "llm",
+        trace.format_version is not None or any(run.run_type == "tool" for run in trace.runs),
+        root.start.timestamp() if root.start else 0,
+    )
 
 
 def _runs_in(value: Any, enclosing_id: str | None = None) -> Iterator[Run]:
@@ -176,5 +183,9 @@ def _runs_in(value: Any, enclosing_id: str | None = None) -> Iterator[Run]:
     elif isinstance(value, dict) and (keys := [key for key in _CONTAINERS if key in value]):
         for key in keys:
             yield from _runs_in(value[key] or [])
+    elif isinstance(value, dict) and "inputs" in value and value.keys() & {"outputs", "error"}:
+        # LangSmith's site downloads one run so: with no id, and no word on its parent.
+        made_up = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(value, sort_keys=True))
+        yield parse_run({**value, "id": str(made_up)})
     else:
         raise ValueError("not a run, which has an id and a run_type")

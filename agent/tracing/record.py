@@ -18,7 +18,15 @@ from typing import Any
 from langsmith.run_helpers import tracing_context
 from langsmith.run_trees import RunTree
 
-from agent.tracing.files import FORMAT_VERSION, Journal, checksum, encode_run, traces_dir
+from agent.tracing.files import (
+    FORMAT_VERSION,
+    KIND_KEY,
+    Journal,
+    Kind,
+    checksum,
+    encode_run,
+    traces_dir,
+)
 from agent.tracing.redact import Redactor
 from agent.tracing.upload import Upload, Uploader, tracing_is_on
 from govlab_common.cli import expected_failure
@@ -107,7 +115,7 @@ class Recording(Step):
         self._clock_zero = datetime.now(UTC) - timedelta(seconds=time.perf_counter())
         self._secrets_known = redactor.known
         self._steps: list[RecordedStep] = []
-        metadata = {"format_version": FORMAT_VERSION, **metadata}
+        metadata = {"format_version": FORMAT_VERSION, KIND_KEY: "step", **metadata}
         self.root = self.begin(None, name, "chain", inputs, metadata, started)
         self.id: str = self.root.record["id"]
         self.path = traces_dir(home) / f"{self.id}.jsonl"
@@ -243,10 +251,12 @@ def step(
     metadata: Fields | None = None,
     *,
     started: float | None = None,
+    kind: Kind | None = None,
 ) -> Iterator[Step]:
     """Record the block as a child of the current run.
 
     For work that began before the block, `started` is the `time.perf_counter()` of then.
+    `kind` marks a boot, a skill, a request or a wait as such.
     """
     parent = _current.get()
     while parent and parent.ended:  # a task can outlive the run in which it was made
@@ -255,7 +265,8 @@ def step(
         with tracing_context(enabled=False):
             yield Step()
         return
-    run = parent.trace.begin(parent, name, run_type, inputs or {}, metadata or {}, started)
+    metadata = {**(metadata or {}), KIND_KEY: kind} if kind else metadata or {}
+    run = parent.trace.begin(parent, name, run_type, inputs or {}, metadata, started)
     run.trace.write(run)
     reset = _current.set(run)
     failure = None

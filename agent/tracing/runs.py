@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from agent.tracing.files import KIND_KEY
+
 MAX_NESTING = 150  # of JSON; a level of `child_runs` takes two
 
 
@@ -84,6 +86,13 @@ class Trace:
     def incomplete(self) -> bool:
         stopped = self.cut_short or self.root.interrupted or self.lost_an_end
         return stopped or not all(run.finished for run in self.runs)
+
+    @property
+    def format_version(self) -> str | None:
+        """None for a trace that govlab did not record."""
+        metadata = self.root.metadata
+        is_ours = KIND_KEY in metadata or self.root.name.startswith("govlab")
+        return str(metadata["format_version"]) if is_ours and "format_version" in metadata else None
 
     @property
     def by_govlab(self) -> bool:

@@ -1,0 +1,86 @@
+"""What happened in a trace, in the same types whoever recorded it. `transcribe` makes one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from agent.tracing.files import Kind
+from agent.tracing.runs import Run, Trace
+
+# A label, such as a tag, only names a skill. By every other way the model got its text.
+Loading = Literal["tool", "file", "command", "prompt", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    id: str  # its run's, or the model's own id for a call that has no run
+    run: Run  # its own, or else the one whose messages tell of it
+    name: str
+    arguments: dict[str, Any]
+    output: Any  # parsed, out of its wrappings
+    error: str | None
+    declared: bool = True  # as a tool; otherwise it is a traced function, a node or a request
+    earlier: bool = False  # made for an earlier question of the conversation
+    requests: Sequence[Run] = ()  # the HTTP requests behind it
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
+
+
+@dataclass(frozen=True)
+class LoadedSkill:
+    name: str
+    run: Run
+    how: Loading
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Where the runs differ from the checksums that were written with them."""
+
+    changed: Sequence[Run]
+    added: Sequence[Run]
+    missing: Sequence[str]  # ids
+    content_compared: bool  # not once LangSmith has stored the runs, since it may alter them
+
+
+@dataclass(frozen=True)
+class OwnRecord:
+    """What govlab records, and other agents do not."""
+
+    figures: Sequence[dict[str, Any]]  # as `govlab ask --json` gives them
+    tools: Sequence[str]  # registered at boot
+    tenant: str | None
+    follows_others: bool  # in a conversation
+    inputs: Mapping[str, str]  # the model, hashes and versions
+    edits: Edits | None  # None when the root has no checksums
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    trace: Trace
+    kinds: Mapping[Run, Kind] = field(repr=False)
+    question: str
+    answer: str  # empty when there is none
+    status: str  # that of `govlab ask`, or answered, error, finished or incomplete
+    answer_run: Run  # the model's run that wrote the answer, or the root
+    model: str | None
+    calls: Sequence[Call]
+    skills: Sequence[LoadedSkill]  # labels last
+    prompts: Sequence[str]  # the system prompts that models read
+    refusals: Sequence[Run]  # by a rate limit
+    own: OwnRecord | None
+
+    @property
+    def has_content(self) -> bool:
+        """An export may hold only the runs' names and times."""
+        return any(run.inputs or run.outputs for run in self.trace.runs)
+
+    @property
+    def waits(self) -> list[Run]:
+        return self.runs_of("wait")
+
+    def runs_of(self, kind: Kind) -> list[Run]:
+        return [run for run, its_kind in self.kinds.items() if its_kind == kind]
