@@ -3,10 +3,7 @@
 from enum import Enum, auto
 
 import httpx2
-
-# The SDK fails only the one call that raises this. Its public subclass, OAuthError, would add
-# the import of the SDK's whole OAuth client to every question.
-from mcp.shared._per_request_error import PerRequestError
+from mcp.client.oauth import OAuthError
 
 from agent.connections.addresses import is_loopback, origin, shown
 from govlab_common.errors import GovlabError
@@ -22,8 +19,11 @@ class Retry(Enum):
     ALWAYS = auto()  # it did not
 
 
-class Fault(GovlabError, PerRequestError):
-    """A failure of a connection, as opposed to a tool's own error."""
+class Fault(GovlabError, OAuthError):
+    """A failure of a connection, as opposed to a tool's own error.
+
+    Any exception but an `OAuthError` would make the SDK close the session, and not fail one call.
+    """
 
     def __init__(
         self,
@@ -35,7 +35,9 @@ class Fault(GovlabError, PerRequestError):
         retry_after: float | None = None,
         absent: bool = False,
     ) -> None:
-        super().__init__(cause, remedy)
+        Exception.__init__(self, cause, remedy)  # the two parents take different arguments
+        self.cause = cause
+        self.remedy = remedy
         self.retry = retry
         self.status = status
         self.retry_after = retry_after

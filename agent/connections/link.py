@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
-from agent.connections.backoff import Backoff, RetryPolicy
+from agent.connections.backoff import back_off
 from agent.connections.config import ServerConfig
 from agent.connections.faults import Fault, Retry
 from agent.connections.network import Network
@@ -13,6 +13,7 @@ from agent.connections.oauth.issuer import Issuer
 from agent.connections.oauth.tokens import Tokens
 from agent.connections.secrets import Secrets
 from agent.connections.session import Session
+from govlab_common.retries import Attempts, RetryPolicy
 
 
 class Link:
@@ -29,14 +30,14 @@ class Link:
 
     async def open(self, policy: RetryPolicy) -> Session:
         """The first session. A server that is busy gets a wait, one that is not there does not."""
-        backoff = Backoff(self.name, policy)
+        attempts = Attempts(policy)
         while True:
             try:
                 return await self._session().ready()
             except Fault as fault:
                 if fault.retry is Retry.NEVER or fault.absent:
                     raise
-                await backoff.wait(fault)
+                await back_off(self.name, fault, attempts)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
         """One attempt. Trying again is up to `RetryMiddleware`."""

@@ -1,14 +1,16 @@
 """HTTP for every connection: proxies, TLS, a limit on replies, and failures as `Fault`s."""
 
-import re
 import ssl
 import urllib.request
+from contextlib import aclosing
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import Challenge
 
 from agent.connections.addresses import is_loopback, shown
 from agent.connections.faults import Fault, network_fault
+from govlab_common.bodies import read_at_most
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 HEADERS = {"User-Agent": "govlab", "Accept-Encoding": "identity"}
@@ -65,7 +67,8 @@ def is_event_stream(response: httpx2.Response) -> bool:
 
 def challenge_of(response: httpx2.Response) -> dict[str, str]:
     """The parameters of `WWW-Authenticate`."""
-    return dict(re.findall(r'\b(\w+)="([^"]*)"', response.headers.get("www-authenticate", "")))
+    challenge = Challenge.from_response(response, server_url="")
+    return challenge.params if challenge else {}
 
 
 def json_object(response: httpx2.Response) -> dict[str, Any]:
@@ -103,14 +106,10 @@ def _proxy_for(url: httpx2.URL) -> str | None:
 
 
 async def _read_whole(url: httpx2.URL, response: httpx2.Response) -> httpx2.Response:
-    body = bytearray()
-    try:
-        async for chunk in response.aiter_bytes():
-            body += chunk
-            if len(body) > MAX_REPLY_BYTES:
-                cause = f"{shown(url)} sent a reply over the limit of {MAX_REPLY_BYTES:,} bytes."
-                raise Fault(cause, "Ask for less at a time.")
-    finally:
-        await response.aclose()
+    async with aclosing(response):
+        body = await read_at_most(response.aiter_bytes(), MAX_REPLY_BYTES)
+    if body is None:
+        cause = f"{shown(url)} sent a reply over the limit of {MAX_REPLY_BYTES:,} bytes."
+        raise Fault(cause, "Ask for less at a time.")
     response.headers.pop("content-encoding", None)
-    return httpx2.Response(response.status_code, headers=response.headers, content=bytes(body))
+    return httpx2.Response(response.status_code, headers=response.headers, content=body)

@@ -10,7 +10,6 @@ from pathlib import Path
 from langchain_core.tools import BaseTool
 
 from agent.connections.autostart import autostarted
-from agent.connections.backoff import RetryPolicy
 from agent.connections.config import McpConfig
 from agent.connections.link import Link
 from agent.connections.network import Network
@@ -18,6 +17,7 @@ from agent.connections.secrets import Secrets
 from agent.connections.session import Session
 from agent.connections.tools import langchain_tool
 from govlab_common.errors import GovlabError
+from govlab_common.retries import RetryPolicy
 
 log = logging.getLogger("govlab")
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from agent.connections.config import ServerConfig
-from agent.tracing.redact import MASK
+from govlab_common.known_secrets import MASK, may_name_a_secret
 
-_SECRET_NAME = re.compile("secret|token|passw|key|authorization|credential|cookie", re.IGNORECASE)
 # Hiding a shorter value could alter an honest result.
 _SHORTEST_HIDDEN = 8
 
@@ -25,7 +24,7 @@ class Secrets:
     def add_named(self, values: Mapping[str, str]) -> None:
         """Of variables or headers, those whose name suggests a secret."""
         for name, value in values.items():
-            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_HIDDEN:  # not TOKEN_TTL=60
+            if may_name_a_secret(name) and len(value) >= _SHORTEST_HIDDEN:  # not TOKEN_TTL=60
                 self.add(re.sub(r"(?i)^(bearer|basic) +", "", value))
 
     def add_configured(self, server: ServerConfig) -> None:

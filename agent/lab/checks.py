@@ -14,8 +14,9 @@ from agent.lab.other_apis import POPULATION
 from agent.review.check import Check, counted, judged, not_checked
 from agent.review.content import is_request, is_wait, status_of, was_rate_limited
 from agent.review.evidence import BUDGET, Evidence, skill_named
-from agent.tracing.redact import MASK, Redactor
+from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
+from govlab_common.known_secrets import MASK
 
 LAB_SKILL = "brazilian-gov-research"
 # What others write in a secret's place, and the lab's published one.

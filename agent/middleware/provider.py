@@ -1,7 +1,7 @@
 """Retries a model provider's passing faults, and gives the lasting ones a cause and a remedy."""
 
 import asyncio
-import random
+import math
 import re
 from dataclasses import replace
 
@@ -10,10 +10,11 @@ from langchain_core.messages import AIMessage, HumanMessage
 from agent.graph import CallModel, Middleware, ModelRequest, wants_tools
 from agent.tracing.record import step
 from govlab_common.errors import GovlabError
+from govlab_common.retries import Attempts, RetryPolicy
 from govlab_common.retry_after import parse_retry_after
 
-ATTEMPTS = 3
-MAX_WAIT_SECONDS = 30
+# One attempt at a slow model can outlast any deadline, so faults are counted.
+RETRIES = RetryPolicy(fault_deadline=math.inf, max_attempts=3)
 _MAX_DETAIL = 300
 # Some servers leave a reasoning model's scratch work in its reply.
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
@@ -24,19 +25,19 @@ class ProviderMiddleware(Middleware):
         self._name = model_name
 
     async def wrap_model_call(self, request: ModelRequest, call: CallModel) -> AIMessage:
-        for attempt in range(1, ATTEMPTS):
+        attempts = Attempts(RETRIES)
+        while True:
             try:
                 return await self._ask(request, call)
             except _Fault as fault:
-                if not fault.passing or fault.retry_after > MAX_WAIT_SECONDS:
+                seconds = attempts.next_wait(fault.retry_after, rate_limited=fault.retry_after > 0)
+                if not fault.passing or seconds is None:
                     raise
                 if fault.advice:
                     advised = [*request.messages, HumanMessage(fault.advice)]
                     request = replace(request, messages=advised)
-                seconds = fault.retry_after + random.uniform(0.1, 0.3) * attempt
                 with step(f"wait {seconds:.1f} s", inputs={"cause": fault.cause}, kind="wait"):
                     await asyncio.sleep(seconds)
-        return await self._ask(request, call)
 
     async def _ask(self, request: ModelRequest, call: CallModel) -> AIMessage:
         try:

@@ -4,9 +4,10 @@ import re
 
 from langchain_core.messages import ToolMessage
 
-from agent.connections.backoff import Backoff, RetryPolicy
+from agent.connections.backoff import back_off
 from agent.connections.faults import WAIT_OR_RAISE_LIMIT, Fault, Retry
 from agent.graph import CallTool, Middleware, ToolRequest, tool_output
+from govlab_common.retries import Attempts, RetryPolicy
 from govlab_common.retry_after import parse_retry_after
 
 _LIMIT_IN_WORDS = re.compile(r"\b429\b.{0,40}(too many requests|rate.limit)", re.IGNORECASE)
@@ -22,7 +23,7 @@ class RetryMiddleware(Middleware):
         if "server" not in metadata:
             # A fault from here is a failed boot, told late: no retry would connect again.
             return await call(request)
-        backoff = Backoff(request.name, self._policy)
+        attempts = Attempts(self._policy)
         while True:
             try:
                 reply = await call(request)
@@ -32,12 +33,12 @@ class RetryMiddleware(Middleware):
                 if fault.retry is Retry.IF_READ_ONLY and not metadata.get("read_only"):
                     why = f"{request.name} may have taken effect, so it was not tried again."
                     raise Fault(f"{fault.cause} {why}", fault.remedy) from None
-                await backoff.wait(fault)
+                await back_off(request.name, fault, attempts)
                 continue
             limit = _rate_limit(request, reply)
             if limit is None:
                 return reply
-            await backoff.wait(limit)
+            await back_off(request.name, limit, attempts)
 
 
 def _rate_limit(request: ToolRequest, reply: ToolMessage) -> Fault | None:

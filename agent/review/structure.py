@@ -9,8 +9,8 @@ from agent.review.check import Check, counted, judged, not_checked
 from agent.review.content import model_reply
 from agent.review.messages import Message, as_data, messages_in, tool_reply
 from agent.tracing.files import checksum
-from agent.tracing.redact import MASK
 from agent.tracing.runs import Run, Trace
+from govlab_common.known_secrets import MASK
 
 CLOCK_SLACK = timedelta(seconds=2)  # other people's runs may come from several machines
 _STORED_BY_LANGSMITH = ("session_id", "project_id", "app_path")

@@ -1,34 +1,21 @@
 """The folder that grep, glob and read_file may read, and what stays hidden inside it."""
 
 import codecs
-import fnmatch
 import io
 import os
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from govlab_common.known_secrets import holds_private_key, is_secret_file
 from govlab_common.textfiles import decode_line
 
-# Never read, listed or searched. Each is matched against every part of a path, in any case.
-SECRET_NAMES = (
-    *(".env", ".env[!a-z]*", ".envrc", "*.env", "*.env.*"),
-    *("*.key", "*.pem", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.jwk", "*.keystore"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
-    *(".git", ".ssh", ".aws", ".gnupg", ".kube", ".docker"),
-    *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials.json"),
-    "oauth.sqlite3*",  # the server's signing key, should the workspace be GOVLAB_HOME itself
-)
 # Passed over in a search, unless its path starts inside one.
 BULK_FOLDERS = frozenset(
     {".git", ".venv", "venv", ".tools", ".tox", "node_modules", "__pycache__", ".hypothesis"}
     | {f".{tool}_cache" for tool in ("mypy", "ruff", "pytest", "import_linter", "grimp")}
 )
 MAX_UTF16_BYTES = 16 * 1024 * 1024
-
-_SECRET_NAME = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s)+[\w+/:-]{8}")
 
 
 class Sandbox:
@@ -70,7 +57,7 @@ class Sandbox:
     def hides(self, relative: str) -> bool:
         if self._home and f"{relative}/".casefold().startswith(self._home):
             return True
-        if any(map(_SECRET_NAME.match, relative.split("/"))):
+        if is_secret_file(relative):
             return True
         return _holds_private_key(f"{self.root}/{relative}")
 
@@ -124,7 +111,7 @@ def _holds_private_key(path: str) -> bool:
     except OSError:
         return False
     try:
-        return bool(_PRIVATE_KEY.search(os.pread(descriptor, 4096, 0)))
+        return holds_private_key(os.read(descriptor, 4096).decode("latin-1"))
     except OSError:
         return False
     finally:

@@ -1,4 +1,4 @@
-"""The one list of what never reaches a trace, a log or the audit: names, shapes and values."""
+"""Keeps secrets out of a trace, a log or the audit: by their names, shapes and values."""
 
 import base64
 import json
@@ -12,31 +12,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-MASK = "[redacted]"
+from govlab_common.known_secrets import KEY_SHAPES, MASK, NAMES, URL_PASSWORD, names_pattern
+
 MAX_DEPTH = 60
 MIN_SECRET = 4  # shorter values stand in too much honest text
 MIN_DISTINCT = 8  # from this length a secret is hidden even inside a longer word
 
-# Matched at the end of a name, in any case and with any separator: `X-Api-Key`, `refreshToken`.
-KEYS = (
-    "secret", "token", "password", "passwd", "passphrase", "senha", "authorization", "cookie",
-    "credential", "credentials", "api_key", "access_key", "private_key", "secret_key",
-    "signing_key", "client_assertion", "code_verifier",
-)  # fmt: skip
 # Where a shape has a group named `secret`, the rest of the match stays.
 SHAPES = (
     r"eyJ[\w-]{12,}(?:\.[\w-]+)*",  # JWT
     r"(?:[Bb]earer|BEARER)(?: +|%20)"
     r"(?P<secret>(?=[\w.~+/-]{0,40}[\d_.-]\w|\w{20})[\w.~+/-]{8,}+(?!=\\?\")=*)",
     r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
-    r"sk-(?<![^\W_]sk-)[\w-]{16,}",  # OpenAI, Anthropic
-    r"ls(?:v2_[a-z]{2}_|__)\w{16,}",  # LangSmith
-    r"g(?:h[pousr]_|ithub_pat_|lpat-)[\w-]{20,}",  # GitHub, GitLab
-    r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",  # AWS, Google
-    r"xox[abeprs]-[\w-]{10,}",  # Slack
-    r"hf_[a-zA-Z\d]{30,}",  # Hugging Face
+    r"sk-(?<![^\W_]sk-)[\w-]{16,}",
+    *KEY_SHAPES,
     r"[Cc]ookie: *(?P<secret>[\w.-]{1,80}=[^\r\n\"']+)",
-    r"://[^\s/:@]*+:(?P<secret>[^\s/\"]+)@",  # a password in a URL
+    URL_PASSWORD,
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,30}-----|\Z)",
 )
 _ASSIGNED = (
@@ -45,7 +36,6 @@ _ASSIGNED = (
     r"""(?:(?:bearer|basic|token) +)?[^\s"'\\&,=(){}][^\s"'\\&,]*)"""
 )
 _PROSE_KEYS = {"secret", "token", "authorization", "credential", "credentials"}
-_URL_PASSWORD = re.compile(r"\w+://[^\s/:@]*:([^\s/]+)@")
 _NO_SECRET = re.compile(r"(?:null|none|true|false)\b|\[redacted\]|\*+$", re.IGNORECASE)
 _CACHED_LENGTH = 8_000
 _RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
@@ -55,7 +45,7 @@ class Redactor:
     """Hides secrets in text and in data. `keys` and `patterns` extend the built-in list."""
 
     def __init__(self, keys: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
-        names = "|".join("[ _.-]?".join(re.findall(r"[^\W_]+", key)) for key in (*KEYS, *keys))
+        names = names_pattern((*NAMES, *keys))
         self._sensitive_name = re.compile(f"(?:{names})$", re.IGNORECASE)
         self._any_name = re.compile(names.lower())
         self._assignment = re.compile(f"(?P<key>{names}){_ASSIGNED}", re.IGNORECASE)
@@ -89,7 +79,7 @@ class Redactor:
             # Short values are placeholders, such as OPENAI_API_KEY=ollama.
             if len(value) >= MIN_DISTINCT and (self.is_sensitive(name) or name.endswith("_KEY")):
                 self.add_secret(value)
-            elif password := _URL_PASSWORD.match(value):
+            elif password := URL_PASSWORD.search(value):
                 self.add_secret(unquote(password[1]))
 
     def text(self, text: str) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from agent.connections.backoff import RetryPolicy
 from agent.connections.config import McpConfig, ServerConfig
 from agent.connections.network import Network
 from agent.connections.oauth.issuer import Issuer
@@ -20,6 +19,7 @@ from agent.connections.pool import connect
 from agent.connections.secrets import Secrets
 from agent.graph import ToolRequest, tool_caller
 from agent.middleware.retry import RetryMiddleware
+from govlab_common.retries import RetryPolicy
 from tests.support.oidc import browse
 from tests.support.scripted_mcp import scripted_server
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from agent.lab.grading.finding import Finding, failed, passed, unchecked
 from agent.lab.grading.submission import MAX_FILE_BYTES, MB, File, Submission
 from agent.lab.grading.trace_steps import Reviewed
-from agent.tracing.redact import MASK
 from govlab_common.errors import ConfigError
+from govlab_common.known_secrets import MASK
 from govlab_common.textfiles import detect_encoding
 
 MAX_REPORTED = 5

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from agent.connections.backoff import RetryPolicy
 from agent.tracing.record import Tracer
 from agent.tracing.redact import Redactor
+from govlab_common.retries import RetryPolicy
 from tests.support.connecting import connected, lab_entry, until
 from tests.support.processes import BIN, LAB_QUESTION, REPO, running_server
 

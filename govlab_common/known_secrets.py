@@ -1,0 +1,77 @@
+"""The one list of what is a secret: names, the shapes of keys, and files.
+
+Redaction, the connections, the file tools and the grader each decide what to do about one.
+"""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+
+MASK = "[redacted]"
+
+# Matched at the end of a name, in any case and with any separator: `X-Api-Key`, `refreshToken`.
+NAMES = (
+    "secret", "token", "password", "passwd", "passphrase", "senha", "authorization", "cookie",
+    "credential", "credentials", "api_key", "access_key", "private_key", "secret_key",
+    "signing_key", "client_assertion", "code_verifier",
+)  # fmt: skip
+
+# Text of these shapes is a key wherever it stands. Each starts with a literal, to be found fast.
+KEY_SHAPES = tuple(
+    re.compile(shape, re.ASCII)
+    for shape in (
+        r"sk-(?<![a-zA-Z\d-]sk-)(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}",  # OpenAI, Anthropic
+        r"[sr]k_live_[a-zA-Z\d]{16,}",  # Stripe
+        r"ls(?:v2_[a-z]{2}_|__)\w{16,}",  # LangSmith
+        r"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)[\w-]{20,}",  # GitHub, GitLab, Groq
+        r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",  # AWS, Google
+        r"xox[abeprs]-[\w-]{10,}",  # Slack
+        r"hf_[a-zA-Z\d]{30,}",  # Hugging Face
+        r"tvly-[\w-]{16,}",  # Tavily
+        r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",  # JWT
+    )
+)
+# Its first line alone is no key: code and manuals quote that.
+PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(?:\\[rn]|\s)+[\w+/:-]{8}[\w+/]*"
+)
+URL_PASSWORD = re.compile(r"://[^\s/:@]*+:(?P<secret>[^\s/\"]+)@")
+
+# Each is matched against every part of a path, in any case.
+FILE_NAMES = (
+    *(".env", ".env[!a-z]*", ".envrc", "*.env", "*.env.*"),
+    *("*.key", "*.pem", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.jwk", "*.keystore"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+    *(".git", ".ssh", ".aws", ".gnupg", ".kube", ".docker"),
+    *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials.json"),
+    "oauth.sqlite3*",  # the server's signing key, should the workspace be GOVLAB_HOME itself
+)
+
+
+def names_pattern(names: Iterable[str] = NAMES) -> str:
+    """A regular expression for the names with any separator. Compile it to ignore case."""
+    return "|".join("[ _.-]?".join(re.findall(r"[^\W_]+", name.lower())) for name in names)
+
+
+_NAME = re.compile(f"(?:{names_pattern()})$", re.IGNORECASE)
+_NAME_ANYWHERE = re.compile(f"{names_pattern()}|key", re.IGNORECASE)
+_FILE_NAME = re.compile("|".join(map(fnmatch.translate, FILE_NAMES)), re.IGNORECASE)
+
+
+def is_secret_name(name: str) -> bool:
+    """Of a field, a header or a variable."""
+    return bool(_NAME.search(name[-100:]))
+
+
+def may_name_a_secret(name: str) -> bool:
+    """Wider, for settings that a user wrote: `MAPS_KEY`, `TOKEN_PROD`, but `SORT_KEY` too."""
+    return bool(_NAME_ANYWHERE.search(name))
+
+
+def is_secret_file(path: str) -> bool:
+    """By its name, or that of a folder above it. The path has forward slashes."""
+    return any(map(_FILE_NAME.match, path.split("/")))
+
+
+def holds_private_key(text: str) -> bool:
+    return bool(PRIVATE_KEY.search(text))
