@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent.lab.grading.report import Report
+from agent.lab.grading.report import GradeReport
 from benchmarks.ratios import Row, interleaved, peak_megabytes, timed
 from tests.support.submissions import grader, make_class, minimal_solution
 
@@ -29,4 +29,4 @@ def measure() -> Iterator[Row]:
 def grade(paths: list[Path]) -> None:
     grades = grader().grade_all(paths)
     assert [(one.status, one.flags) for one in grades] == [("pass", [])] * len(paths)
-    assert Report(grades, "en").as_html().count("<section") == len(paths)
+    assert GradeReport(grades, "en").as_html().count("<section") == len(paths)

@@ -35,7 +35,7 @@ def grade(
     from rich.console import Console
 
     from agent.lab.grading.grader import Grader
-    from agent.lab.grading.report import Report
+    from agent.lab.grading.report import GradeReport
     from agent.lab.grading.rubric import load_rubric
     from agent.lab.grading.submission import submissions_in
 
@@ -50,7 +50,7 @@ def grade(
         print("warning: --url and --trace count for every submission alike.", file=sys.stderr)
     rules = load_rubric(rubric or _usual_rubric(paths))
     grades = Grader(rules, _checked(url), trace).grade_all(paths)
-    report = Report(grades, lang or rules.language)
+    report = GradeReport(grades, lang or rules.language)
     if csv:
         csv.write_bytes(report.as_csv())
     if html:

@@ -10,37 +10,22 @@ from agent.lab.grading.finding import Finding, failed, passed, unchecked
 from agent.lab.grading.submission import MAX_FILE_BYTES, MB, File, Submission
 from agent.lab.grading.trace_steps import Reviewed
 from govlab_common.errors import ConfigError
-from govlab_common.known_secrets import MASK
-from govlab_common.textfiles import detect_encoding
+from govlab_common.known_secrets import KEY_SHAPES, MASK, PRIVATE_KEY, URL_PASSWORD, names_pattern
+from govlab_common.textfiles import decode
 
 MAX_REPORTED = 5
 
-_KEY_SHAPES = [
-    re.compile(shape, re.ASCII)
-    for shape in (
-        r"sk-(?<![\w-]sk-)(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}",
-        r"[sr]k_live_[a-zA-Z\d]{20,}",
-        r"ls(?:v2_[a-z]{2}_|__)\w{16,}",
-        r"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)[\w-]{20,}",
-        r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",
-        r"xox[abeprs]-[\w-]{10,}",
-        r"hf_[a-zA-Z\d]{30,}",
-        r"tvly-[\w-]{20,}",
-        r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\\n|\s)+[A-Za-z\d+/]{20,}",
-    )
-]
+_KEY_SHAPES = (*KEY_SHAPES, PRIVATE_KEY)
 _VALUE = r"(?P<value>[^\s\"'`\\,;(){}<>\[\]]{12,300})(?![^\s\"'`\\,;}])"
 # Also as Python gives a default: getenv("SECRET", …), environ["SECRET"] = …, secret: str = …
 _SIGN = r"""(?:["'],(?= ?["'])|: ?\w{0,9}[Ss]tr ?=|\\?["']?\]?[ \t]{0,9}(?::-|[:=]))"""
 _ASSIGNED = re.compile(
-    r"(?:secret|password|passwd|senha|token|api[_-]?key|(?:secret|access|signing)[_-]key)"
+    rf"(?:{names_pattern()})"
     rf"{_SIGN}[ \t]{{0,9}}(?:\$\{{\w+:-)?(?P<quote>\\?[\"'])?{_VALUE}"
     rf"|bearer {_VALUE.replace('value', 'bearer')}",
     re.IGNORECASE,
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,64}:(?P<value>[^\s/@\"'{}$]{12,100})@")
-_MAY_ASSIGN = re.compile(r"secret|passw|senha|token|key|bearer")
+_MAY_ASSIGN = re.compile(f"{names_pattern()}|bearer")
 _PLACEHOLDER = re.compile(
     r"(?i)x{6}|\*{3}|\.{3}|…|example|exemplo|placeholder|redacted|change.?me|troque"
     r"|(?<![a-z])(your|sua|seu|fake|dummy)(?![a-z])"
@@ -63,14 +48,12 @@ def check_secrets(submission: Submission, traces: Sequence[Reviewed]) -> list[Fi
 
 def _check_file(file: File) -> Iterator[Finding]:
     try:
-        head = file.read(4096)
-        if "\0" in head.decode(detect_encoding(head), "replace"):
+        if "\0" in decode(file.read(4096)):
             return  # a picture, a database or the like
-        raw = head if file.size <= len(head) else file.read(MAX_FILE_BYTES)
+        text = decode(file.read(MAX_FILE_BYTES))
     except ConfigError:
         yield unchecked("secrets.unread", path=file.path, mb=MAX_FILE_BYTES // MB)
         return
-    text = raw.decode(detect_encoding(head), "replace")
     is_test = file.is_aside or file.name.startswith("test_")
     if line := secret_line(text, is_test=is_test, is_code=file.name.endswith(_CODE)):
         yield failed("secrets.found", place=f"{file.path}:{line}")
@@ -92,12 +75,13 @@ def _candidates(text: str, is_test: bool, is_code: bool) -> Iterator[tuple[int, 
     if is_test:
         return  # tests make up passwords all the time
     assigned = _ASSIGNED.finditer(text) if _MAY_ASSIGN.search(text.lower()) else ()
-    for found in (*assigned, *_URL_PASSWORD.finditer(text)):
-        parts = found.groupdict()
-        value = parts["value"] or parts["bearer"]
-        is_expression = is_code and parts["value"] and not parts.get("quote", "in a URL")
-        if not is_expression and _looks_random(value):
+    for found in assigned:
+        is_expression = is_code and found["value"] and not found["quote"]
+        if not is_expression and _looks_random(value := found["value"] or found["bearer"]):
             yield found.start(), value
+    for found in URL_PASSWORD.finditer(text):
+        if re.fullmatch(r"[^{}$']{12,100}", found["secret"]) and _looks_random(found["secret"]):
+            yield found.start(), found["secret"]
 
 
 def _looks_random(value: str) -> bool:

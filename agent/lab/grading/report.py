@@ -32,7 +32,7 @@ def load_messages(language: Language) -> dict[str, Any]:
     return messages
 
 
-class Report:
+class GradeReport:
     def __init__(self, grades: Sequence[Grade], language: Language) -> None:
         self._language = language
         messages = load_messages(language)

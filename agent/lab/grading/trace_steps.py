@@ -11,8 +11,9 @@ from agent.lab.checks import lab_checks
 from agent.lab.grading.entry import SERVER_NAME
 from agent.lab.grading.finding import Finding, failed, passed, unchecked, worst
 from agent.lab.grading.submission import File, Submission
-from agent.review.evidence import Evidence, skill_named
-from agent.review.structure import check_unchanged
+from agent.review.evidence import Evidence
+from agent.review.transcribe import transcribe
+from agent.review.transcript import Edits
 from agent.review.verify import verify
 from agent.tracing.read import parse_traces
 from agent.tracing.runs import Trace
@@ -30,15 +31,16 @@ class Reviewed:
 
     def __init__(self, trace: Trace, question_mentions: Sequence[str]) -> None:
         self.trace = trace
+        self.transcript = transcribe(trace)
         self._evidence = Evidence(trace)
         self._mentions = question_mentions
         self.checks = lab_checks(trace, self._evidence)
 
-    @cached_property
-    def edits(self) -> Sequence[str]:
+    @property
+    def edits(self) -> Edits | None:
         """What a govlab trace's checksums say was changed after it was recorded."""
-        check = check_unchanged(self.trace)
-        return check.details if check.status == "fail" else ()
+        edits = self.transcript.own.edits if self.transcript.own else None
+        return edits if edits and (edits.changed or edits.added or edits.missing) else None
 
     @cached_property
     def faults(self) -> list[Finding]:
@@ -50,23 +52,19 @@ class Reviewed:
             if check.status == "fail"
         ]
         # Scrubbing or converting a trace is honest, and only flagged. Rewording the answer is not.
-        changed = [run for run in self.trace.runs if f"{run.label} was changed." in self.edits]
+        changed = self.edits.changed if self.edits else []
         if self.trace.root in changed and all(run.run_type != "tool" for run in changed):
             faults.append(failed("trace.answer_edited"))
-        if any(edit.endswith(" is missing.") for edit in self.edits):
+        if self.edits and self.edits.missing:
             faults += self._taken_out()
         return faults[:1]
 
     def _taken_out(self) -> Iterator[Finding]:
         """govlab records the skill and both requests. An export may leave out every request."""
-        names = [run.name for run in self.trace.runs]
-        if not any(name.startswith("skill: ") for name in names):
+        if not self.transcript.skills:
             yield failed("trace.no_skill", detail="")
-        lost = [
-            key
-            for key in ("budget", "population")
-            if not any(name.startswith(f"GET /{key}/") for name in names)
-        ]
+        bare = {call.id for call in self.transcript.calls if not call.requests}
+        lost = [key for key in ("budget", "population") if bare >= {*self.checks[key].run_ids}]
         if len(lost) == 1:
             yield failed(f"trace.no_{lost[0]}", detail="")
 
@@ -90,7 +88,7 @@ class Reviewed:
 
     @property
     def skill(self) -> str | None:
-        return next((name for run in self.trace.runs if (name := skill_named(run))), None)
+        return next((skill.name for skill in self.transcript.skills), None)
 
     @property
     def tools_called(self) -> set[str]:
@@ -98,7 +96,7 @@ class Reviewed:
         firsts = {
             run_id for key in ("budget", "population") for run_id in self.checks[key].run_ids[:1]
         }
-        names = {run.name for run in self.trace.runs if run.id in firsts and " " not in run.name}
+        names = {call.name for call in self.transcript.calls if call.id in firsts}
         return names if len(names) == 2 else set()
 
     @property
@@ -180,18 +178,16 @@ def check_boot(submission: Submission, handed_in: HandedIn) -> Finding:
 def _registered(handed_in: HandedIn) -> Iterator[tuple[int, str, str]]:
     """A govlab trace lists the tools that the line counts."""
     for one in handed_in.traces:
-        for run in one.trace.runs:
-            if run.name == "boot" and isinstance(tools := run.outputs.get("tools"), list):
-                count = sum(bool(re.match(SERVER_NAME, str(tool))) for tool in tools)
-                yield count, one.trace.source, "boot.registered"
+        if own := one.transcript.own:
+            count = sum(bool(re.match(SERVER_NAME, tool)) for tool in own.tools)
+            yield count, one.trace.source, "boot.registered"
 
 
 def _boot_records(submission: Submission, handed_in: HandedIn) -> Iterator[tuple[str, str]]:
     """Logs and traces count. A README or source code that quotes the line does not."""
     for one in handed_in.traces:
-        for run in one.trace.runs:
-            if run.run_type not in ("llm", "tool") and re.search("(?i)boot|connect", run.name):
-                yield one.trace.source, f"{run.name} {run.outputs} {run.metadata}"
+        for run in one.transcript.runs_of("boot"):
+            yield one.trace.source, f"{run.name} {run.outputs} {run.metadata}"
     for file in submission.work(r".*\.(log|out|txt)"):
         try:
             # A log copied from a terminal has colours, and lines wrapped at its width.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.lab.grading.report import Report, load_messages
+from agent.lab.grading.report import GradeReport, load_messages
 from agent.lab.grading.rubric import load_rubric
 from agent.lab.grading.submission import submissions_in
 from govlab_common.errors import ConfigError
@@ -124,7 +124,7 @@ def test_wrong_usage_is_told_at_once(arguments):
 def test_a_secret_is_placed_and_never_quoted(work):
     key = "sk-" + "Zq8" * 10
     edit(work / "extensions_config.json", "contas.read", key)
-    report = Report([graded(work)], "en")
+    report = GradeReport([graded(work)], "en")
     said = json.dumps(report.as_data()) + report.as_html() + report.as_csv().decode()
     assert ("extensions_config.json:12" in said, key in said) == (True, False)
 
