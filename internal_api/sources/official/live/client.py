@@ -18,12 +18,14 @@ from filelock import FileLock, Timeout
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from govlab_common.bodies import read_at_most
+from govlab_common.retries import Attempts, RetryPolicy
 from govlab_common.retry_after import parse_retry_after
 from internal_api.sources.protocol import SourceUnavailable
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 INTERVAL = 1.1  # seconds: a tenth to spare, since one request may travel slower than the next
-_CONNECTION_ATTEMPTS = 3
+_CONNECTIONS = 3  # attempts at a host that cannot be reached
 
 
 class LiveSettings(BaseSettings):
@@ -96,6 +98,7 @@ class Api:
         self._http = http
         self.pace = pace
         self.deadline = deadline
+        self._policy = RetryPolicy(deadline, deadline, first_wait=pace.interval, longest_wait=3)
 
     async def get(
         self, path: str, query: dict[str, Any], etag: str | None, until: float
@@ -104,21 +107,22 @@ class Api:
         parameters = urlencode(query, quote_via=quote, safe="[],")
         url = f"{self._base}{path}?{parameters}".removesuffix("?")
         failure = self.failure("is asked once a second, and the queue is too long")
+        attempts = Attempts(self._policy)
         with suppress(TimeoutError):
             async with asyncio.timeout_at(until):
-                for attempt in range(1000):
-                    await self.pace.wait()
-                    if not attempt:
-                        failure = self.failure(f"did not answer within {self.deadline:g} s")
+                await self.pace.wait()
+                failure = self.failure(f"did not answer within {self.deadline:g} s")
+                while True:
                     try:
                         return await self._request(url, etag)
                     except _Transient as transient:
                         failure = transient.failure
-                        pause = transient.wait or min(self.pace.interval * 1.5**attempt, 3)
-                        hopeless = transient.unreachable and attempt + 1 >= _CONNECTION_ATTEMPTS
-                    if hopeless or asyncio.get_running_loop().time() + pause > until:
+                        pause = attempts.next_wait(failure.retry_after)
+                        hopeless = transient.unreachable and attempts.failures >= _CONNECTIONS
+                    if hopeless or pause is None:
                         break
                     await asyncio.sleep(pause)
+                    await self.pace.wait()
         raise failure
 
     def failure(self, what: str, status: int = 503, wait: int | None = None) -> SourceUnavailable:
@@ -141,16 +145,14 @@ class Api:
                 if response.status_code == 304 and etag:
                     return None
                 self._check_status(response)
-                body = bytearray()
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise self.failure(f"sent over {MAX_REPLY_BYTES >> 20} MB", 502)
+                body = await read_at_most(response.aiter_bytes(), MAX_REPLY_BYTES)
         except httpx2.RequestError as error:
             failure = self.failure(f"could not be reached ({type(error).__name__})")
             raise _Transient(failure, unreachable=True) from None
+        if body is None:
+            raise self.failure(f"sent over {MAX_REPLY_BYTES >> 20} MB", 502)
         tag = response.headers.get("ETag", "")
-        return Download(url, bytes(body), tag if re.fullmatch("[ -~]{1,200}", tag) else None)
+        return Download(url, body, tag if re.fullmatch("[ -~]{1,200}", tag) else None)
 
     def _check_status(self, response: httpx2.Response) -> None:
         status = response.status_code
@@ -159,16 +161,13 @@ class Api:
             asked = parse_retry_after(headers.get("Retry-After"), headers.get("Date"))
             wait = None if asked is None else math.ceil(asked)
             ours = 503 if status in (429, 503) else 502
-            raise _Transient(self.failure(f"keeps answering HTTP {status}", ours, wait), wait)
+            raise _Transient(self.failure(f"keeps answering HTTP {status}", ours, wait))
         if status != 200:
             # Redirects too: SICONFI's own links name a host inside its network.
             raise self.failure(f"answered HTTP {status}", 502)
 
 
 class _Transient(Exception):
-    def __init__(
-        self, failure: SourceUnavailable, wait: int | None = None, unreachable: bool = False
-    ) -> None:
+    def __init__(self, failure: SourceUnavailable, unreachable: bool = False) -> None:
         self.failure = failure
-        self.wait = wait
         self.unreachable = unreachable
