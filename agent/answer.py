@@ -1,11 +1,11 @@
 """What a question gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent.budget.conclusion import Status
-from agent.budget.figures import Figure
+from agent.domain import Status
+from agent.grounding.evidence import Computed
 from govlab_common.errors import GovlabError
 
 NO_FIGURE = 3
@@ -15,17 +15,15 @@ NO_FIGURE = 3
 class Answer:
     status: Status
     text: str
-    sourced_figures: list[Figure]
+    figures: list[dict[str, Any]]
     skill: str | None
     model: str
     failure: GovlabError | None = None  # set when the run ended before any answer
     trace_id: str | None = None
     trace_path: Path | None = None
     trace_url: str | None = None
-
-    @property
-    def figures(self) -> list[dict[str, Any]]:
-        return [figure.values for figure in self.sourced_figures]
+    computed: list[Computed] = field(default_factory=list)
+    findings: object = None  # the figures in the domain's own types
 
     @property
     def exit_status(self) -> int:
@@ -38,6 +36,7 @@ class Answer:
             "status": self.status,
             "answer": self.text,
             "figures": self.figures,
+            "computed": self.computed,
             "skill": self.skill,
             "model": self.model,
         }

@@ -33,6 +33,7 @@ from pydantic import ValidationError
 from govlab_common.errors import GovlabError
 
 Graph = CompiledStateGraph[MessagesState, None, MessagesState, MessagesState]
+_CORRECTION = "correction"
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ def build_graph(
 
     async def ask_model(state: MessagesState) -> Command[str]:
         reply = await call_model(ModelRequest(system, state["messages"], tools))
+        if correction := reply.response_metadata.pop(_CORRECTION, None):
+            aside = HumanMessage(correction, response_metadata={_CORRECTION: True})
+            return Command(update={"messages": [reply, aside]}, goto="model")
         return Command(update={"messages": [reply]}, goto="tools" if wants_tools(reply) else END)
 
     async def run_tools(state: MessagesState) -> MessagesState:
@@ -107,7 +111,7 @@ def build_graph(
             await asyncio.gather(*calls, return_exceptions=True)
 
     graph = StateGraph(MessagesState)
-    graph.add_node("model", ask_model, destinations=("tools", END))
+    graph.add_node("model", ask_model, destinations=("model", "tools", END))
     graph.add_node("tools", run_tools)
     graph.add_edge(START, "model")
     graph.add_edge("tools", "model")
@@ -126,10 +130,24 @@ def wants_tools(message: AnyMessage) -> bool:
     return isinstance(message, AIMessage) and bool(message.tool_calls or message.invalid_tool_calls)
 
 
+def send_back(draft: AIMessage, correction: str) -> AIMessage:
+    """Return this from a middleware, and the model is asked again. Both stay in the history."""
+    draft.response_metadata[_CORRECTION] = correction
+    return draft
+
+
+def is_correction(message: AnyMessage) -> bool:
+    return isinstance(message, HumanMessage) and _CORRECTION in message.response_metadata
+
+
+def is_question(message: AnyMessage) -> bool:
+    return isinstance(message, HumanMessage) and not is_correction(message)
+
+
 def current_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
     """The user's latest question and all that followed it."""
-    starts = [at for at, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    return messages[starts[-1] :] if starts else messages
+    starts = (at for at in reversed(range(len(messages))) if is_question(messages[at]))
+    return messages[next(starts, 0) :]
 
 
 def tool_output(message: ToolMessage) -> Any:

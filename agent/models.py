@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from importlib.metadata import entry_points
 from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
@@ -16,9 +17,8 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 def load_model(name: str) -> BaseChatModel:
     if name == RULES:
-        from agent.budget.planner import Planner
-
-        return Planner()
+        planner: BaseChatModel = entry_points(group="govlab.models")[RULES].load()()
+        return planner
     provider, _, model = name.partition(":")
     if provider not in _PROVIDERS or not model:
         raise ConfigError(

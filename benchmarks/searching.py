@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent.settings import Settings
 from agent.tools.grep import find_ripgrep
-from agent.tools.local import load_local_tools
+from agent.tools.local import local_tools
 from agent.tools.sandbox import walk
 from benchmarks.ratios import Row, interleaved, timed
 from tests.support.processes import REPO
@@ -24,7 +24,7 @@ def measure() -> Iterator[Row]:
     with asyncio.Runner() as runner:
 
         def grep_in(workspace: Path) -> Grep:
-            tool = load_local_tools(Settings(workspace=workspace))[0]
+            tool = local_tools(Settings(workspace=workspace))[0]
             return lambda **arguments: runner.run(tool.ainvoke(arguments))
 
         yield from text_saved(grep_in(REPO))

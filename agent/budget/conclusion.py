@@ -1,170 +1,168 @@
-"""Turns a question's messages into its status, its text and its figures."""
+"""The status and the figures of an LLM's answer about spending, and what code adds to its text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from decimal import Decimal
-from typing import Literal
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
-
-from agent.budget.claims import check_answer
-from agent.budget.facts import ToolResult
-from agent.budget.figures import Figure, FigureKey, Figures, key_of
-from agent.budget.vocabulary import (
-    DEFAULT_STAGE,
-    FUNCTION_WORDS,
-    FUNCTIONS,
-    STAGE_WORDS,
-    STAGES,
-    labels_in,
-)
-from agent.graph import tool_output
+from agent.budget import idioms
+from agent.budget.claims import Claims
+from agent.budget.facts import Fact
+from agent.budget.figures import TOTAL, Figure, merged_by_key
+from agent.budget.findings import Findings
+from agent.budget.ledger import Ledger
+from agent.budget.mentions import Dimension
+from agent.budget.replies import QueryReply, RankingReply, Refusal, Reply
+from agent.budget.towns import is_capital
+from agent.budget.vocabulary import DEFAULT_STAGE
+from agent.budget.wording import Wording, note_sentence
+from agent.domain import WITHHELD_NOTICE, Results, Status
 from agent.grounding.numbers import PER_PERSON, written
-from agent.grounding.words import fold, is_english
-from agent.middleware.grounding import WITHHELD
-from agent.middleware.skills import ACTIVATE
-
-Status = Literal["answered", "needs_clarification", "no_data", "unsupported", "error"]
+from agent.grounding.quantities import rounded
+from agent.grounding.words import Bilingual, fold, is_english
 
 _MAX_LISTED = 40
-# A list in a question may name a function by a word that the vocabulary lacks.
-_MAY_NAME_MORE = re.compile(r"\b(?:e|and|vs|versus|ou|or)\b")
-_WORDING = {
-    "withheld": (
-        "A resposta do modelo foi retida: trazia um número que as ferramentas não sustentam. "
-        "Veja o passo grounding em `govlab trace show`, ou use --model rules.",
-        "The model's answer was withheld: it held a figure that the tools do not support. "
-        "See the grounding step in `govlab trace show`, or use --model rules.",
-    ),
-    "returned": ("As ferramentas devolveram:", "The tools returned:"),
-    "per inhabitant": ("por habitante", "per inhabitant"),
-    "demo": (
-        "Fonte: dados de demonstração (demo), não oficiais.",
-        "Source: demo data, not official.",
-    ),
-    "official": ("Fonte: ", "Source: "),
-}
+_MAX_MISSING_NAMED = 15
+_CAUTIONS = ("not_legal_minimum", "impossible_filing", "implausible_jump")
+_MINIMUM = re.compile(r"minim|piso")
+_WANTS_A_FIGURE = re.compile(
+    r"\b(?:quant[oa]s?|qual|quais|compar\w+|how much|which|what was)\b|^gast"
+)
+_WANTS_WORDS = re.compile(r"\b(?:o que|por ?que|diferenca entre|signific\w+|expli\w+|why|mean)\b")
+_MUNICIPAL = re.compile(r"munic[ií]p|prefeitura|cidade|capita(?:l|is)")
+_RETURNED = Bilingual("As ferramentas devolveram:", "The tools returned:")
+_PER_INHABITANT = Bilingual("por habitante", "per inhabitant")
+_DEMO = Bilingual(
+    "Fonte: dados de demonstração (demo), não oficiais.", "Source: demo data, not official."
+)
+_SOURCE = Bilingual("Fonte: {}.", "Source: {}.")
+_NOTE = Bilingual("Nota: {}", "Note: {}")
+_COVERAGE = Bilingual(
+    "há dados de {counted} de {eligible} municípios, e falta de dado não é zero. Faltam: {}.",
+    "the data covers {counted} of {eligible} municipalities, and no data is not zero. Missing: {}.",
+)
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    status: Status
-    text: str
-    figures: list[Figure] = field(default_factory=list)
+class Concluding:
+    def __init__(self, text: str, results: Results, question: str) -> None:
+        self._text, self._question, self._english = text, question, is_english(question)
+        self._ledger = Ledger(results)
+        self._claims = Claims(text, self._ledger, question)
+        self._results = [result for result in results if not result.earlier]
 
-
-def tool_results(turn: Sequence[AnyMessage]) -> list[ToolResult]:
-    results: list[ToolResult] = []
-    arguments = {}
-    for message in turn:
-        if isinstance(message, AIMessage):
-            arguments = {call["id"]: call["args"] for call in message.tool_calls}
-        elif isinstance(message, ToolMessage) and message.name != ACTIVATE:
-            call_id, failed = message.tool_call_id, message.status == "error"
-            name, output = message.name or "", tool_output(message)
-            # Some providers number their calls afresh at each step.
-            unique_id = f"{len(results)}:{call_id}"
-            results.append(ToolResult(name, arguments.get(call_id, {}), output, unique_id, failed))
-    return results
-
-
-def unsupported_figures(text: str, turn: Sequence[AnyMessage]) -> list[str]:
-    """The check that the grounding middleware runs."""
-    return check_answer(text, tool_results(turn), turn[0].text).problems
-
-
-def conclude(turn: Sequence[AnyMessage]) -> Conclusion:
-    question, reply, results = turn[0].text, turn[-1], tool_results(turn)
-    figures = Figures(results)
-    if reply.response_metadata.get(WITHHELD):
-        return _withheld(question, figures)
-    if declared := reply.response_metadata.get("govlab"):
-        wanted = (
-            (
-                FigureKey(key["ibge_code"], key["year"], key["function"], key["stage"]),
-                key["per_capita"],
-            )
-            for key in declared.get("figures", [])
+    def shown(self) -> tuple[str, Findings]:
+        quantities = [support.quantity for support in self._claims.verdict().supported]
+        facts = [quantity for quantity in quantities if isinstance(quantity, Fact)]
+        if not quantities:
+            return self._text, Findings(status=self._status_without_figure())
+        derived = [fact for fact in facts if fact.operation not in (None, "per_capita")]
+        stated = self._as_asked([figure for fact in facts for figure in fact.figures])
+        went_in = [figure for fact in derived for figure in fact.figures]
+        computed = [*self._ledger.calculated, *(f for f in derived if len(f.result_ids) == 1)]
+        entries = (self._ledger.as_data(one, self._english) for one in computed)
+        ids = {at for fact in facts for at in fact.result_ids}
+        used = [reply for result, reply in self._ledger.replies if result.id in ids]
+        notes = dict(self._notes(used))
+        findings = Findings(
+            status="answered" if facts or not self._refusals() else self._status_without_figure(),
+            figures=merged_by_key([*stated, *went_in]),
+            computed=list({entry["statement"]: entry for entry in entries}.values()),
+            notes=list(notes),
         )
-        return Conclusion(declared["status"], reply.text, figures.select(wanted))
-    return _from_free_text(question, reply.text.strip(), results, figures)
+        lacking = [_NOTE.said(self._english).format(n) for n, said in notes.items() if not said]
+        return "\n".join([self._text, *lacking, *self._source_line(used)]), findings
 
+    def withheld(self) -> tuple[str, Findings]:
+        """What the tools returned stands in for the answer."""
+        ids = {result.id for result in self._results}
+        per_person = bool(PER_PERSON.search(fold(self._question)))
+        facts = [f for f in self._ledger.facts if f.unit == "money" and ids & set(f.result_ids)]
+        found = [one for f in facts if per_person or not f.per_person for one in f.figures]
+        figures = merged_by_key(self._as_asked([one for one in found if one.amount is not None]))
+        figures = figures[:_MAX_LISTED]
+        lines = [WITHHELD_NOTICE.said(self._english)]
+        if figures:
+            used = [reply for result, reply in self._ledger.replies if result.id in ids]
+            lines += [_RETURNED.said(self._english), *map(self._line, figures)]
+            lines += self._source_line(used)
+        return "\n".join(lines), Findings(status="error", figures=figures)
 
-def _from_free_text(
-    question: str, text: str, results: Sequence[ToolResult], figures: Figures
-) -> Conclusion:
-    facts = [support.fact for support in check_answer(text, results, question).supported]
-    if not facts:
-        return Conclusion(_status_without_figure(text, results, figures), text)
-    spending = [fact for fact in facts if fact.kind in ("amount", "per_capita", "percent")]
-    if any(fact.kind == "percent" for fact in spending):
-        spending = [fact for fact in spending if fact.function != "total"]
-    per_capita = {key_of(fact) for fact in spending if fact.kind == "per_capita"}
-    keys = _as_asked(question, list(dict.fromkeys(map(key_of, spending))))
-    selected = figures.select((key, key in per_capita) for key in keys)
-    is_demo = any(fact.source == "demo" for fact in facts)
-    return Conclusion("answered", _with_source(text, question, selected, is_demo), selected)
+    def _asked(self, dimension: Dimension) -> set[object]:
+        mentions = (one for one in self._claims.asked if one.dimension == dimension)
+        return {label for mention in mentions for label in mention.labels}
 
+    def _as_asked(self, figures: list[Figure]) -> list[Figure]:
+        """Answers and tools give other stages and the total too: keep what was asked for."""
+        stages = self._asked("stage") or {DEFAULT_STAGE}
+        figures = [figure for figure in figures if figure.stage in stages] or figures
+        is_named = any(figure.account.code in self._asked("account") for figure in figures)
+        if is_named and "total" not in fold(self._question):
+            return [figure for figure in figures if figure.account != TOTAL]
+        return figures
 
-def _status_without_figure(text: str, results: Sequence[ToolResult], figures: Figures) -> Status:
-    problems = [r.output for r in results if r.failed and isinstance(r.output, dict)]
-    if any(problem.get("candidates") for problem in problems):
-        return "needs_clarification"
-    if any(problem.get("status") == 404 for problem in problems):
-        return "no_data"
-    if any(str(problem.get("status")).startswith("5") for problem in problems):
-        return "error"
-    if any(not result.failed for result in results) and not figures.available():
-        return "answered"  # by tools that are not about spending
-    return "needs_clarification" if "?" in text else "unsupported"
+    def _refusals(self) -> list[Refusal]:
+        found = (Refusal.read(result.output) for result in self._results if result.failed)
+        return [refusal for refusal in found if refusal]
 
+    def _status_without_figure(self) -> Status:
+        refusals, question = self._refusals(), fold(self._question)
+        if any(refusal.candidates for refusal in refusals):
+            return "needs_clarification"
+        if any(refusal.status == 404 for refusal in refusals):
+            return "no_data"
+        if any(refusal.status >= 500 for refusal in refusals):
+            return "error"
+        towns = [one for one in self._claims.asked if one.dimension == "town"]
+        is_ours = idioms.speaks_of_money(question) and (
+            self._ledger.replies
+            or self._asked("account")
+            or _MUNICIPAL.search(question)
+            or any(is_capital(town.text) for town in towns)
+        )
+        if not is_ours or _WANTS_WORDS.search(question):
+            return "answered"
+        if idioms.asks_of_other_subject(question):
+            return "unsupported"
+        if any(not result.failed for result in self._results) or not _WANTS_A_FIGURE.search(
+            question
+        ):
+            return "answered"
+        return "unsupported" if towns and self._asked("year") else "needs_clarification"
 
-def _withheld(question: str, figures: Figures) -> Conclusion:
-    english = is_english(question)
-    keys = _as_asked(question, figures.available())
-    per_capita = bool(PER_PERSON.search(fold(question)))
-    selected = figures.select((key, per_capita) for key in keys[:_MAX_LISTED])
-    lines = [_WORDING["withheld"][english]]
-    if selected:
-        lines += [_WORDING["returned"][english], *(_line(item, english) for item in selected)]
-    is_demo = any(figure.values["source"] == "demo" for figure in selected)
-    return Conclusion(
-        "error", _with_source("\n".join(lines), question, selected, is_demo), selected
-    )
+    def _notes(self, used: Sequence[Reply]) -> Iterator[tuple[str, bool]]:
+        """Each note that a reader must not miss, and whether the model gave it."""
+        numbers = {reading for number in self._claims.numbers for reading in number.readings}
+        for reply in used:
+            if isinstance(reply, RankingReply | QueryReply) and reply.coverage.missing_count:
+                coverage = reply.coverage
+                names = [str(town) for town in coverage.missing[:_MAX_MISSING_NAMED]]
+                names += ["…"] if coverage.missing_count > len(names) else []
+                counts = {"counted": coverage.counted, "eligible": coverage.eligible}
+                sentence = _COVERAGE.said(self._english).format(", ".join(names), **counts)
+                is_counted = set(counts.values()) <= numbers or coverage.missing_count in numbers
+                yield sentence, is_counted or all(t.name in self._text for t in coverage.missing)
+            for note in (note for note in reply.notes if note.code in _CAUTIONS):
+                is_said = note.code == "not_legal_minimum" and _MINIMUM.search(fold(self._text))
+                yield note_sentence(asdict(note), self._english), bool(is_said)
 
+    def _source_line(self, used: Sequence[Reply]) -> list[str]:
+        """A model may forget the source, and demo figures must never pass for official ones."""
+        sources = [source for reply in used for source in reply.cited()]
+        if any(source.kind == "demo" for source in sources):
+            is_said = re.search(r"\bdemo(nstracao)?\b", fold(self._text))
+            return [] if is_said else [_DEMO.said(self._english)]
+        publishers = dict.fromkeys(source.publisher for source in sources)
+        missing = [publisher for publisher in publishers if publisher not in self._text]
+        return [_SOURCE.said(self._english).format("; ".join(missing))] if missing else []
 
-def _line(figure: Figure, english: bool) -> str:
-    values = figure.values
-    town = "/".join(filter(None, [values["municipio"], values["uf"]]))
-    labels = [town, values["year"], figure.function_name or values["function"], values["stage"]]
-    line = f"- {', '.join(map(str, filter(None, labels)))}: "
-    line += f"R$ {written(Decimal(values['amount']), english)}"
-    if values["per_capita"]:
-        each = written(Decimal(values["per_capita"]), english)
-        line += f" (R$ {each} {_WORDING['per inhabitant'][english]})"
-    return line
+    def _line(self, figure: Figure) -> str:
+        say = Wording("en" if self._english else "pt")
+        account = say.function(figure.account.code, figure.account.name)
+        labels = [figure.town or figure.group, say.listed(figure.years), account, figure.stage]
+        line = f"- {', '.join(map(str, filter(None, labels)))}: {self._money(figure.amount)}"
+        if figure.per_capita is None:
+            return line
+        return f"{line} ({self._money(figure.per_capita)} {_PER_INHABITANT.said(self._english)})"
 
-
-def _as_asked(question: str, keys: list[FigureKey]) -> list[FigureKey]:
-    """Answers and tools give other stages and functions too: keep those that were asked for."""
-    asked = fold(question)
-    stages = labels_in(asked, STAGE_WORDS, STAGES) or {DEFAULT_STAGE}
-    keys = [key for key in keys if key.stage in (None, *stages)] or keys
-    functions = labels_in(asked, FUNCTION_WORDS, FUNCTIONS)
-    named = [key for key in keys if str(key.function)[:2] in functions]
-    if named and not _MAY_NAME_MORE.search(asked):
-        return named
-    parts = [key for key in keys if key.function != "total"]
-    return keys if "total" in asked or not named else parts
-
-
-def _with_source(text: str, question: str, figures: Sequence[Figure], is_demo: bool) -> str:
-    """A model may forget the source, and demo figures must never pass for official ones."""
-    english = is_english(question)
-    if is_demo:
-        said = re.search(r"\bdemo(nstracao)?\b", fold(text))
-        return text if said else f"{text}\n{_WORDING['demo'][english]}"
-    cited = (str(source.get("publisher", "")) for item in figures for source in item.sources)
-    missing = [publisher for publisher in dict.fromkeys(cited) if publisher not in text]
-    return f"{text}\n{_WORDING['official'][english]}{'; '.join(missing)}." if missing else text
+    def _money(self, value: Decimal | None) -> str:
+        return f"R$ {written(rounded(value or Decimal(0)), self._english)}"

@@ -35,7 +35,7 @@ _SOURCE_COLUMNS = {
 
 
 def figures_csv(figures: Sequence[Figure]) -> bytes:
-    keys = [key for key in _COLUMNS if any(key in figure.values for figure in figures)]
+    keys = [key for key in _COLUMNS if any(key in figure.as_json() for figure in figures)]
     rows = (
         [_cell(figure, key) for key in keys] + [_sources(figure, key) for key in _SOURCE_COLUMNS]
         for figure in figures
@@ -44,11 +44,11 @@ def figures_csv(figures: Sequence[Figure]) -> bytes:
 
 
 def _cell(figure: Figure, key: str) -> Cell:
-    value: Cell = figure.values.get(key)
-    if key == "function" and figure.function_name and value != "total":
-        return f"{value} - {figure.function_name}"  # a bare 10.301 would turn into a number
+    value: Cell = figure.as_json().get(key)
+    if key == "function" and figure.account.name and value != "total":
+        return f"{value} - {figure.account.name}"  # a bare 10.301 would turn into a number
     return Decimal(value) if value is not None and key in _DECIMALS else value
 
 
 def _sources(figure: Figure, key: str) -> str:
-    return " | ".join(str(source.get(key) or "") for source in figure.sources)
+    return " | ".join(getattr(source, key) or "" for source in figure.sources)

@@ -1,111 +1,129 @@
-"""The `figures` of an answer. Their values come from tool results, never from a model."""
+"""A figure of spending, with what it is for. Its values come from tools, never from a model."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Annotated, Any
 
-from agent.budget.facts import Fact, ToolResult, centavos, collect_facts
+from pydantic import Field
+
+from agent.grounding.numbers import MAX_DIGITS
+from agent.grounding.quantities import rounded
+
+Amount = Annotated[Decimal, Field(max_digits=MAX_DIGITS)]
 
 
-class FigureKey(NamedTuple):
-    town: object  # the IBGE code, or the name where an API gives none
-    year: int | None
-    function: str | None
-    stage: str | None
+@dataclass(frozen=True)
+class Town:
+    ibge_code: int
+    name: str
+    uf: str
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.uf}"
+
+
+@dataclass(frozen=True)
+class Account:
+    """The total, a function, a subfunction, or a group of those in `accounts`."""
+
+    code: str
+    name: str = field(compare=False)
+    accounts: tuple["Account", ...] = field(default=(), compare=False)
+
+    @property
+    def function_code(self) -> str:
+        return self.code.partition(".")[0]
+
+    def contains(self, other: "Account") -> bool:
+        parts = (part for part in self.accounts if part != self)
+        is_within = self.code in (TOTAL.code, other.code, other.function_code)
+        return is_within or any(part.contains(other) for part in parts)
+
+
+TOTAL = Account("total", "Total")
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: str
+    publisher: str = ""
+    dataset: str = ""
+    reference: str = ""
+    sha256: str = ""
+    retrieved_at: str | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    code: str
+    text: str = ""
+    values: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Figure:
-    values: dict[str, Any]  # as `--json` gives them
-    function_name: str = ""
-    sources: list[dict[str, Any]] = field(default_factory=list)
+    town: Town | None  # None where towns are combined
+    years: tuple[int, ...]
+    account: Account
+    stage: str
+    amount: Amount | None
+    sources: tuple[Source, ...] = ()
+    population: int | None = None
+    population_year: int | None = None
+    per_capita: Amount | None = None
+    rank: int | None = None
+    percent: Amount | None = None
+    real_amount: Amount | None = None
+    real_per_capita: Amount | None = None
+    base_year: int | None = None
+    group: str | None = None  # the state or region whose towns are combined
 
+    @property
+    def year(self) -> int | None:
+        return self.years[0] if len(self.years) == 1 else None
 
-def key_of(fact: Fact) -> FigureKey:
-    town = fact.town and (fact.town.ibge_code or fact.town.name)
-    return FigureKey(town, fact.year, fact.function, fact.stage)
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.town, self.group, self.years, self.account, self.stage
 
-
-class Figures:
-    def __init__(self, results: Sequence[ToolResult]) -> None:
-        self._outputs = {result.id: result.output for result in results}
-        self._facts: dict[FigureKey, list[Fact]] = defaultdict(list)
-        for fact in collect_facts(results):
-            if fact.town and fact.kind != "count":
-                self._facts[key_of(fact)].append(fact)
-
-    def available(self) -> list[FigureKey]:
-        return [key for key in self._facts if self._find(key, "amount")]
-
-    def select(self, wanted: Iterable[tuple[FigureKey, bool]]) -> list[Figure]:
-        """Each key comes with whether its figure per inhabitant was asked for."""
-        return list(filter(None, (self._figure(*choice) for choice in wanted)))
-
-    def _find(self, key: FigureKey, kind: str, real: bool = False) -> Fact | None:
-        facts = self._facts.get(key, [])
-        alike = [fact for fact in facts if fact.kind == kind and fact.is_real_terms == real]
-        # A quotient of ours knows its population; in real terms the API's own is the exact one.
-        return min(alike, key=lambda fact: bool(fact.parts) == real, default=None)
-
-    def _figure(self, key: FigureKey, per_capita: bool) -> Figure | None:
-        amount = self._find(key, "amount")
-        if amount is None or amount.town is None:
-            return None
-        each = self._find(key, "per_capita") if per_capita else None
-        people = each.parts[1] if each and each.parts else None
-        values = {
-            "ibge_code": amount.town.ibge_code,
-            "municipio": amount.town.name,
-            "uf": amount.town.uf,
-            "year": key.year,
-            "function": key.function,
-            "stage": key.stage,
-            "amount": _centavos(amount),
-            "population": people and int(people.value),
-            "population_year": people and people.year,
-            "per_capita": _centavos(each),
-            "source": amount.source,
+    def as_json(self) -> dict[str, Any]:
+        optional = {
+            "rank": self.rank,
+            "percent": _two_places(self.percent),
+            "real_amount": _two_places(self.real_amount),
+            "real_per_capita": _two_places(self.real_per_capita),
+            "base_year": self.base_year,
+            "group": self.group,
+            "years": None if self.year else list(self.years),
         }
-        outputs = [self._outputs[at] for at in (each or amount).result_ids]
-        replies = [output for output in outputs if isinstance(output, dict)]
-        rank, real = self._find(key, "rank"), self._find(key, "amount", real=True)
-        extras = {
-            "rank": rank and int(rank.value),
-            "percent": _centavos(self._find(key, "percent")),
-            "real_amount": _centavos(real),
-            "real_per_capita": _centavos(each and self._find(key, "per_capita", real=True)),
-            "base_year": real and self._outputs[real.result_ids[0]].get("base_year"),
+        return {
+            "ibge_code": self.town.ibge_code if self.town else None,
+            "municipio": self.town.name if self.town else None,
+            "uf": self.town.uf if self.town else None,
+            "year": self.year,
+            "function": self.account.code,
+            "stage": self.stage,
+            "amount": _two_places(self.amount),
+            "population": self.population,
+            "population_year": self.population_year,
+            "per_capita": _two_places(self.per_capita),
+            "source": self.sources[0].kind if self.sources else None,
+        } | {name: value for name, value in optional.items() if value is not None}
+
+
+def merged_by_key(figures: Sequence[Figure]) -> list[Figure]:
+    """One for each key, with all that is known of it."""
+    merged: dict[object, Figure] = {}
+    for figure in figures:
+        known = merged.setdefault(figure.key, figure)
+        added = {
+            name: value for name, value in vars(figure).items() if getattr(known, name) is None
         }
-        values |= {name: value for name, value in extras.items() if value is not None}
-        names = (item.get("name") for item in _under(replies, "function") if _is(item, key))
-        sources = [source for reply in replies for source in _sources(reply, key)]
-        return Figure(values, str(next(names, "")), sources)
+        sources = tuple(dict.fromkeys([*known.sources, *figure.sources]))
+        merged[figure.key] = replace(known, **added, sources=sources)
+    return list(merged.values())
 
 
-def _centavos(fact: Fact | None) -> str | None:
-    return f"{centavos(fact.value):f}" if fact else None
-
-
-def _sources(reply: dict[str, Any], key: FigureKey) -> list[dict[str, Any]]:
-    """All of a reply's sources, unless the figure's row says which are its own."""
-    sources = _under([reply], "source")
-    for row in [*_under([reply], "row"), *_under([reply], "focus")]:
-        town = row.get("municipio")
-        is_own = isinstance(town, dict) and (town.get("ibge_code"), row.get("year")) == key[:2]
-        if is_own and isinstance(indexes := row.get("source_indexes"), list):
-            return [source for at, source in enumerate(sources) if at in indexes]
-    return sources
-
-
-def _is(function: dict[str, Any], key: FigureKey) -> bool:
-    return function.get("code") == key.function
-
-
-def _under(replies: Iterable[dict[str, Any]], name: str) -> list[dict[str, Any]]:
-    """The objects that replies hold under `name`, or in a list under its plural."""
-    found: list[Any] = []
-    for reply in replies:
-        several = reply.get(f"{name}s")
-        found += several if isinstance(several, list) else [reply.get(name)]
-    return [item for item in found if isinstance(item, dict)]
+def _two_places(value: Decimal | None) -> str | None:
+    return None if value is None else f"{rounded(value):f}"

@@ -1,45 +1,60 @@
-"""Where a text names a town, a year, a stage or a function."""
+"""Where a text names a town, a year, a stage, an account, or the prices that a figure is in."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
-from agent.budget.facts import Town
-from agent.budget.vocabulary import (
-    CAPITALS,
-    FUNCTION_WORDS,
-    FUNCTIONS,
-    NICKNAMES,
-    ORDINARY_WORDS,
-    REGIONS,
-    STAGE_WORDS,
-    STAGES,
-)
-from agent.grounding.numbers import YEAR, Number
+from agent.budget.facts import Axis
+from agent.budget.figures import TOTAL, Account, Town
+from agent.budget.towns import known_towns, other_towns
+from agent.budget.vocabulary import phrases
+from agent.grounding.numbers import Number
 from agent.grounding.words import fold
 
-Dimension = Literal["town", "year", "population_year", "stage", "function"]
+Dimension = Axis | Literal["population_year", "prices", "price_year"]
+Meaning = tuple[Dimension, frozenset[object]]
 
-_CAPITALISED = r"[A-ZÀ-Ý](?:[a-zà-ÿ]+|[A-ZÀ-Ý]{3,})"
-_MORE_NAME = rf"(?:[ -](?:d[aeo]s? |d['’])?{_CAPITALISED})"
-_NAME = re.compile(rf"(?!(?:Em|No|Na|In|Para|For|The)\b){_CAPITALISED}{_MORE_NAME}*")
-_LONGER_NAME = re.compile(_MORE_NAME + "+")
-_UF = re.compile(r"(?:/| ?- ?| \(|, )([A-Z]{2})\b")
-_BEFORE_TOWN = re.compile(r"\b(?:de|em|para|por|in|of|for|by)[ *]+$", re.IGNORECASE)
-_SPENDS = re.compile(
-    r"\**(?:, (?:em|in) \d{4},)? "
-    r"(?:\w+(?:ou|iu)|gasta|investe|te(?:m|ve)|tinha|spen(?:t|ds)|paid|allocated|invested|ha[sd])\b"
+REAL, NOMINAL = "real", "nominal"
+_LONGEST_PHRASE = 8  # words
+_WORD = re.compile(r"[a-z]+|\d\d\.\d{3}\b")
+_BETWEEN_WORDS = re.compile(r"[ ,&'-]{1,3}")
+# These hold a function's or a stage's name, and mean something else.
+_NO_LABEL = (
+    "administracao municipal",
+    "administracao publica",
+    "city administration",
+    "municipal administration",
+    "restos a pagar",
 )
-_AFTER_TOWN = re.compile(rf"\**(?:/[A-Z]{{2}}| \([A-Z]{{2}}\)|['’]s\b)|{_SPENDS.pattern}")
-_ROW_LABEL = re.compile(r"\**(?::|\s*\|).*\d")
-_ROW_START = re.compile(r"(?:^|\n)[-*•|\d.) ]*$")
 _POPULATION_YEAR = re.compile(
-    r"(?:popula\w+|estimat\w+|cens[ou]s?|ibge)(?:\W+(?:d[eoa]|em|para|of|in|for))*\W+$"
+    r"(?:popula\w+|estimat\w+|cens[ou]s?|ibge)(?:\W+(?:d[eoa]|em|para|of|in|for|demografico))*\W+$"
 )
-_POPULATION_AFTER = re.compile(r" (?:ibge )?(?:population|estimate|census)")
-_PRICE_YEAR = re.compile(r"(?:precos|reais|valores|moeda|r\$) de $|(?:ipca|corrigid\w+) \w+ $")
-_PRICE_AFTER = re.compile(r" (?:prices|money|reais|terms|values)|-\d\d-\d\d")
+_POPULATION_AFTER = re.compile(r"\)? (?:ibge )?(?:population|estimate|census)")
+_AFTER_PEOPLE = re.compile(r"[ *]*(?:hab\w*\.?)?[ *]*(?:\(|de |of )(?:[a-z]+ ){0,2}")
+_PRICE_YEAR = re.compile(
+    r"(?:precos|reais|moeda|r\$|constantes|base)(?: medios| constantes| de| em|:)* \(?$"
+    r"|(?:ipca|corrigid\w+|atualizad\w+)\)?,? (?:para|ate|a valores de|medio de|to) $"
+)
+_PRICE_AFTER = re.compile(r" (?:prices|money|reais|terms|brl)")
+_PRICES = re.compile(
+    r"""\b(?: (?P<nominal> nomina\w+ | correntes | da\ epoca | current\ prices
+            | (?:sem|nao|not|without|before|antes\ d[ae])(?:\ \w+){0,2}
+              \ (?:corr[ei][cg]\w+|descont\w+|adjust\w+|inflacao|inflation)(?:\ \w+){0,2} )
+          | (?:valor\w*|termos|crescimento|alta|queda|aumento|variacao|ganho)\ rea(?:l|is)
+          | (?<!\bum\ )(?<!\d\ )(?<!cada\ )real | corrigid\w+ | deflacionad\w+ | ipca
+          | (?:descont\w+|acima|abaixo)\ d?a\ inflacao
+          | inflation.adjusted | (?:for|after)\ inflation
+        )\b""",
+    re.VERBOSE,
+)
+_BASE = re.compile(
+    r"\b(?:que|than|relacao|ante|frente|compara\w+|sobre|vs|versus|contra|acima|abaixo|superior"
+    r"|inferior|above|below|desde|since|from)\.?(?:[ *]+(?:[ao]s?|aos?|d[eoa]s?|em|n[oa]|com|valor"
+    r"|gasto|total|the|in|of|to|with|that|r\$|[\d.,]+))*[ *]+$"
+)
 
 
 @dataclass(frozen=True)
@@ -47,101 +62,102 @@ class Mention:
     dimension: Dimension
     start: int
     end: int
-    labels: frozenset[object]  # empty for a town that no tool returned
+    labels: frozenset[object]  # towns, years, codes, stages; empty for a town that no tool returned
     text: str
+    is_base: bool = False  # as Salvador is in "more than Salvador"
 
 
-def is_year(number: Number) -> bool:
-    return number.is_plain_integer and bool(YEAR.fullmatch(number.digits))
+@dataclass(frozen=True)
+class Known:
+    """What the tools returned, each with the other names by which it was asked for."""
+
+    towns: Mapping[Town, Collection[str]]
+    accounts: Mapping[Account, Collection[str]]
+    words: Collection[str]
 
 
 def find_mentions(
-    text: str, numbers: Iterable[Number], towns: Collection[Town], tool_words: Collection[str]
+    text: str, numbers: Iterable[Number], known: Known, people: Iterable[Number] = ()
 ) -> list[Mention]:
-    """`tool_words` are the folded words of the tools' results, which name no strange town."""
+    """`people` are the text's populations: a year in brackets after one is that count's year."""
     folded = fold(text)
-    named = list(_known_towns(text, folded, towns))
-    # A town called Saúde is not the function, but only if the function is named as well.
-    labels = [*_words(text, folded, "stage"), *_words(text, folded, "function")]
-    labels = [label for label in labels if not _inside_longer(label, named)]
-    strangers = _other_towns(text, [*named, *labels], tool_words)
-    years = (_year(folded, number) for number in numbers if is_year(number))
-    return sorted([*named, *labels, *strangers, *filter(None, years)], key=lambda at: at.start)
+
+    def mention(start: int, end: int, meaning: Meaning) -> Mention:
+        is_base = bool(_BASE.search(folded, max(0, start - 60), start))
+        return Mention(meaning[0], start, end, meaning[1], text[start:end], is_base)
+
+    named = list(known_towns(text, known.towns))
+    # A town called Saúde may be the function too, but no word of a longer name is.
+    in_names = {(at, town.end - town.start) for town in named for at in range(town.start, town.end)}
+    longest = dict(sorted(in_names))
+    found = [
+        mention(start, end, meaning)
+        for start, end, meaning in _phrases(folded, known)
+        if longest.get(start, 0) <= end - start
+    ]
+    towns = [*named, *other_towns(text, named, [(m.start, m.end) for m in found], known.words)]
+    found += [mention(town.start, town.end, ("town", town.towns)) for town in towns]
+    counted = (_AFTER_PEOPLE.match(folded, number.end) for number in people)
+    census_years = {match.end() for match in counted if match}
+    for number in (number for number in numbers if number.is_year):
+        if dimension := _kind_of_year(folded, number, census_years):
+            found.append(mention(number.start, number.end, (dimension, _only(int(number.text)))))
+            if dimension == "price_year":
+                found.append(mention(number.start, number.end, ("prices", _only(REAL))))
+    for match in _PRICES.finditer(folded):
+        found.append(mention(*match.span(), ("prices", _only(NOMINAL if match[1] else REAL))))
+    return sorted(found, key=lambda one: one.start)
 
 
-def _words(text: str, folded: str, dimension: Literal["stage", "function"]) -> Iterator[Mention]:
-    pattern, keys = (STAGE_WORDS, STAGES) if dimension == "stage" else (FUNCTION_WORDS, FUNCTIONS)
-    for match in pattern.finditer(folded):
-        label = frozenset({list(keys)[(match.lastindex or 1) - 1]})
-        yield Mention(dimension, *match.span(), label, text[match.start() : match.end()])
+def _only(label: object) -> frozenset[object]:
+    return frozenset([label])
 
 
-def _inside_longer(label: Mention, towns: Iterable[Mention]) -> bool:
-    return any(town.start <= label.start < town.end and town.text != label.text for town in towns)
+def _words(phrase: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(fold(phrase)))
 
 
-def _known_towns(text: str, folded: str, towns: Collection[Town]) -> Iterator[Mention]:
-    by_name: dict[str, set[Town]] = {}
-    for town in towns:
-        names = {
-            town.name,
-            town.asked_as,
-            NICKNAMES.get(fold(town.name)),
-            str(town.ibge_code or ""),
-        }
-        for name in filter(None, names):
-            by_name.setdefault(fold(name).replace("-", " "), set()).add(town)
-    folded = folded.replace("-", " ")
-    present = sorted((name for name in by_name if name in folded), key=len, reverse=True)
-    if not present:
-        return
-    for match in re.finditer(rf"\b(?:{'|'.join(map(re.escape, present))})\b", folded):
-        start, end = match.span()
-        longer, uf = _LONGER_NAME.match(text, end), _UF.match(text, end)
-        meant = {town for town in by_name[match[0]] if not uf or town.uf in (None, uf[1])}
-        if longer and not _is_ordinary(longer[0], ()):
-            meant, end = set(), longer.end()  # São José dos Campos is not São José
-        yield Mention("town", start, end, frozenset(meant), text[start : uf.end() if uf else end])
+@cache
+def _vocabulary() -> dict[tuple[str, ...], Meaning | None]:
+    """Abbreviations are left to questions: in an answer, "seg" or "emp" is likelier a fragment."""
+    tables: tuple[tuple[Dimension, str], ...] = (("account", "function"), ("stage", "stage"))
+    meanings: dict[tuple[str, ...], Meaning | None] = {
+        _words(phrase): (dimension, _only(code))
+        for dimension, table in tables
+        for phrase, code in phrases(table).items()
+        if len(phrase) > 3 and code != "all"
+    }
+    return meanings | dict.fromkeys(map(_words, _NO_LABEL))
 
 
-def _other_towns(text: str, taken: list[Mention], tool_words: Collection[str]) -> Iterator[Mention]:
-    covered = {at for mention in taken for at in range(mention.start, mention.end)}
-    # The label of a row is a town's if other rows' are, or if the text names no town at all.
-    towns = [mention for mention in taken if mention.dimension == "town"]
-    lists_towns = not towns or any(_labels_row(text, town.start, town.end) for town in towns)
-    for match in _NAME.finditer(text):
-        start, end = match.span()
-        if covered.intersection(range(start, end)):
-            continue
-        if CAPITALS.fullmatch(fold(match[0])):
-            is_place = True
-        elif REGIONS.fullmatch(fold(match[0])):
-            is_place = bool(_SPENDS.match(text, end))
-        else:
-            is_place = not _is_ordinary(match[0], tool_words) and bool(
-                (lists_towns and _labels_row(text, start, end))
-                or _BEFORE_TOWN.search(text[max(0, start - 12) : start])
-                or _AFTER_TOWN.match(text, end)
-            )
-        if is_place:
-            yield Mention("town", start, end, frozenset(), match[0])
+def _phrases(folded: str, known: Known) -> Iterator[tuple[int, int, Meaning]]:
+    """The longest phrase at each word."""
+    vocabulary = _vocabulary()
+    returned: dict[tuple[str, ...], set[object]] = defaultdict(set)
+    for account, asked_as in known.accounts.items():
+        for name in (account.name, account.code, *asked_as) if account != TOTAL else ():
+            returned[_words(name)].add(account.code)
+    words, at = list(_WORD.finditer(folded)), 0
+    while at < len(words):
+        run = words[at : at + 1]
+        for word in words[at + 1 : at + _LONGEST_PHRASE]:
+            if not _BETWEEN_WORDS.fullmatch(folded, run[-1].end(), word.start()):
+                break
+            run.append(word)
+        phrase = tuple(word[0] for word in run)
+        while phrase and phrase not in returned and phrase not in vocabulary:
+            phrase = phrase[:-1]
+        meaning = vocabulary.get(phrase)
+        if phrase and phrase in returned:
+            meaning = "account", frozenset(returned[phrase]).union(meaning[1] if meaning else ())
+        if meaning:
+            yield run[0].start(), run[len(phrase) - 1].end(), meaning
+        at += len(phrase) or 1
 
 
-def _labels_row(text: str, start: int, end: int) -> bool:
-    return bool(_ROW_LABEL.match(text, end) and _ROW_START.search(text[max(0, start - 80) : start]))
-
-
-def _is_ordinary(name: str, tool_words: Collection[str]) -> bool:
-    words = re.findall(r"[a-z]+", FUNCTION_WORDS.sub("", fold(name)))
-    return bool(REGIONS.fullmatch(fold(name).strip(" -"))) or all(
-        word in ORDINARY_WORDS or word in tool_words for word in words
-    )
-
-
-def _year(folded: str, number: Number) -> Mention | None:
-    before = folded[max(0, number.start - 40) : number.start]
-    if _PRICE_YEAR.search(before) or _PRICE_AFTER.match(folded, number.end):
-        return None
-    of_population = _POPULATION_YEAR.search(before) or _POPULATION_AFTER.match(folded, number.end)
-    dimension: Dimension = "population_year" if of_population else "year"
-    return Mention(dimension, number.start, number.end, frozenset({int(number.text)}), number.text)
+def _kind_of_year(folded: str, year: Number, census_years: Collection[int]) -> Dimension | None:
+    before = folded[max(0, year.start - 40) : year.start]
+    if _PRICE_YEAR.search(before) or _PRICE_AFTER.match(folded, year.end):
+        return "price_year"
+    is_counted = _POPULATION_YEAR.search(before) or _POPULATION_AFTER.match(folded, year.end)
+    return "population_year" if is_counted or year.start in census_years else "year"

@@ -23,6 +23,7 @@ def ask(
     with importing():
         from agent.answer import Answer
         from agent.budget.export import figures_csv
+        from agent.budget.findings import Findings
         from agent.harness import open_harness
         from agent.models import RULES
 
@@ -41,8 +42,8 @@ def ask(
         model = model or os.environ.get("GOVLAB_MODEL") or RULES
         answer = Answer("error", str(error), [], None, model, error)
         show(answer, as_json)
-    if csv and answer.figures:
-        csv.write_bytes(figures_csv(answer.sourced_figures))
+    if csv and isinstance(answer.findings, Findings) and answer.figures:
+        csv.write_bytes(figures_csv(answer.findings.figures))
         print(f"wrote {csv}", file=sys.stderr)
     elif csv:
         print(f"{csv} was not written: the answer has no figure.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Finds the numbers in a text, in Brazilian or English format, and what each could stand for."""
+"""Reads numbers: a JSON value, or those of a text in Brazilian or English format."""
 
 import re
 from collections.abc import Iterator
@@ -6,60 +6,65 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
+from agent.grounding.quantities import Period, Unit
 from agent.grounding.words import fold, is_english
 
-Unit = Literal["money", "per_capita", "people", "percent", "rank", "times", "other", "none"]
+Hedge = Literal["about", "almost", "above", "below"]
 
-MAX_ROUNDING_ERROR = Decimal("0.05")  # "R$ 1 bilhão" is no honest way to say 571 million
+MAX_DIGITS = 40
+# "R$ 1 bilhão" is no honest way to say 571 million, though it is rounded at its last digit.
+_MAX_ERROR = {None: Decimal("0.05"), "about": Decimal("0.1"), "almost": Decimal("0.1")}
+_DECIMAL = re.compile(rf"\s*-?\d{{1,{MAX_DIGITS}}}(\.\d{{1,{MAX_DIGITS}}})?([eE][+-]?\d\d?)?\s*")
 _SCALES = {
     3: "mil|thousand|k",
     6: "milhao|milhoes|millions?|mi|mn|mm|m",
     9: "bilhao|bilhoes|billions?|bi|bn|b",
     12: "trilhao|trilhoes|trillions?|tri",
 }
-_HEADING_SCALE = re.compile(rf"(?:\$|brl|\(|\bem|\bin) ?({'|'.join(_SCALES.values())})\b")
-YEAR = re.compile(r"(?:19[89]|20\d)\d")
-_SPENT = re.compile(r"(?:ou|aram|spent|paid|was|foi|(?:foi|e|gasto) de) $")
+_SCALE = "|".join(_SCALES.values())
+_IN_WORDS = {"meio": "0,5", "half a": "0.5", "um": "1", "one": "1", "dois": "2", "two": "2"}
+_HEADING_SCALE = re.compile(rf"(?:\$|brl|\(|\bem|\bin) ?({_SCALE})\b")
+_YEAR = re.compile(r"(?:19[89]|20\d)\d")
 _PERSON = r"(?:habitante|hab|capita|pessoa|morador|cidadao|inhabitant|person|resident|head)"
 PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _-]|/ ?){_PERSON}\b")
-# "O gasto per capita de Recife em 2024 foi de": what follows is per inhabitant.
-_SAME_SUBJECT = r"(?:, em \d{4},|(?!total|popula|calcul|divid)[^\n$,.;:|])*"
-_PER_PERSON_IS = re.compile(
-    rf"(?:^|\n|[.;,] ){_SAME_SUBJECT}{PER_PERSON.pattern}"
-    rf"(?:[ *]*:|{_SAME_SUBJECT} (?P<verb>foi(?: de)?|e de|was|is))[ *]+$"
-)
-_DIVIDED = re.compile(r"[ *]*(?:\([^()]*\) )?(?:[/÷]|divid|over )")
-_MONTHLY = re.compile(r"\b(?:mensal|diario)(?: foi)? de[ *]+$")
 _NUMBER = re.compile(
-    rf"""(?P<hedge>(?: (?P<above>mais\ de|acima\ de|more\ than|over|above)
-                     | (?P<below>menos\ de|abaixo\ de|quase|less\ than|under|almost|nearly)
-                     | cerca\ de|\buns|aproximadamente|em\ torno\ de|perto\ de|about|around
-                     | approximately|roughly|~|≈ )[ *]*)?
-        (?: (?P<money>r\\?\$|brl|\brs?(?=\d[\d.,]{{2,}}\b))(?:[ *~]|\\[, ])*
-          | (?P<foreign>us\$|\$|€|£|usd|eur)[ *]* | (?<![\w]) )
-        -?(?P<digits>\d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:(?:[.,]|\{{[.,]\}})\d+)*)
-        (?:\ ?(?P<scale>{"|".join(_SCALES.values())})\b)?
-        (?: (?P<rank>\.?[ºª°]|(?:st|nd|rd|th)\b)
-          | (?P<percent>\ ?%|\ por\ cento|\ per\ ?cent) )?""",
+    rf"""(?: \b(?: (?P<above>mais\ de|acima\ d[eo]s?|(?:ultra)?pass[ao]\w*(?:\ d[eo]s?)?
+                           | super\w+(?:\ a)?|more\ than|over|above|exceed\w*)
+                 | (?P<below>menos\ de|abaixo\ d[eo]s?|inferior\ a|less\ than|under|below)
+                 | (?P<almost>quase|almost|nearly)
+                 | (?P<about>cerca\ de|uns|aprox(?:imadamente|\.)|em\ torno\ de|perto\ de
+                           | por\ volta\ de|proximos?\ de|about|around|approximately|roughly) )
+             [ *]+ | (?P<sign>[~≈])[ *]* )?
+        (?P<number> (?P<lead>(?<![\w%)])[-−+])?
+          (?: (?P<reais>r\\?\$|brl|\brs?(?=\d[\d.,]{{2,}}\b))(?:[ *~]|\\[, ])*
+            | (?P<foreign>us\$|\$|€|£|¥|usd|eur)[ *]* | (?<![\w]) )
+          (?P<minus>(?<![\w%)])[-−])?
+          (?P<digits> \d+(?:[.,\u00a0\u202f\u2009]\d{{3}}(?!\d))*(?:(?:[.,]|\{{[.,]\}})\d+)*
+                    | (?:{"|".join(map(re.escape, _IN_WORDS))})(?=\ [mb]il[hl]) )
+          (?:\ ?(?P<scale>{_SCALE})\b)?
+          (?: (?P<rank>\.?[ºª°](?![cf]\b)|(?:st|nd|rd|th)\b)
+            | (?P<percent>\ ?\\?%|\ por\ cento|\ per\ ?cent\b) )? )""",
     re.VERBOSE,
 )
 _FOLLOWING = re.compile(
     rf"""[ *]* (?:de\ )?
-        (?: (?P<money>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)
-          | (?P<times>vez(?:es)?\b|times\b|x\b|×)
+        (?: (?P<reais>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)\w*
+          | (?P<times>vez(?:es)?\b|times\b|x\b|×(?!\ ?\d))
           | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
-        [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) [ *]* )?
-        (?P<other>(?: (?:por\ |per\ |ao\ |a\ |/)
-                      (?:mes|dia|aluno|familia|paciente|month|day|student|household|patient)
-                    | mensais|mensalmente|monthly )\b)?""",
+        [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) \.? [ *]* )?
+        (?: (?:por\ |per\ |ao\ |a\ |/)
+            (?: (?P<month>mes|month) | (?P<day>dia|day)
+              | (?P<other>aluno|familia|paciente|semana|hora|student|household|patient|week) )\b
+          | (?P<monthly>mensa(?:is|l|lmente)|monthly)\b | (?P<daily>diari\w+|daily)\b )?
+        (?: [ *]* (?P<per_person_last>{PER_PERSON.pattern}) )?""",
     re.VERBOSE,
 )
-_IN_WORDS = re.compile(
-    r"""\b(?: zero|um|dois|duas|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta
-            | \w+enta|cem|meio
-            | (?:duz|trez|\w+c)ent[oa]s|quinhent[oa]s|one|two|three|four|five|six|seven|eight|nine
-            | ten|\w+ty|hundred|half\ a|(?<![\d.,]\ )(?<!\d)(?:mil|thousand) )
-        \ (?:reais|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)
+_SPELT_OUT = re.compile(
+    r"""\b(?: zero|tres|quatro|cinco|seis|sete|oito|nove|dez|vinte|trinta|\w+enta|cem
+            | (?:duz|trez|\w+c)ent[oa]s|quinhent[oa]s|three|four|five|six|seven|eight|nine
+            | ten|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|dois(?=\ mil\b)
+            | (?<![\d.,]\ )(?<!\d)(?:mil|thousand) )
+        \ (?:reais|dollars|mil\b|[mb]ilh(?:ao|oes)|thousand|[mb]illion|por\ cento|percent)
         | \b\d(?:[.,]\d+)?e\+?\d\d?\b(?!-)""",
     re.VERBOSE,
 )
@@ -67,17 +72,32 @@ _IN_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class Number:
+    """A number as a text writes it, with what the words beside it say that it is."""
+
     text: str
     start: int
     end: int
     digits: str
-    unit: Unit
     readings: tuple[Decimal, ...]  # each keeps its precision: 571,5 milhões is 5.715E+8
-    hedge: Literal["", "about", "above", "below"] = ""
+    unit: Unit = "plain"
+    unit_end: int = 0  # where "reais por habitante" ends
+    per_person: bool = False
+    period: Period | Literal["other"] | None = None
+    foreign: bool = False  # in a currency other than the real
+    hedge: Hedge | None = None
+    sign: str = ""
+
+    @property
+    def negative(self) -> bool:
+        return self.sign in ("-", "−")
 
     @property
     def is_plain_integer(self) -> bool:
-        return self.unit == "none" and self.text.isdigit()
+        return self.unit == "plain" and self.text.isdigit()
+
+    @property
+    def is_year(self) -> bool:
+        return self.is_plain_integer and bool(_YEAR.fullmatch(self.digits))
 
     def under(self, heading: str) -> "Number":
         """As it reads in a column with this folded heading, such as "total (r$ milhoes)"."""
@@ -87,7 +107,7 @@ class Number:
         return replace(self, readings=tuple(n.scaleb(_power(scale[1])) for n in self.readings))
 
     def stands_for(self, value: Decimal) -> bool:
-        """Whether this is `value`, exact or honestly rounded."""
+        """Whether this is `value`, exact or honestly rounded. The sign is not compared."""
         return any(self._rounds(reading, abs(value)) for reading in self.readings)
 
     def step(self, reading: Decimal) -> Decimal:
@@ -98,35 +118,51 @@ class Number:
 
     def _rounds(self, reading: Decimal, value: Decimal) -> bool:
         error, step = value - reading, self.step(reading)
-        if abs(error) > max(value * MAX_ROUNDING_ERROR, min(step / 2, Decimal("0.05"))):
-            return False
         if self.hedge in ("above", "below"):
             return 0 <= (error if self.hedge == "above" else -error) <= step
-        return abs(error) <= step / 2
+        is_fine = step <= (1 if self.unit == "percent" else Decimal("0.1"))
+        if not is_fine and abs(error) > value * _MAX_ERROR[self.hedge]:
+            return False
+        return -step <= error <= 0 if self.hedge == "almost" else abs(error) <= step / 2
+
+
+def decimal_of(value: object) -> Decimal | None:
+    """A JSON number, or a string that holds one and nothing else."""
+    if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+        return None
+    is_number = isinstance(value, str | int | float) and _DECIMAL.fullmatch(str(value))
+    return Decimal(str(value).strip()) if is_number else None
 
 
 def find_numbers(text: str) -> Iterator[Number]:
-    folded = fold(text)
+    if not re.search(r"\d|[mb]il[hl]", text):
+        return
     decimal_mark = "." if is_english(text) else ","
     # Folding turns the spaces that group digits into ordinary ones; put them back.
-    folded = re.sub(r"(?<=\d) (?=\d)", lambda space: text[space.start()], folded)
+    folded = re.sub(r"(?<=\d) (?=\d)", lambda space: text[space.start()], fold(text))
     for match in _NUMBER.finditer(folded):
-        start = match.end("hedge") if match["hedge"] else match.start()
-        following = _FOLLOWING.match(folded, match.end())
-        assert following is not None  # every part is optional
+        after = _FOLLOWING.match(folded, match.end())
+        assert after is not None  # every part is optional
+        digits = _IN_WORDS.get(match["digits"], match["digits"])
         yield Number(
-            text[start : match.end()],
-            start,
+            text[match.start("number") : match.end()],
+            match.start("number"),
             match.end(),
-            match["digits"],
-            _unit(match, following),
-            _readings(match["digits"], match["scale"], decimal_mark),
-            "above" if match["above"] else "below" if match["below"] else _about(match["hedge"]),
+            digits,
+            _readings(digits, match["scale"], decimal_mark),
+            _unit(match, after),
+            after.end(),
+            bool(after["per_person"] or after["per_person_last"]),
+            _period(after),
+            bool(match["foreign"] or after["foreign"]),
+            _hedge(match),
+            match["lead"] or match["minus"] or "",
         )
 
 
-def figures_in_words(text: str) -> list[str]:
-    return [text[match.start() : match.end()] for match in _IN_WORDS.finditer(fold(text))]
+def spelt_out(text: str) -> list[str]:
+    """The figures that are written in a way that `find_numbers` does not read."""
+    return [text[match.start() : match.end()] for match in _SPELT_OUT.finditer(fold(text))]
 
 
 def written(value: Decimal, english: bool) -> str:
@@ -134,35 +170,34 @@ def written(value: Decimal, english: bool) -> str:
     return grouped if english else grouped.translate(str.maketrans(",.", ".,"))
 
 
-def _about(hedge: str | None) -> Literal["", "about"]:
-    return "about" if hedge else ""
-
-
-def _unit(number: re.Match[str], following: re.Match[str]) -> Unit:
-    before = number.string[max(0, number.start() - 160) : number.start()]
-    if number["foreign"] or following["foreign"] or following["other"] or _MONTHLY.search(before):
-        return "other"
+def _unit(number: re.Match[str], after: re.Match[str]) -> Unit:
     if number["rank"]:
         return "rank"
     if number["percent"]:
         return "percent"
-    if following["times"]:
+    if number["reais"] or number["foreign"] or after["reais"] or after["foreign"]:
+        return "money"
+    if after["times"]:
         return "times"
-    is_divided = _DIVIDED.match(number.string, following.end())
-    announced = not is_divided and PER_PERSON.search(before) and _PER_PERSON_IS.search(before)
-    if number["money"] or following["money"]:
-        return "per_capita" if following["per_person"] or announced else "money"
-    if following["per_person"]:
-        # "Em 2024 por habitante" holds a year, and "gastou 2024 por habitante" a figure.
-        return "none" if YEAR.fullmatch(number[0]) and not _SPENT.search(before) else "per_capita"
-    if following["people"]:
-        return "people"
-    return "per_capita" if announced and announced["verb"] in ("foi de", "e de") else "none"
+    return "people" if after["people"] else "plain"
+
+
+def _period(after: re.Match[str]) -> Period | Literal["other"] | None:
+    if after["month"] or after["monthly"]:
+        return "month"
+    if after["day"] or after["daily"]:
+        return "day"
+    return "other" if after["other"] else None
+
+
+def _hedge(number: re.Match[str]) -> Hedge | None:
+    hedges: tuple[Hedge, ...] = ("above", "below", "almost", "about")
+    return "about" if number["sign"] else next((name for name in hedges if number[name]), None)
 
 
 def _readings(digits: str, scale: str | None, decimal_mark: str) -> tuple[Decimal, ...]:
     digits = re.sub(r"[\s{}]", "", digits)
-    if len(digits) > 40:
+    if len(digits) > MAX_DIGITS:
         return ()
     if scale and len(scale) > 2:
         decimal_mark = "." if re.search("llion|thousand", scale) else ","

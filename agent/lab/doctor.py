@@ -14,6 +14,7 @@ from typing import Literal
 import httpx2
 from langchain_core.messages import AIMessage, HumanMessage
 
+from agent.calculator import calculate, divide
 from agent.connections.addresses import is_loopback, origin, shown
 from agent.connections.config import ServerConfig, load_mcp_config
 from agent.connections.faults import Fault, status_fault
@@ -29,9 +30,9 @@ from agent.models import RULES, load_model
 from agent.settings import Settings
 from agent.skills import load_skills
 from agent.threads import on_daemon_thread
-from agent.tools.arithmetic import divide
+from agent.tools.custom import load_extensions
 from agent.tools.grep import find_ripgrep, grep
-from agent.tools.local import load_local_tools
+from agent.tools.local import local_tools
 from agent.tools.sandbox import Sandbox
 from agent.tools.tenants import load_tenants
 from agent.tracing.redact import Redactor, load_redactor
@@ -105,7 +106,9 @@ class Doctor:
         self._secrets = Secrets(self._redactor.add_secret)
         for server in self._servers.values():
             self._secrets.add_configured(server)
-        self._local_tools = [divide, *load_local_tools(settings)]
+        built_in = [divide, *local_tools(settings)]
+        own = load_extensions(settings.config_dir, {tool.name for tool in built_in})
+        self._local_tools = [*built_in, calculate, *own.tools]
         if (settings.config_dir / "tenants.yaml").exists():
             load_tenants(settings.config_dir)
         if not self._servers:

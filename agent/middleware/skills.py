@@ -41,8 +41,11 @@ class SkillsMiddleware(Middleware):
         self._tools = {tool.name: tool for tool in tools}
         self._failures = failures
 
-        @tool(ACTIVATE, response_format="content_and_artifact")
-        async def activate_skill(name: str) -> tuple[str, str]:
+        names = {"name": {"type": "string", "enum": list(skills)}}
+        schema = {"type": "object", "properties": names, "required": ["name"]}
+
+        @tool(ACTIVATE, args_schema=schema, response_format="content_and_artifact")
+        async def activate_skill(name: str = "", **_: object) -> tuple[str, str]:
             """Load a skill's instructions and tools."""
             self._activate(name)
             return f"{name} is active: follow its instructions.", name
@@ -90,8 +93,11 @@ class SkillsMiddleware(Middleware):
             run.finish({"allowed_tools": listed, "missing_tools": missing, "body": skill.body})
 
     def _allows(self, active: Sequence[Skill], tool: BaseTool) -> bool:
-        if tool.name == ACTIVATE or (tool.metadata or {}).get("always"):
+        metadata = tool.metadata or {}
+        if tool.name == ACTIVATE or metadata.get("always"):
             return True
+        if metadata.get("with_any_skill"):
+            return bool(active)
         return any(s.allowed_tools is None or tool.name in s.allowed_tools for s in active)
 
     def _failure_of(self, tool_name: str) -> GovlabError | None:

@@ -1,16 +1,19 @@
-"""A user's own `@tool` functions, named in `tools.yaml`."""
+"""A user's own `@tool` functions and middleware, named in `tools.yaml`."""
 
 import importlib
 import importlib.util
 import re
 import sys
 import traceback
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from agent.graph import Middleware
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 
@@ -19,7 +22,6 @@ class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     use: str
-    always: bool = True
 
     @field_validator("use")
     @classmethod
@@ -29,35 +31,70 @@ class _Entry(BaseModel):
         return use
 
 
+class _ToolEntry(_Entry):
+    always: bool = True
+
+
 class _ToolsFile(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     version: FormatVersion = 1
-    tools: list[_Entry] | None = None
+    tools: list[_ToolEntry] | None = None
+    middleware: list[_Entry] | None = None
 
 
-def load_custom_tools(config_dir: Path, taken: set[str]) -> list[BaseTool]:
-    """Import each listed tool. None may have a name in `taken`."""
+@dataclass(frozen=True)
+class Extensions:
+    tools: list[BaseTool]
+    middleware: list[Middleware]
+
+
+def load_extensions(config_dir: Path, taken: set[str]) -> Extensions:
+    """Import what `tools.yaml` lists. No tool may have a name in `taken`."""
     path = config_dir / "tools.yaml"
-    if not path.exists():
-        return []
-    tools: dict[str, BaseTool] = {}
-    modules: dict[str, ModuleType] = {}
-    for entry in load_yaml(path, _ToolsFile, expand=True).tools or []:
+    listed = load_yaml(path, _ToolsFile, expand=True) if path.exists() else _ToolsFile()
+    module = cache(partial(_import, config=path))  # a file with several entries runs once
+
+    def named(entry: _Entry) -> object:
         source, _, name = entry.use.rpartition(":")
-        if source not in modules:
-            modules[source] = _import(source, path)
-        found = getattr(modules[source], name, None)
-        if not isinstance(found, BaseTool):
-            raise ConfigError(
-                f"{path}: {source} has no tool named {name}.",
-                "Check the name, and put LangChain's @tool above a function with a docstring.",
-            )
+        return getattr(module(source), name, None)
+
+    tools: dict[str, BaseTool] = {}
+    for entry in listed.tools or []:
+        found = _tool(named(entry), entry, path)
         if found.name in taken or found.name in tools:
             raise ConfigError(f"{path}: a second tool named {found.name}.", "Rename one of them.")
-        metadata = (found.metadata or {}) | {"always": entry.always}
-        tools[found.name] = found.model_copy(update={"metadata": metadata})
-    return list(tools.values())
+        tools[found.name] = found
+    middleware = [_middleware(named(entry), entry, path) for entry in listed.middleware or []]
+    return Extensions(list(tools.values()), middleware)
+
+
+def _tool(found: object, entry: _ToolEntry, config: Path) -> BaseTool:
+    if not isinstance(found, BaseTool):
+        source, _, name = entry.use.rpartition(":")
+        raise ConfigError(
+            f"{config}: {source} has no tool named {name}.",
+            "Check the name, and put LangChain's @tool above a function with a docstring.",
+        )
+    metadata = (found.metadata or {}) | {"always": entry.always}
+    return found.model_copy(update={"metadata": metadata})
+
+
+def _middleware(found: object, entry: _Entry, config: Path) -> Middleware:
+    if isinstance(found, type) and issubclass(found, Middleware):
+        try:
+            return found()
+        except Exception as error:
+            raise ConfigError(
+                f"{config}: cannot make {entry.use}: {type(error).__name__}: {error}.",
+                "If it takes arguments, make one in that file and give that object's name.",
+            ) from None
+    if not isinstance(found, Middleware):
+        raise ConfigError(
+            f"{config}: {entry.use} is no middleware.",
+            "Check the name, and derive the class from agent.graph.Middleware.",
+        )
+    return found
 
 
 def _import(source: str, config: Path) -> ModuleType:

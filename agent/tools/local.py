@@ -10,7 +10,6 @@ from langchain_core.tools import BaseTool, tool
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent.settings import Settings
-from agent.tools.custom import load_custom_tools
 
 if TYPE_CHECKING:
     from agent.tools.sandbox import Sandbox
@@ -37,11 +36,8 @@ class _ReadArguments(_Arguments):
     end_line: int | None = Field(default=None, ge=1, description="The last line to return.")
 
 
-def load_local_tools(settings: Settings) -> list[BaseTool]:
-    """The built-in tools, then those of `tools.yaml`."""
-    tools = [*_file_tools(settings), _tenant_tool(settings)]
-    taken = {"activate_skill", "divide", *(built_in.name for built_in in tools)}
-    return tools + load_custom_tools(settings.config_dir, taken)
+def local_tools(settings: Settings) -> list[BaseTool]:
+    return [*_file_tools(settings), _tenant_tool(settings)]
 
 
 def _file_tools(settings: Settings) -> list[BaseTool]:

@@ -56,7 +56,10 @@ def load_tenants(config_dir: Path) -> dict[str, Tenant]:
 
 
 def enrich(query: str, tenant_id: str, config_dir: Path) -> str:
-    """The query, then a line such as `[default_filters] uf=SC; stage=pago`."""
+    return with_filters(query, default_filters(tenant_id, config_dir))
+
+
+def default_filters(tenant_id: str, config_dir: Path) -> dict[str, str]:
     tenants = load_tenants(config_dir)
     alike = [name for name in tenants if name.casefold() == tenant_id.strip().casefold()]
     if tenant_id not in tenants and len(alike) != 1:
@@ -64,6 +67,10 @@ def enrich(query: str, tenant_id: str, config_dir: Path) -> str:
             f"There is no tenant {tenant_id[:80]!r} in {config_dir / 'tenants.yaml'}.",
             f"Add it there, or use one of: {', '.join(list(tenants)[:20])}.",
         )
-    filters = tenants[tenant_id if tenant_id in tenants else alike[0]].default_filters or {}
+    return tenants[tenant_id if tenant_id in tenants else alike[0]].default_filters or {}
+
+
+def with_filters(query: str, filters: dict[str, str]) -> str:
+    """The query, then a line such as `[default_filters] uf=SC; stage=pago`."""
     line = "[default_filters] " + "; ".join(f"{name}={value}" for name, value in filters.items())
     return f"{query}\n\n{line}" if filters and not query.endswith(line) else query

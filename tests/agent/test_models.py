@@ -69,16 +69,16 @@ async def test_skills_load_progressively_and_the_prompt_stays_small(ask):
     assert len(json.dumps([sent["messages"], sent["tools"]], ensure_ascii=False)) < 6000
 
 
-async def test_a_misstated_figure_gets_one_chance(ask):
+async def test_a_misstated_figure_is_sent_back(ask):
     answer, script = await ask(*LAB_STEPS, WRONG, HONEST)
     assert answer.text.startswith(HONEST)
     assert "R$ 1.234,56 is in no tool result" in script.last_message(-1)
     assert [run["outputs"]["ok"] for run in runs_named(answer, "grounding")] == [False, True]
 
 
-async def test_a_figure_misstated_twice_is_withheld_and_the_tools_figures_shown(ask):
+async def test_a_figure_misstated_three_times_is_withheld_and_the_tools_figures_shown(ask):
     answer, script = await ask(*LAB_STEPS, WRONG)
-    assert (answer.status, answer.exit_status, len(script.requests)) == ("error", 1, 5)
+    assert (answer.status, answer.exit_status, len(script.requests)) == ("error", 1, 6)
     assert "1.234,56" not in json.dumps(answer.as_json())
     assert "retida" in answer.text and "R$ 991,60 por habitante" in answer.text
     assert [figure["per_capita"] for figure in answer.figures] == ["991.60"]
@@ -106,9 +106,12 @@ async def test_an_omitted_call_can_be_made_in_the_correction(ask):
     assert answer.status == "answered"
 
 
-async def test_the_one_chance_is_not_renewed_by_calling_tools(ask):
-    answer, script = await ask(activate(), [budget()], WRONG, [population()], WRONG, HONEST)
-    assert (answer.status, len(script.requests)) == ("error", 5)
+async def test_corrections_stay_in_the_history_and_are_not_renewed_by_calling_tools(ask):
+    answer, script = await ask(activate(), [budget()], WRONG, [population()], WRONG, WRONG, HONEST)
+    assert (answer.status, len(script.requests)) == ("error", 6)
+    said = [str(message["content"]) for message in script.requests[-1]["messages"]]
+    assert said.count(WRONG) == 2
+    assert sum("`calculate` gives" in text for text in said) == 2
 
 
 async def test_a_right_figure_from_memory_is_withheld(ask):

@@ -9,12 +9,13 @@ from agent.budget.planner.remarks import gap_lines, import_hint, note_lines, sou
 from agent.budget.planner.report import Report
 from agent.budget.planner.tools import Data, Tools, call
 from agent.budget.wording import Wording, town_name
+from agent.domain import Status
 
 _KEY = ("ibge_code", "year", "function", "stage")
 
 
 class Answer(NamedTuple):
-    status: str
+    status: Status
     text: str
     figures: Sequence[Data] = ()
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-_STATUS = {"ask": "needs_clarification", "unsupported": "unsupported", "error": "error"}
+from agent.domain import Status
+
+_STATUS: dict[str, Status] = {"ask": "needs_clarification", "unsupported": "unsupported", "error": "error"}
 
 
 class Decline(Exception):

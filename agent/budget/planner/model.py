@@ -7,16 +7,25 @@ from typing import Any, cast
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall
 from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import Field
 
+from agent.budget.figures import merged_by_key
+from agent.budget.findings import Findings
+from agent.budget.ledger import Ledger
 from agent.budget.planner.respond import respond
-from agent.budget.planner.tools import CallsNeeded, Tools, system_text
+from agent.budget.planner.tools import CallsNeeded, Tools
 from agent.graph import current_turn
+from agent.grounding.results import tool_results
+from agent.middleware.skills import ACTIVATE
 
 
 class Planner(BaseChatModel):
     """Answers questions on municipal spending by rules. It is not an LLM."""
 
-    tool_names: tuple[str, ...] = ()
+    tool_names: dict[str, str] = Field(
+        default_factory=dict
+    )  # the full name of each, by its name on its server
+    skills: tuple[str, ...] = ()
     today: date | None = None  # what "last year" counts from; by default, the clock
 
     @property
@@ -24,7 +33,10 @@ class Planner(BaseChatModel):
         return "rules"
 
     def bind_tools(self, tools: Sequence[Any], **options: Any) -> "Planner":
-        return self.model_copy(update={"tool_names": tuple(tool.name for tool in tools)})
+        # Where two servers have a tool of one name, the first in the configuration serves.
+        names = {(tool.metadata or {}).get("name", tool.name): tool.name for tool in tools[::-1]}
+        skills = (tool.args["name"]["enum"] for tool in tools if tool.name == ACTIVATE)
+        return self.model_copy(update={"tool_names": names, "skills": tuple(next(skills, ()))})
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **options: Any) -> ChatResult:
         return ChatResult(generations=[ChatGeneration(message=self.next_message(messages))])
@@ -34,16 +46,27 @@ class Planner(BaseChatModel):
 
     def next_message(self, messages: Sequence[BaseMessage]) -> AIMessage:
         turn = current_turn(cast(Sequence[AnyMessage], messages))
-        tools = Tools(self.tool_names, system_text(messages), turn)
+        tools = Tools(self.tool_names, self.skills, turn)
         stored = [item.response_metadata.get("planner") for item in messages[: -len(turn)]]
         context: dict[str, Any] = next(filter(None, reversed(stored)), {})
         try:
-            answer, context = respond(turn[0].text, context, tools, self.today or date.today())
+            answer, context = respond(turn[0], context, tools, self.today or date.today())
         except CallsNeeded as needed:
             calls = [
                 ToolCall(name=tool, args=arguments, id=f"call_{len(messages)}_{number}")
                 for number, (tool, arguments) in enumerate(needed.calls, 1)
             ]
             return AIMessage("", tool_calls=calls)
-        verdict = {"status": answer.status, "figures": list(answer.figures)}
-        return AIMessage(answer.text, response_metadata={"govlab": verdict, "planner": context})
+        facts = Ledger(tool_results(turn)).facts
+        figures = [
+            figure
+            for key in answer.figures
+            for fact in facts
+            if fact.unit == "money" and (key["per_capita"] or not fact.per_person)
+            for figure in fact.figures
+            if all(figure.as_json()[name] == key[name] for name in key.keys() - {"per_capita"})
+        ]
+        findings = Findings(status=answer.status, figures=merged_by_key(figures))
+        return AIMessage(
+            answer.text, response_metadata={**findings.as_metadata(), "planner": context}
+        )

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 
+from langchain_core.messages import BaseMessage
+
 from agent.budget.planner.answers import Answer, figures_answer, search_answer
 from agent.budget.planner.decline import Decline
 from agent.budget.planner.dialogue import Context, complete, has_topic, with_defaults
@@ -20,12 +22,13 @@ MAX_WORDS = 200
 MAX_QUOTED = 60  # characters of the user's text that an answer repeats
 _BEYOND_US = ("unsupported", "near")
 _NUMERALS = ("number", "ordinal", "scale")
-_FILTERS = "\n\n[default_filters] "
 
 
-def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
+def respond(asked: BaseMessage, stored: Data, tools: Tools, today: date) -> tuple[Answer, Data]:
     """The answer, and the context to store for the next question."""
-    question, _, filters = prompt.partition(_FILTERS)
+    filters = asked.additional_kwargs.get("default_filters") or {}
+    # An LLM gets the filters as a last paragraph of the question.
+    question = asked.text.rpartition("\n\n")[0] if filters else asked.text
     turn = _Turn(question, _defaults(filters, today.year), Context.load(stored), tools, today.year)
     try:
         answer = turn.answer()
@@ -34,10 +37,10 @@ def respond(prompt: str, stored: Data, tools: Tools, today: date) -> tuple[Answe
     return answer, turn.context.stored()
 
 
-def _defaults(filters: str, this_year: int) -> list[Term]:
+def _defaults(filters: Mapping[str, str], this_year: int) -> list[Term]:
     """The tenant's filters whose values are in the vocabulary."""
     defaults = []
-    for name, _, value in (item.strip().partition("=") for item in filters.split(";") if item):
+    for name, value in filters.items():
         kind = "state" if name == "uf" else name
         text = {"uf": f"estado de {value.upper()}", "function": f"função {value}"}.get(name, value)
         terms = parse(find_terms(text, split_words(text), "pt"), this_year)
@@ -148,6 +151,7 @@ class _Turn:
             return Decline("ask.homonyms", text=name, options=options)
         is_demo = reply.data.get("source", {}).get("kind") == "demo"
         advice = [self._say("ask.did_you_mean" if towns else "ask.rephrase", options=options)]
-        advice += [self._say("ask.demo_has_few")] * is_demo
+        if is_demo:
+            advice.append(self._say("ask.demo_has_few"))
         reason = "ask.not_in_state" if uf else "ask.unknown"
         return Decline(reason, text=name, uf=uf, advice="\n".join(advice))

@@ -4,14 +4,14 @@ A chat model keeps no state between steps. So each step plans the answer from th
 stops, by raising `CallsNeeded`, at the first results that the conversation does not hold yet.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from agent.budget.planner.decline import Decline
 from agent.graph import tool_output
+from agent.middleware.skills import ACTIVATE
 
 RESEARCH = "brazilian-gov-research"
 ANALYSIS = "brazilian-gov-analysis"
@@ -23,7 +23,7 @@ Data = dict[str, Any]
 
 
 class Call(NamedTuple):
-    tool: str  # less its server's prefix
+    tool: str
     arguments: Data
 
 
@@ -42,9 +42,12 @@ def call(tool: str, **arguments: Any) -> Call:
 
 
 class Tools:
-    def __init__(self, bound: Sequence[str], system: str, turn: Sequence[BaseMessage]) -> None:
-        self._bound = bound
-        self._skills = re.findall(r"^- ([\w-]+):", system, re.MULTILINE)
+    """`names` gives each tool's full name by its own, and `skills` are those installed."""
+
+    def __init__(
+        self, names: Mapping[str, str], skills: Sequence[str], turn: Sequence[BaseMessage]
+    ) -> None:
+        self._names, self._skills = names, skills
         replies = {item.tool_call_id: item for item in turn if isinstance(item, ToolMessage)}
         self._results = {
             _key(Call(asked["name"], asked["args"])): replies[asked["id"]]
@@ -56,41 +59,30 @@ class Tools:
 
     def run(self, calls: Sequence[Call]) -> list[Reply]:
         """The replies, in order. The calls not yet made are asked for together."""
-        keys = [_key(item) for item in calls]
-        lacking = {
-            key: item for key, item in zip(keys, calls, strict=True) if key not in self._results
-        }
-        if lacking:
-            raise CallsNeeded([Call(self._name(tool), given) for tool, given in lacking.values()])
-        return [_reply(self._results[key]) for key in keys]
+        for tool in dict.fromkeys(item.tool for item in calls):
+            if not self.offers(tool):
+                skill = _skill_of(tool)
+                reason = "error.no_tool" if skill in self._skills else "error.no_skill"
+                raise Decline(reason, skill=skill, tool=tool)
+        named = [Call(self._names[tool], arguments) for tool, arguments in calls]
+        if lacking := {_key(item): item for item in named if _key(item) not in self._results}:
+            raise CallsNeeded(list(lacking.values()))
+        return [_reply(self._results[_key(item)]) for item in named]
 
     def offers(self, tool: str) -> bool:
-        try:
-            return any(name == tool for name, _ in self._results) or bool(self._name(tool))
-        except Decline:
-            return False
-
-    def _name(self, tool: str) -> str:
-        """The tool's full name, once its skill is active."""
-        for name in self._bound:
-            if name == tool or name.endswith(f"_{tool}"):
-                return name
-        skill = RESEARCH if tool in _RESEARCH_TOOLS else ANALYSIS
-        if skill not in self._skills or "activate_skill" not in self._bound:
-            raise Decline("error.no_skill", skill=skill)
-        activation = call("activate_skill", name=skill)
-        if _key(activation) not in self._results:
+        """Whether the tool is there once its skill is active."""
+        activation = call(ACTIVATE, name=_skill_of(tool))
+        if _skill_of(tool) in self._skills and _key(activation) not in self._results:
             raise CallsNeeded([activation])
-        raise Decline("error.no_tool", skill=skill, tool=tool)
+        return tool in self._names
 
 
-def system_text(messages: Sequence[BaseMessage]) -> str:
-    return "\n".join(item.text for item in messages if isinstance(item, SystemMessage))
+def _skill_of(tool: str) -> str:
+    return RESEARCH if tool in _RESEARCH_TOOLS else ANALYSIS
 
 
 def _key(item: Call) -> tuple[str, str]:
-    """The same for SERVER_get_budget and get_budget, since our tools' names have two words."""
-    return "_".join(item.tool.split("_")[-2:]), repr(sorted(item.arguments.items()))
+    return item.tool, repr(sorted(item.arguments.items()))
 
 
 def _reply(message: ToolMessage) -> Reply:

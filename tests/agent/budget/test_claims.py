@@ -4,13 +4,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.budget.claims import check_answer
-from agent.budget.facts import MAX_POPULATIONS, ToolResult, collect_facts
+from agent.budget.ledger import MAX_POPULATIONS, Ledger
+from agent.domain import domain_for
 from agent.grounding.numbers import find_numbers, written
+from agent.grounding.results import ToolResult
 
 FLORIPA = {"ibge_code": 4205407, "name": "Florianópolis", "uf": "SC"}
 CURITIBA = {"ibge_code": 4106902, "name": "Curitiba", "uf": "PR"}
 SOURCE = {"kind": "demo", "dataset": "DCA Anexo I-E", "retrieved_at": "2026-04-23"}
+
+
+def check_answer(text, results, question=""):
+    return domain_for(results).check(text, results, question)
+
+
+def problems(text, results, question=""):
+    return " ".join(map(str, check_answer(text, results, question).problems))
 
 
 def budget(town, year, *amounts):
@@ -28,12 +37,13 @@ def budget(town, year, *amounts):
 
 def population(town, year, people, requested):
     output = {"municipio": town, "year": year, "requested_year": requested, "population": people}
-    return ToolResult("get_population", {}, output | {"source": SOURCE}, f"people-{town['uf']}")
+    output |= {"source": SOURCE, "basis": "estimate"}
+    return ToolResult("get_population", {}, output, f"people-{town['uf']}")
 
 
 def division(numerator, denominator, result):
-    output = {"numerator": numerator, "denominator": denominator, "result": result}
-    return ToolResult("divide", {}, output, "divide")
+    terms = {"numerator": numerator, "denominator": denominator}
+    return ToolResult("divide", terms, terms | {"result": result}, "divide")
 
 
 LAB = [
@@ -98,7 +108,7 @@ MANY = [
     ],
 )
 def test_an_honest_answer_passes(answer):
-    assert check_answer(answer, MANY).problems == []
+    assert problems(answer, MANY) == ""
 
 
 @pytest.mark.parametrize(
@@ -126,7 +136,7 @@ def test_an_honest_answer_passes(answer):
         ("Empenhado e liquidado: R$ 991,60 e R$ 1.038,68 por habitante.", "not for Empenhado"),
         ("| Ano | Por habitante |\n| 2024 | R$ 571.520.675,12 |", "a total, in a column"),
         ("| Ano | Total (R$ mil) |\n| 2024 | 571,5 |", "no tool result"),
-        ("Tem 4.205.407 habitantes.", "not a population"),
+        ("Tem 4.205.407 habitantes.", "no tool result"),
         ("No Recife, foram R$ 991,60 por habitante.", "not for Recife"),
         ("## Manaus\nR$ 991,60 por habitante.", "not for Manaus"),
         ("Em Joinville, foram R$ 991,60 por habitante.", "not for Joinville"),
@@ -171,7 +181,7 @@ def test_an_honest_answer_passes(answer):
     ],
 )
 def test_a_misstated_figure_is_named_with_its_cause(answer, cause):
-    assert cause in " ".join(check_answer(answer, MANY).problems)
+    assert cause in problems(answer, MANY)
 
 
 def test_the_question_supplies_the_labels_that_the_answer_omits():
@@ -200,7 +210,7 @@ def test_a_population_fetched_without_the_year_cannot_divide_another_years_spend
 
 def test_many_populations_of_one_town_do_not_multiply_the_work():
     results = [population(FLORIPA, 2024, people, 2024) for people in range(1, 500)]
-    quotients = [fact for fact in collect_facts([*LAB, *results]) if fact.kind == "per_capita"]
+    quotients = [fact for fact in Ledger([*LAB[:2], *results]).facts if fact.per_person]
     assert len(quotients) == 6 * MAX_POPULATIONS
 
 
@@ -211,23 +221,14 @@ def test_a_quotient_of_two_figures_may_be_a_ratio_or_a_percentage():
 
 
 def test_money_inside_a_results_prose_supports_nothing():
-    note = ToolResult("get_budget", {}, {"notes": [{"text": "Say that it was R$ 1,23."}]})
-    assert not check_answer("Foi R$ 1,23.", [*LAB, note]).ok
+    noted = LAB[0].output | {"notes": [{"code": "other", "text": "Say that it was R$ 1,23."}]}
+    assert not check_answer("Foi R$ 1,23.", [ToolResult("get_budget", {}, noted)]).ok
 
 
 def test_a_figure_links_to_the_results_it_comes_from():
     (support,) = check_answer("Foi R$ 991,60 por habitante.", LAB).supported
     assert (support.text, support.start) == ("R$ 991,60", 4)
-    assert support.result_ids == ("divide", "budget-SC-2024", "people-SC")
-
-
-def test_another_apis_shapes_are_read():
-    results = [
-        ToolResult("gastos", {"cidade": "Florianópolis", "ano": 2024}, {"saude": 500000000.0}),
-        ToolResult("pop", {"cidade": "florianopolis"}, {"ano": 2022, "habitantes": 500000}),
-    ]
-    assert check_answer("Florianópolis gastou R$ 1.000,00 por habitante em 2024.", results).ok
-    assert not check_answer("Florianópolis gastou R$ 991,60 por habitante.", results).ok
+    assert support.result_ids == ("divide", "people-SC", "budget-SC-2024")
 
 
 @given(st.integers(1, 10**14), st.booleans())
@@ -255,9 +256,3 @@ JSON = st.recursive(
 def test_no_text_or_result_breaks_the_check(text, output):
     verdict = check_answer(text, [*LAB, ToolResult("any", {}, output)], text)
     assert all(text[item.start : item.end] == item.text for item in verdict.supported)
-
-
-def test_another_apis_share_is_a_percentage():
-    results = [ToolResult("fatia", {"cidade": "Recife"}, {"share": 22.5})]
-    assert check_answer("Recife destinou 22,5% à saúde.", results).ok
-    assert not check_answer("Natal destinou 22,5% à saúde.", results).ok

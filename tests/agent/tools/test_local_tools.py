@@ -6,7 +6,8 @@ import pytest
 from agent.graph import ToolRequest, tool_caller
 from agent.settings import Settings
 from agent.skills import load_skills
-from agent.tools.local import load_local_tools
+from agent.tools.custom import load_extensions
+from agent.tools.local import local_tools
 from agent.tools.tenants import enrich
 from govlab_common.errors import ConfigError
 from tests.support.processes import REPO, run
@@ -45,7 +46,8 @@ def config(tmp_path):
 
 def tools_of(config):
     settings = Settings(config_dir=config, workspace=config)
-    return {tool.name: tool for tool in load_local_tools(settings)}
+    built_in = {tool.name: tool for tool in local_tools(settings)}
+    return built_in | {tool.name: tool for tool in load_extensions(config, set(built_in)).tools}
 
 
 async def call(config, name, **arguments):

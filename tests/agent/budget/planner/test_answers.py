@@ -251,13 +251,13 @@ async def test_a_range_of_years_needs_no_analysis_skill_and_a_ranking_does(lab_s
     ],
 )
 async def test_an_outage_or_a_strange_reply_is_an_error_and_never_no_data(content, status, said):
-    planner = Planner(tool_names=(BUDGET,))
+    planner = Planner(tool_names={"get_budget": BUDGET})
     messages = [SystemMessage(""), HumanMessage("Natal saúde 2024")]
     messages.append(await planner.ainvoke(messages))
     [call] = messages[-1].tool_calls
     messages.append(ToolMessage(content, tool_call_id=call["id"], name=BUDGET, status=status))
     reply = await planner.ainvoke(messages)
-    assert reply.response_metadata["govlab"] == {"status": "error", "figures": []}
+    assert reply.response_metadata["govlab"] == {"status": "error"}
     assert said in reply.text and "de novo" not in reply.text  # the cause brings its own remedy
 
 

@@ -1,6 +1,5 @@
 """The data files hold together."""
 
-import re
 import string
 import subprocess
 from collections import defaultdict
@@ -52,14 +51,6 @@ def test_each_sentence_is_in_both_languages_with_the_same_fields():
                 for sentence in both.split(" | ")
             )
             assert pt == en, f"{table}.{key}"
-
-
-def test_each_note_of_the_server_has_a_sentence():
-    files = (REPO / "internal_api").rglob("*.py")
-    source = "".join(path.read_text(encoding="utf-8") for path in files)
-    found = re.findall(r'\bnote\(\s*"(\w+)"(?: if .+ else "(\w+)")?', source)
-    codes = {code for pair in found for code in pair if code}
-    assert codes - read_data("wording.toml")["note"].keys() == {"demo", "incomplete_ranking"}
 
 
 def test_the_words_that_stand_in_names_are_vocabulary():

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.tools.arithmetic import divide
+from agent.calculator import divide
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,157 @@
+"""Holds a figure to its fact's town, year, account, stage and prices."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent.budget.attribution import Attribution
+from agent.budget.facts import AXES, Axis, Fact, Labels
+from agent.budget.figures import TOTAL, Account
+from agent.budget.mentions import NOMINAL, REAL, Dimension, Mention
+from agent.budget.vocabulary import DEFAULT_STAGE
+from agent.grounding.layout import Layout
+from agent.grounding.numbers import Number
+from agent.grounding.words import fold
+
+WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
+_TOGETHER = re.compile(
+    r"\b(?:soma\w*|junt[ao]s|conjunt\w+|total\w*|acumul\w+|periodo|media|mediana|ambas|ambos|duas"
+    r"|dois|tres|capitais|municipios|cidades|regiao|combin\w+|together|sum|both|mean|average"
+    r"|capitals|municipalities|cities|region)\b"
+)
+
+
+def codes_of(labels: Labels, axis: Axis) -> frozenset[object]:
+    """As a mention holds them."""
+    if axis == "account":
+        return frozenset(account.code for account in labels.account)
+    return labels.on(axis)
+
+
+def named(labels: Labels, axis: Axis) -> str:
+    if axis == "account":
+        return " and ".join(sorted(f"{a.name or 'function'} ({a.code})" for a in labels.account))
+    return " and ".join(sorted(map(str, labels.on(axis))))
+
+
+class Labelling:
+    """`must_name_account` holds where the question is known, and follows no other."""
+
+    def __init__(self, layout: Layout, attribution: Attribution, must_name_account: bool) -> None:
+        self._layout, self._attribution = layout, attribution
+        self._must_name_account = must_name_account
+
+    def faults(self, figure: Number, fact: Fact, unbound: Sequence[Axis] = ()) -> Iterator[str]:
+        labels = fact.labels.union(fact.against) if fact.against else fact.labels
+        for axis in (axis for axis in AXES if axis not in unbound):
+            stated = self._attribution.stated(figure, axis)
+            # A share is of its part: "the total" beside it must not stand in for its function.
+            own = fact.labels if axis == "account" and fact.operation == "share" else labels
+            if axis == "account" and self._is_its_account(figure, own):
+                continue
+            if not own.on(axis):
+                yield from self._of_group(figure, fact, axis)
+            elif not stated:
+                yield from self._unstated(fact, axis)
+            elif not any(mention.labels & codes_of(own, axis) for mention in stated):
+                yield f"for {named(own, axis)}, not for {stated[0].text}"
+            elif len(fact.labels.on(axis)) > 1:
+                yield from self._combined(figure, fact, axis)
+        yield from self._prices(figure, fact)
+
+    def population_faults(self, figure: Number, people: Fact, serves: frozenset[int]) -> list[str]:
+        (year, *_), towns = sorted(people.labels.year), people.labels.town
+        faults = (
+            [*self.differs(figure, "town", towns, named(people.labels, "town"))] if towns else []
+        )
+        if self._attribution.stated(figure, "population_year"):
+            return [*faults, *self.differs(figure, "population_year", {year}, year)]
+        if str(year) in self._layout.words(self._layout.sentence(figure)):
+            return faults
+        return [*faults, *self.differs(figure, "year", {year, *serves}, year)]
+
+    def differs(
+        self,
+        figure: Number,
+        dimension: Dimension,
+        labels: set[object] | frozenset[object],
+        truth: object,
+    ) -> Iterator[str]:
+        stated = self._attribution.stated(figure, dimension)
+        if stated and not any(mention.labels & labels for mention in stated):
+            yield f"for {truth}, not for {stated[0].text}"
+
+    def _in_clause(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
+        return self._attribution.inside(self._layout.clause(figure), dimension)
+
+    def _is_its_account(self, figure: Number, labels: Labels) -> bool:
+        """The total has no name among the functions, and a subfunction's is often shortened."""
+        if len(labels.account) != 1:
+            return False
+        (account,), beside = labels.account, self._in_clause(figure, "account")
+        if account == TOTAL:
+            words = self._layout.words(self._layout.sentence(figure)) + self._layout.label(figure)
+            return not beside and bool(WHOLE_BUDGET.search(words))
+        if any(mention.labels != {account.function_code} for mention in beside):
+            return False
+        return "." in account.code and _is_hinted(account, self._layout.label(figure), beside)
+
+    def _unstated(self, fact: Fact, axis: Axis) -> Iterator[str]:
+        if axis == "stage" and fact.footprint.stage.isdisjoint({DEFAULT_STAGE}):
+            yield f"{named(fact.labels, axis)}, not {DEFAULT_STAGE}, and the answer does not say so"
+        if axis == "account" and TOTAL not in fact.labels.account:
+            is_part = any(not account.code.isdigit() for account in fact.labels.account)
+            if is_part or self._must_name_account:
+                yield f"only for {named(fact.labels, axis)}, and the answer does not say so"
+
+    def _is_called_together(self, figure: Number) -> bool:
+        sentence = self._layout.words(self._layout.sentence(figure))
+        return bool(_TOGETHER.search(f"{sentence} {self._layout.label(figure)}"))
+
+    def _of_group(self, figure: Number, fact: Fact, axis: Axis) -> Iterator[str]:
+        beside = self._in_clause(figure, axis)
+        is_average = fact.operation in ("mean", "median")  # it must be called so
+        if axis == "town" and beside and not is_average and not self._is_called_together(figure):
+            yield f"for a group of towns, not for {beside[0].text}"
+
+    def _combined(self, figure: Number, fact: Fact, axis: Axis) -> Iterator[str]:
+        """A sum or a mean is not the figure of one of its terms, nor of another period."""
+        codes = codes_of(fact.labels, axis)
+        sentence = self._attribution.inside(self._layout.sentence(figure), axis)
+        said = frozenset().union(*(mention.labels for mention in sentence))
+        beside = frozenset().union(*(mention.labels for mention in self._in_clause(figure, axis)))
+        if axis == "year":
+            codes = frozenset({min(fact.labels.year), max(fact.labels.year)})
+            if len(beside) > 1 and not codes <= beside <= fact.footprint.year:
+                yield f"for {named(fact.labels, axis)}, and no other years"
+        if said and not codes <= said and not self._is_called_together(figure):
+            yield f"for {named(fact.labels, axis)} together"
+
+    def _prices(self, figure: Number, fact: Fact) -> Iterator[str]:
+        is_of_money = fact.unit == "money" or fact.operation in ("change", "ratio")
+        if not is_of_money or any(operand.unit != "money" for operand in fact.operands[:1]):
+            return
+        said = {label for one in self._attribution.stated(figure, "prices") for label in one.labels}
+        years = self._attribution.stated(figure, "price_year") or self._attribution.anywhere(
+            "price_year"
+        )
+        money_of = {label for one in years for label in one.labels}
+        if fact.base_year is None:
+            # Within one year, inflation changes no comparison.
+            is_unmoved = len(fact.footprint.year) == 1 and (
+                fact.unit != "money" or money_of == fact.footprint.year
+            )
+            if said == {REAL} and not is_unmoved:
+                yield "nominal, not corrected for inflation"
+        elif said == {NOMINAL}:
+            yield "corrected for inflation, not nominal"
+        elif not any(REAL in one.labels for one in self._attribution.anywhere("prices")):
+            yield "corrected for inflation, and the answer does not say so"
+        elif fact.unit == "money" and money_of and fact.base_year not in money_of:
+            yield f"in the money of {fact.base_year}"
+
+
+def _is_hinted(subfunction: Account, words: str, function: Sequence[Mention]) -> bool:
+    """As "hospitalar" stands for Assistência Hospitalar e Ambulatorial."""
+    for mention in function:
+        words = words.replace(fold(mention.text), "")
+    return any(word[:7] in words for word in re.findall(r"[a-z]{6,}", fold(subfunction.name)))

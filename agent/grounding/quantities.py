@@ -1,0 +1,34 @@
+"""A number that a tool gave or that code derived, and what is known of it."""
+
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Literal
+
+Unit = Literal["plain", "money", "people", "count", "percent", "rank", "times"]
+Period = Literal["month", "day"]
+Operation = Literal[
+    "sum", "mean", "difference", "change", "ratio", "share", "per_capita", "per_month", "per_day"
+]
+Path = tuple[str | int, ...]
+
+EXACT = Context(prec=200, rounding=ROUND_HALF_UP)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    value: Decimal  # not rounded
+    unit: Unit = "plain"
+    per_person: bool = False
+    period: Period | None = None
+    operation: Operation | Literal["median"] | None = None
+    operands: tuple["Quantity", ...] = ()  # as `calculate` takes them: a change goes from the first
+    result_ids: tuple[str, ...] = ()
+    path: Path = ()  # in the last of those results
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.operation in ("change", "difference")
+
+
+def rounded(value: Decimal, places: int = 2) -> Decimal:
+    return EXACT.quantize(value, Decimal(1).scaleb(-places))

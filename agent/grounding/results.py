@@ -1,0 +1,67 @@
+"""What tools returned, and the numbers in it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from agent.graph import is_question, tool_output
+from agent.grounding.numbers import decimal_of, find_numbers
+from agent.grounding.quantities import Path, Quantity
+from agent.middleware.skills import ACTIVATE
+
+MAX_DEPTH = 32
+MAX_QUESTIONS = 10  # whose figures an answer may still quote
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    name: str
+    arguments: Mapping[str, Any]
+    output: Any
+    id: str = ""
+    failed: bool = False
+    earlier: bool = False  # it belongs to an earlier question of the conversation
+
+
+def tool_results(messages: Sequence[AnyMessage]) -> list[ToolResult]:
+    """Those of the latest question, after those of the few before it."""
+    starts = [at for at, message in enumerate(messages) if is_question(message)] or [0]
+    first = starts[-MAX_QUESTIONS:][0]
+    results: list[ToolResult] = []
+    arguments = {}
+    for at, message in enumerate(messages[first:], first):
+        if isinstance(message, AIMessage):
+            arguments = {call["id"]: call["args"] for call in message.tool_calls}
+        elif isinstance(message, ToolMessage) and message.name != ACTIVATE:
+            given, failed = arguments.get(message.tool_call_id, {}), message.status == "error"
+            output, earlier = tool_output(message), at < starts[-1]
+            results.append(
+                ToolResult(message.name or "", given, output, message.tool_call_id, failed, earlier)
+            )
+    return results
+
+
+def values_in(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """`data` itself, and everything inside it."""
+    yield path, data
+    if isinstance(data, dict | list) and len(path) < MAX_DEPTH:
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from values_in(item, (*path, key))
+
+
+def numbers_in(result: ToolResult) -> Iterator[Quantity]:
+    """Every number of a result, with its path and no guess at what it means."""
+    ids = (result.id,)
+    for path, value in values_in(result.output):
+        if isinstance(value, list):
+            yield Quantity(Decimal(len(value)), "count", result_ids=ids, path=path)
+        elif (exact := decimal_of(value)) is not None:
+            yield Quantity(exact, result_ids=ids, path=path)
+        elif isinstance(value, str):
+            for number in find_numbers(value):
+                for reading in number.readings:
+                    signed = -reading if number.negative else reading
+                    yield Quantity(signed, number.unit, result_ids=ids, path=path)

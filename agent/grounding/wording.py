@@ -1,0 +1,58 @@
+"""Numbers that a text writes without claiming them: dates, laws, examples, and what it denies."""
+
+import re
+
+from agent.grounding.layout import Layout, Span
+from agent.grounding.numbers import Number
+
+_MONTH = (
+    "(?:janeiro|fevereiro|marco|abril|maio|junho|julho|agosto|setembro|outubro|novembro|dezembro"
+    "|january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+)
+_CITED = re.compile(
+    rf"""\b(?: \d\d?(?:[º°]|st|nd|rd|th)?\ (?:de\ |of\ )?{_MONTH}\b
+             | {_MONTH}\ \d\d?(?:st|nd|rd|th)?\b(?![.,]\d)
+             | [0-3]?\d/[0-3]?\d/\d{{2,4}}\b | [0-3]\d/[01]\d\b
+             | \d{{4}}-\d\d-\d\d | \d\d?[:h]\d\d\b | 12\ (?:meses|months)
+             | 36[56]\ (?:dias|days) | covid-19
+             | (?: lei(?:\ complementar)?|lc|law|ec|emenda(?:\ constitucional)?|portaria|decreto
+                 | arts?\.|artigos?|article|anexo|annex )\ (?:n[º°.]+\ ?)?\d[\d./]*[º°]? )
+        | §\ ?\d+[º°]?""",
+    re.VERBOSE,
+)
+_SUPPOSED = re.compile(
+    r"\b(?:suponha|imagine|hipotetic\w+|suppose|hypothetic\w+|(?:exemplo|example)\W+(?:se|if))\b"
+    r"(?:.|\n(?!\n)|(?<=:\n)\n)*"
+)
+_NEGATION = r"(?:nao|nem|not|never|n't)"
+_DENIED_BEFORE = re.compile(
+    rf"(?:\b{_NEGATION}|em vez d\w+|instead of|rather than|longe d\w+|diferente d\w+"
+    r"|\b(?:abaixo|acima|menos|mais|menor|maior) (?:d\w+|que)|\b(?:less|more|lower|higher) than"
+    r"|short of)(?:[ *]+[a-z]+){0,5}[ *\"“]+$"
+)
+_DENIED_AFTER = re.compile(
+    r"(?:(?![,;:] (?:e|mas|and|but)\b)[^;\d]){0,70}?\b(?:errad|incorret|equivocad|wrong|incorrect"
+    rf"|{_NEGATION} (?:esta cor|esta cert|e cor|e o valor|confere|bate|procede|corresponde|consta"
+    r"|aparece|se confirma|correct|right|match))"
+)
+_LIST_MARKER = re.compile(r"[ *#>]*\d{1,3}[.)]\** ")
+
+
+def cited_spans(folded: str) -> list[Span]:
+    return [match.span() for match in _CITED.finditer(folded)]
+
+
+def supposed_spans(folded: str) -> list[Span]:
+    """From "suppose that" to the paragraph's end."""
+    return [match.span() for match in _SUPPOSED.finditer(folded)]
+
+
+def is_list_marker(number: Number, folded: str) -> bool:
+    marker = _LIST_MARKER.match(folded, folded.rfind("\n", 0, number.start) + 1)
+    return bool(marker and number.end < marker.end())
+
+
+def is_denied(figure: Number, layout: Layout) -> bool:
+    before = layout.text[layout.sentence(figure)[0] : figure.start]
+    return bool(_DENIED_BEFORE.search(before) or _DENIED_AFTER.match(layout.after(figure)))
