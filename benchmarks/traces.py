@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent.review.page import render_page
 from agent.review.terminal import Terminal
+from agent.review.transcribe import transcribe
 from agent.review.verify import verify
 from agent.tracing.read import read_trace
 from agent.tracing.record import Tracer, step
@@ -41,7 +42,7 @@ def _record_and_review(home: Path, towns: int) -> None:
     with Tracer(home, Redactor()).trace("govlab", {"question": "gasto por habitante"}) as recording:
         lines = [_record_town(number) for number in range(towns)]
         recording.finish({"status": "answered", "answer": "\n".join(lines)})
-    trace = read_trace(recording.path)
+    trace = transcribe(read_trace(recording.path))
     report = verify(trace)
     assert report.ok, report.problems
     assert len(list(Terminal(Redactor()).tree(trace))) > 5 * towns

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.running import agent_settings
+from agent.cli.running import agent_settings, run_async
 from govlab_common.cli import printable
 from govlab_common.environment import home_dir, typed_text
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, GovlabError
 
 if TYPE_CHECKING:
     from agent.review.terminal import Terminal
+    from agent.review.transcript import Transcript
     from agent.tracing.redact import Redactor
     from agent.tracing.runs import Trace
 
@@ -37,6 +38,7 @@ def list_traces(
     limit: Annotated[int, typer.Option(min=1, help="How many to list.")] = 20,
 ) -> None:
     """List recent questions, latest first."""
+    from agent.review.transcribe import transcribe
     from agent.tracing.files import trace_files
     from agent.tracing.find import find_traces
     from agent.tracing.read import read_trace
@@ -44,13 +46,13 @@ def list_traces(
     terminal = _terminal()
     if file:
         traces = find_traces(file)
-        _print(map(terminal.row, traces[:limit]))
+        _print(terminal.row(transcribe(trace)) for trace in traces[:limit])
         total = len(traces)
     else:
         total = len(paths := trace_files(home_dir()))
         for path in paths[:limit]:
             try:
-                typer.echo(terminal.row(read_trace(path)))
+                typer.echo(terminal.row(transcribe(read_trace(path))))
             except ConfigError as error:
                 typer.echo(f"{path.stem}  unreadable: {terminal.line(error.cause)}")
     if not total:
@@ -65,7 +67,7 @@ def show(
     full: Annotated[bool, typer.Option("--full", help="Print every run whole.")] = False,
 ) -> None:
     """Print a trace's tree, with timings, arguments, results and retries."""
-    _print(_terminal().tree(_trace(reference), full))
+    _print(_terminal().tree(_transcript(reference), full))
 
 
 @app.command()
@@ -76,12 +78,15 @@ def html(
     ] = Path("trace.html"),
 ) -> None:
     """Write a trace as one self-contained page."""
+    from agent.lab.checks import is_lab_question, lab_checks
     from agent.review.page import render_page
 
-    trace = _trace(reference)
-    if output.exists() and Path(trace.source).exists() and output.samefile(trace.source):
+    transcript = _transcript(reference)
+    source = Path(transcript.trace.source)
+    if output.exists() and source.exists() and output.samefile(source):
         raise ConfigError(f"{output} is the trace itself.", "Give the page another name.")
-    page = render_page(trace, _configured_redactor())
+    lab = list(lab_checks(transcript).values()) if is_lab_question(transcript) else []
+    page = render_page(transcript, _configured_redactor(), lab)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(page, encoding="utf-8")
     typer.echo(printable(typed_text(str(output))))
@@ -97,16 +102,16 @@ def verify(
     """Check a trace's tree, arithmetic and answer. This cannot prove who made it."""
     from agent.review.verify import verify as verify_trace
 
-    trace, terminal = _trace(reference), _terminal()
-    report = verify_trace(trace)
+    transcript, terminal = _transcript(reference), _terminal()
+    report = verify_trace(transcript)
     _print(terminal.checks(report.checks))
     verdict = "No inconsistency found in" if report.ok else "Verification failed for"
-    typer.echo(f"\n{verdict} trace {terminal.line(trace.id)}.")
+    typer.echo(f"\n{verdict} trace {terminal.line(transcript.trace.id)}.")
     repeats = True
     if rerun:
-        from agent.review.rerun import ask_again, compare
+        from agent.review.rerun import compare
 
-        comparison = compare(trace, ask_again(trace))
+        comparison = compare(transcript, _ask_again(transcript))
         repeats = comparison.same
         _print(["", *map(terminal.text, comparison.lines)])
     if not (report.ok and repeats):
@@ -134,17 +139,44 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Delete old traces: with no option, those older than 30 days."""
-    from agent.review.check import counted
+    from agent.review.phrases import say
     from agent.tracing.find import prunable
 
     paths = prunable(DEFAULT_DAYS if older_than is keep is None else older_than, keep or 0)
+    counted = say("count.traces", count=len(paths)).text()
     if dry_run:
-        _print([*(path.stem for path in paths), f"Would delete {counted(len(paths), 'trace')}."])
+        _print([*(path.stem for path in paths), f"Would delete {counted}."])
         return
     for path in paths:
         path.unlink(missing_ok=True)
         path.with_suffix(".tmp").unlink(missing_ok=True)
-    typer.echo(f"Deleted {counted(len(paths), 'trace')}.")
+    typer.echo(f"Deleted {counted}.")
+
+
+def _ask_again(then: "Transcript") -> "Transcript":
+    """With today's model and configuration: a trace is data, and chooses neither."""
+    from agent.harness import open_harness
+
+    if not then.question:
+        raise GovlabError("The trace holds no question to ask again.", "Leave --rerun out.")
+    if then.own and then.own.follows_others:
+        cause = "This question followed others in a conversation, and cannot be asked alone."
+        raise GovlabError(cause, "Leave --rerun out.")
+
+    async def ask() -> Path | None:
+        async with open_harness(agent_settings()) as harness:
+            tenant = then.own.tenant if then.own else None
+            return (await harness.ask(then.question, tenant=tenant)).trace_path
+
+    if (path := run_async(ask())) is None:
+        raise GovlabError("The new trace could not be written.", "Free some space in GOVLAB_HOME.")
+    return _transcript(str(path))
+
+
+def _transcript(reference: str | None) -> "Transcript":
+    from agent.review.transcribe import transcribe
+
+    return transcribe(_trace(reference))
 
 
 def _trace(reference: str | None) -> "Trace":

@@ -4,34 +4,32 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from agent.review.phrases import Phrase, say
+
 Status = Literal["pass", "fail", "not_checked"]
-MAX_DETAILS = 10
+MAX_FINDINGS = 10
 
 
 @dataclass(frozen=True)
 class Check:
     key: str
-    title: str
+    title: Phrase
     status: Status
-    details: tuple[str, ...]  # the faults, or what was seen
+    findings: tuple[Phrase, ...]  # the faults, or what was seen
     run_ids: tuple[str, ...] = ()
 
     @property
-    def evidence(self) -> str:
-        return " ".join(self.details)
+    def details(self) -> tuple[str, ...]:
+        return tuple(finding.text() for finding in self.findings)
 
 
-def judged(key: str, title: str, faults: Iterable[str], otherwise: str) -> Check:
+def judged(key: str, title: Phrase, faults: Iterable[Phrase], otherwise: Phrase) -> Check:
     """A failure if there is any fault; else a pass that says what was seen."""
-    found = list(dict.fromkeys(faults))
-    if len(found) > MAX_DETAILS:
-        found[MAX_DETAILS:] = [f"And {len(found) - MAX_DETAILS:,} more."]
+    found = list({fault.text(): fault for fault in faults}.values())
+    if len(found) > MAX_FINDINGS:
+        found[MAX_FINDINGS:] = [say("check.more", count=len(found) - MAX_FINDINGS)]
     return Check(key, title, "fail" if found else "pass", tuple(found) or (otherwise,))
 
 
-def not_checked(key: str, title: str, reason: str) -> Check:
+def not_checked(key: str, title: Phrase, reason: Phrase) -> Check:
     return Check(key, title, "not_checked", (reason,))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

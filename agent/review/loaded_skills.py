@@ -49,9 +49,9 @@ def _by_calls(calls: Sequence[Call]) -> Iterator[LoadedSkill]:
         declared, file = _FRONT_MATTER.search(text[:2000]), _SKILL_FILE.search(given)
         if _LOADER.search(call.name.lower()):
             if name := _named_in(call.arguments, call.output) or (declared and declared[1]):
-                yield LoadedSkill(name, call.run, "tool", text)
+                yield LoadedSkill(name, call.run, "tool", text, call)
         elif file and (declared or _is_read(call)):
-            yield LoadedSkill((declared or file)[1], call.run, "file", text)
+            yield LoadedSkill((declared or file)[1], call.run, "file", text, call)
 
 
 def _is_read(call: Call) -> bool:

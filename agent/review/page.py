@@ -4,8 +4,9 @@ import base64
 import hashlib
 import json
 import re
+import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from importlib.resources import files
@@ -15,17 +16,20 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from agent.budget.claims import Support
+from agent.grounding.numbers import decimal_of
+from agent.grounding.results import values_in
 from agent.grounding.words import is_english
-from agent.lab.checks import lab_checks
-from agent.lab.other_apis import number_in
 from agent.review import content
-from agent.review.evidence import Evidence
-from agent.review.messages import messages_in, tool_reply
+from agent.review.calculations import calculation_in
+from agent.review.check import Check
+from agent.review.grounds import Figure, Grounds
+from agent.review.kinds import http_status
+from agent.review.messages import messages_in, model_reply, tool_reply
+from agent.review.transcript import Transcript
 from agent.review.verify import verify
 from agent.review.waterfall import Axis
 from agent.tracing.redact import Redactor
-from agent.tracing.runs import Run, Trace
+from agent.tracing.runs import Run
 from govlab_common.cli import printable
 
 MAX_PANEL_CHARACTERS = 100_000
@@ -47,19 +51,27 @@ class Passage:
     """Lines of the answer, as pieces of text with the figure that each is, if any."""
 
     is_table: bool
-    pieces: list[tuple[str, Support | None]]
+    pieces: list[tuple[str, Figure | None]]
 
 
-def render_page(trace: Trace, redactor: Redactor) -> str:
+def anchor(run: Run) -> str:
+    """The same on every page of a trace. A run's id is anyone's text, so odd ones are hashed."""
+    is_plain = re.fullmatch(r"[A-Za-z0-9-]{1,64}", run.id)
+    return f"run-{run.id if is_plain else uuid.uuid5(uuid.NAMESPACE_OID, ascii(run.id))}"
+
+
+def render_page(
+    transcript: Transcript, redactor: Redactor, lab_checks: Iterable[Check] = ()
+) -> str:
     def plain(value: object) -> object:
         is_text = isinstance(value, str) and not isinstance(value, Markup)
         return printable(redactor.text(str(value))) if is_text else value
 
-    evidence = Evidence(trace)
-    answer = redactor.text(evidence.answer)
-    supported = evidence.verdict.supported if answer == evidence.answer else []
-    runs = {run.id: run for run in trace.runs}
-    cited = _cited_values(supported, evidence)
+    trace, grounds = transcript.trace, Grounds(transcript)
+    answer = redactor.text(transcript.answer)
+    supported = grounds.figures if answer == transcript.answer else []
+    calls = {call.id: call for call in transcript.calls}
+    cited = _cited_values(supported, transcript)
     script = _asset("trace.js")
     jinja = Environment(
         loader=PackageLoader(__package__),
@@ -72,21 +84,22 @@ def render_page(trace: Trace, redactor: Redactor) -> str:
     return jinja.get_template("trace.html").render(
         trace=trace,
         content=content,
-        question=evidence.question,
-        language="en" if is_english(evidence.question) else "pt-BR",
+        transcript=transcript,
+        http_status=http_status,
+        question=transcript.question,
+        language="en" if is_english(transcript.question) else "pt-BR",
         passages=list(_passages(answer, supported)),
-        figures=list({(found.text, found.result_ids): found for found in supported}.values()),
-        report=verify(trace, evidence),
-        lab=lab_checks(trace, evidence).values(),
+        figures=list({found.text: found for found in supported}.values()),
+        report=verify(transcript, grounds),
+        lab=list(lab_checks),
         axis=Axis(trace),
         parallel=content.in_parallel(trace),
-        runs=runs,
-        # A run's own id is anyone's text, so anchors are numbered.
-        anchors={run_id: f"run-{place}" for place, run_id in enumerate(runs, 1)},
+        calls=calls,
+        anchors={run.id: anchor(run) for run in trace.runs},
         cited=cited,
-        divisions={division.run: str(division) for division in evidence.divisions},
+        divisions={call.run: calculation_in(call) for call in transcript.calls},
         panels=lambda run: list(_panels(run, cited.get(run.id, set()), redactor)),
-        record=list(_record(trace, redactor)),
+        record=[("trace", trace.id), *(transcript.own.inputs.items() if transcript.own else ())],
         style=_asset("trace.css"),
         script=script,
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
@@ -97,28 +110,23 @@ def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _cited_values(supported: Sequence[Support], evidence: Evidence) -> dict[str, set[Decimal]]:
-    quotients = {division.run.id: division.result for division in evidence.divisions}
+def _cited_values(figures: Sequence[Figure], transcript: Transcript) -> dict[str, set[Decimal]]:
+    places = {(place.call_id, place.path) for figure in figures for place in figure.places}
     cited = defaultdict(set)
-    for support in supported:
-        if support.fact.kind in ("rank", "count"):
-            continue  # small numbers stand all over a result
-        for fact in (support.fact, *support.fact.parts):
-            for run_id in fact.result_ids:
-                cited[run_id].add(fact.value)
-        for run_id in support.result_ids:
-            if quotient := quotients.get(run_id):
-                cited[run_id].add(quotient)
+    for call in transcript.calls:
+        for path, value in values_in(call.output):
+            if (call.id, path) in places and (number := decimal_of(value)) is not None:
+                cited[call.run.id].add(number)
     return dict(cited)
 
 
-def _passages(answer: str, supported: Sequence[Support]) -> Iterator[Passage]:
+def _passages(answer: str, supported: Sequence[Figure]) -> Iterator[Passage]:
     pending = sorted(supported, key=lambda support: support.start, reverse=True)
     at = 0
     lines = answer.splitlines(keepends=True)
     for is_table, group in groupby(lines, lambda line: bool(_TABLE_LINE.search(line))):
         end = at + sum(map(len, group))
-        pieces: list[tuple[str, Support | None]] = []
+        pieces: list[tuple[str, Figure | None]] = []
         while pending and pending[-1].start < end:
             support = pending.pop()
             pieces += [(answer[at : support.start], None), (support.text, support)]
@@ -131,7 +139,7 @@ def _passages(answer: str, supported: Sequence[Support]) -> Iterator[Passage]:
 
 def _panels(run: Run, cited: set[Decimal], redactor: Redactor) -> Iterator[Panel]:
     conversation = list(messages_in(run.inputs)) if run.run_type == "llm" else []
-    reply = content.model_reply(run) if conversation else None
+    reply = model_reply(run) if conversation else None
     parts: dict[str, Any] = {"Error": run.error}
     if conversation:
         said = (f"[{message.role}]\n{message.shown}" for message in conversation)
@@ -153,19 +161,7 @@ def _panels(run: Run, cited: set[Decimal], redactor: Redactor) -> Iterator[Panel
 def _split_at(text: str, values: set[Decimal]) -> list[str]:
     pieces, at = [], 0
     for match in _VALUE.finditer(text) if values else ():
-        if number_in(match[0]) in values:
+        if decimal_of(match[0]) in values:
             pieces += [text[at : match.start()], match[0]]
             at = match.end()
     return [*pieces, text[at:]]
-
-
-def _record(trace: Trace, redactor: Redactor) -> Iterator[tuple[str, str]]:
-    """What is needed to repeat the question."""
-    yield "trace", trace.id
-    metadata = redactor.value(trace.root.metadata)
-    for key in ("model", "tenant"):
-        if metadata.get(key):
-            yield key, str(metadata[key])
-    for key, label in (("hashes", "{} hash"), ("versions", "{}")):
-        if isinstance(metadata.get(key), dict):
-            yield from ((label.format(name), str(item)) for name, item in metadata[key].items())

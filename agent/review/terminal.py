@@ -9,8 +9,12 @@ from typing import Any
 from typer import style
 
 from agent.review import content
-from agent.review.check import Check, counted
+from agent.review.check import Check
+from agent.review.kinds import http_status
 from agent.review.messages import tool_reply
+from agent.review.phrases import say
+from agent.review.transcript import Transcript
+from agent.tracing.files import Kind
 from agent.tracing.redact import Redactor
 from agent.tracing.runs import Run, Trace
 from govlab_common.cli import printable
@@ -31,60 +35,61 @@ class Terminal:
     def line(self, text: str) -> str:
         return " ".join(self.text(text).split())
 
-    def row(self, trace: Trace) -> str:
+    def row(self, transcript: Transcript) -> str:
         """One line of `govlab trace list`."""
-        status = self.line(content.status_of(trace))
+        trace, status = transcript.trace, self.line(transcript.status)
         colour = {"answered": "green", "error": "red"}.get(status, "yellow")
-        question = _cut(self.line(content.question_of(trace) or trace.root.name), 100)
+        question = _cut(self.line(transcript.question or trace.root.name), 100)
         return (
             f"{self.line(trace.id)}  {_when(trace):19}  {style(f'{status:19}', fg=colour)} "
             f"{content.duration_text(trace.root.seconds):>8}  {question}"
         )
 
-    def tree(self, trace: Trace, full: bool = False) -> Iterator[str]:
-        yield self._heading(trace)
+    def tree(self, transcript: Transcript, full: bool = False) -> Iterator[str]:
+        trace = transcript.trace
+        yield self._heading(transcript)
         if trace.incomplete:
             yield style("This trace is incomplete: it stopped before its end.", fg="yellow")
-        if question := content.question_of(trace):
+        if question := transcript.question:
             yield f"{style('Question:', bold=True)} {self.text(question)}"
         yield ""
         below: dict[Run | None, str] = {}
         parallel = content.in_parallel(trace)
-        for run in trace.runs:
+        for run, kind in transcript.kinds.items():
             branch = below[run] = ""
             if run.parent:
                 is_last = run is run.parent.children[-1]
                 branch = below[run.parent] + ("└─ " if is_last else "├─ ")
                 below[run] = below[run.parent] + ("   " if is_last else "│  ")
-            yield style(branch, dim=True) + self._title(run, run in parallel)
+            yield style(branch, dim=True) + self._title(run, kind, run in parallel)
             margin = below[run] + ("│  " if run.children else "   ")
-            for detail in self._whole(run) if full else self._preview(run, len(margin)):
+            for detail in self._whole(run) if full else self._preview(run, kind, len(margin)):
                 yield style(margin, dim=True) + detail
-        if answer := content.answer_of(trace):
+        if answer := transcript.answer:
             yield f"\n{style('Answer:', bold=True)} {self.text(answer)}"
 
     def checks(self, checks: Iterable[Check]) -> Iterator[str]:
         for check in checks:
             mark, colour = _MARKS[check.status]
-            yield f"{style(mark, fg=colour, bold=True)} {check.title}"
+            yield f"{style(mark, fg=colour, bold=True)} {check.title.text()}"
             for detail in check.details:
                 yield f"       {style(self.line(detail), dim=check.status != 'fail')}"
 
-    def _heading(self, trace: Trace) -> str:
-        model, tokens = trace.root.metadata.get("model"), content.total_tokens(trace)
+    def _heading(self, transcript: Transcript) -> str:
+        trace, model = transcript.trace, transcript.model
         facts = [
-            content.status_of(trace),
+            transcript.status,
             _when(trace),
-            counted(len(trace.runs), "run"),
+            say("count.runs", count=len(trace.runs)).text(),
             f"model {model}" if model else "",
-            content.tokens_text(tokens),
+            content.tokens_text(content.total_tokens(trace)),
         ]
         title = style(f"Trace {self.line(trace.id)}", bold=True)
         return f"{title}\n{self.line(' · '.join(filter(None, facts)))}"
 
-    def _title(self, run: Run, in_parallel: bool) -> str:
-        colour = "red" if run.error else _COLOURS.get(content.kind_of(run))
-        status = content.http_status(run)
+    def _title(self, run: Run, kind: Kind, in_parallel: bool) -> str:
+        colour = "red" if run.error else _COLOURS.get(kind)
+        status = http_status(run)
         notes = [
             content.duration_text(run.seconds) if run.finished else "unfinished",
             f"HTTP {status}" if status else "",
@@ -94,9 +99,9 @@ class Terminal:
         name = style(_cut(self.line(run.name), 200), fg=colour, bold=True)
         return f"{name}  {style(' · '.join(filter(None, notes)), dim=True)}"
 
-    def _preview(self, run: Run, indent: int) -> Iterator[str]:
+    def _preview(self, run: Run, kind: Kind, indent: int) -> Iterator[str]:
         width = max(20, self._width - indent - 2)
-        given, got = self._gist(run)
+        given, got = self._gist(run, kind)
         for sign, text in (("←", given), ("→", got), ("✗", run.error or "")):
             text = _cut(self.line(text), width * (PREVIEW_LINES + 1))
             lines = textwrap.wrap(
@@ -105,13 +110,12 @@ class Terminal:
             for at, line in enumerate(lines):
                 yield style(f"{' ' if at else sign} {line}", fg="red" if sign == "✗" else None)
 
-    def _gist(self, run: Run) -> tuple[str, str]:
+    def _gist(self, run: Run, kind: Kind) -> tuple[str, str]:
         """What went into a run and what came out, each on one line."""
-        kind = content.kind_of(run)
         if kind == "model":
             return "", content.model_gist(run)
         # These say nothing that their name, their tool or the runs beneath them do not.
-        is_plumbing = kind == "step" and (run.children or "messages" in run.inputs)
+        is_plumbing = kind in ("step", "middleware") and (run.children or "messages" in run.inputs)
         if run.parent is None or kind in ("request", "skill", "wait") or is_plumbing:
             return "", ""
         given, got = map(self._redactor.value, (run.inputs, tool_reply(run.outputs)[0]))

@@ -22,12 +22,14 @@ def transcribe(trace: Trace) -> Transcript:
     models = [run for run, kind in kinds.items() if kind == "model"]
     read = [(run, message) for run in models for message in messages_in(run.inputs)]
     if trace.format_version is None:
-        question, answer = question_of(trace), _answer_in(root)
+        # An export of the root alone may hold the question only in the final state.
+        question = _said(root.inputs, _QUESTION_KEYS, "user") or _last(_shown(root.outputs), "user")
+        answer = _answer_in(root)
         status = "error" if root.error else "answered" if answer else "finished"
         calls = other_calls(trace, kinds, answer)
         skills, own = other_skills(kinds, calls, read), None
     else:
-        question, answer = question_of(trace), _text(root.outputs.get("answer"))
+        question, answer = _text(root.inputs.get("question")), _text(root.outputs.get("answer"))
         status = _text(root.outputs.get("status")) or ("error" if root.error else "finished")
         calls, skills, own = own_calls(kinds), own_skills(kinds), _own_record(trace, kinds)
     names = (run.metadata.get("ls_model_name") for run in models)
@@ -46,14 +48,6 @@ def transcribe(trace: Trace) -> Transcript:
         refusals=list(dict.fromkeys(_refusals(kinds, calls))),
         own=own,
     )
-
-
-def question_of(trace: Trace) -> str:
-    if trace.format_version is not None:
-        return _text(trace.root.inputs.get("question"))
-    # An export of the root alone may hold the question only in the final state.
-    root = trace.root
-    return _said(root.inputs, _QUESTION_KEYS, "user") or _last(_shown(root.outputs), "user")
 
 
 def _answer_in(root: Run) -> str:
@@ -110,8 +104,10 @@ def _own_record(trace: Trace, kinds: Mapping[Run, Kind]) -> OwnRecord:
     metadata = trace.root.metadata
     boots = (run.outputs.get("tools") for run, kind in kinds.items() if kind == "boot")
     inputs = {key: metadata.get(key) for key in ("model", "tenant")}
-    inputs |= {f"{name} hash": each for name, each in _mapping(metadata.get("hashes")).items()}
-    inputs |= _mapping(metadata.get("versions"))
+    inputs |= _mapping(metadata.get("hashes"))
+    inputs |= {
+        f"version of {name}": its for name, its in _mapping(metadata.get("versions")).items()
+    }
     return OwnRecord(
         figures=list(map(_mapping, _listed(trace.root.outputs.get("figures")))),
         tools=list(map(str, _listed(next(boots, None)))),

@@ -34,6 +34,7 @@ class LoadedSkill:
     run: Run
     how: Loading
     text: str = ""
+    call: Call | None = None  # the one that fetched it
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class Transcript:
     prompts: Sequence[str]  # the system prompts that models read
     refusals: Sequence[Run]  # by a rate limit
     own: OwnRecord | None
+
+    @property
+    def failed(self) -> bool:
+        """What stands as the answer is then an error's message."""
+        return self.status == "error" and not (self.own and self.own.figures)
 
     @property
     def has_content(self) -> bool:

@@ -147,7 +147,7 @@ class _Reader:
         return sorted(tops, key=lambda run: (run.id != run.trace_id, bool(run.parent_run_id)))
 
     def _check_version(self, trace: Trace) -> None:
-        if trace.by_govlab and str(trace.root.metadata["format_version"]) != str(FORMAT_VERSION):
+        if trace.format_version not in (None, str(FORMAT_VERSION)):
             raise ConfigError(
                 f"{self._source} is not in version {FORMAT_VERSION} of the trace format.",
                 "A newer govlab wrote it: upgrade this one.",

@@ -77,7 +77,7 @@ class Trace:
     @property
     def lost_an_end(self) -> bool:
         """Cut between two lines: the root is gone, or the last runs that it lists."""
-        listed = self.root.metadata.get("checksums") if self.by_govlab else None
+        listed = self.root.metadata.get("checksums") if self.format_version else None
         if isinstance(listed, dict) and len(listed) > len(self.runs):
             return {run.id for run in self.runs} == set(list(listed)[: len(self.runs)])
         return bool(self.root.parent_run_id)
@@ -93,10 +93,6 @@ class Trace:
         metadata = self.root.metadata
         is_ours = KIND_KEY in metadata or self.root.name.startswith("govlab")
         return str(metadata["format_version"]) if is_ours and "format_version" in metadata else None
-
-    @property
-    def by_govlab(self) -> bool:
-        return self.root.name.startswith("govlab") and "format_version" in self.root.metadata
 
 
 def is_run(data: Any) -> bool:

@@ -10,6 +10,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langsmith import Client, traceable, tracing_context
 
+from agent.review.transcribe import transcribe
+from agent.tracing.read import traces_from
 from tests.support.langsmith import API_KEY, running_collector
 from tests.support.processes import LAB_QUESTION, REPO
 
@@ -105,6 +107,20 @@ def traceable_runs():
 def sample_runs():
     """The sample that govlab made, as data that a test may spoil."""
     return [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
+
+
+def tool_runs(answer, **outputs):
+    """The least that an agent's trace holds: a question, each tool's result, and the answer."""
+    root = {"id": "0", "run_type": "chain", "inputs": {"question": LAB_QUESTION}}
+    calls = [
+        {"id": name, "name": name, "run_type": "tool", "parent_run_id": "0", "outputs": output}
+        for name, output in outputs.items()
+    ]
+    return [root | {"outputs": {"answer": answer}}, *calls]
+
+
+def transcript_of(runs):
+    return transcribe(traces_from(runs, "test")[0])
 
 
 def named(runs, start):

@@ -6,10 +6,16 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from agent.lab.checks import lab_checks
 from agent.review.page import render_page
-from agent.tracing.read import traces_from
 from agent.tracing.redact import Redactor
-from tests.support.langsmith_exports import langgraph_runs, named, replaced, sample_runs
+from tests.support.langsmith_exports import (
+    langgraph_runs,
+    named,
+    replaced,
+    sample_runs,
+    transcript_of,
+)
 from tests.support.processes import LAB_QUESTION, run, running_server
 from tests.support.programs import program
 
@@ -51,7 +57,9 @@ def opened(browser, tmp_path):
     def open_page(runs=None, **options):
         file = tmp_path / "trace.html"
         if runs is not None:
-            file.write_text(render_page(traces_from(runs, "t")[0], Redactor()), encoding="utf-8")
+            transcript = transcript_of(runs)
+            written = render_page(transcript, Redactor(), lab_checks(transcript).values())
+            file.write_text(written, encoding="utf-8")
         with browser.new_context(offline=True, **options) as context:
             page, requests, complaints = context.new_page(), [], []
             page.on("request", lambda request: requests.append(request.url))

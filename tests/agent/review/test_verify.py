@@ -1,16 +1,12 @@
 import copy
-import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.lab.checks import lab_checks
-from agent.review.evidence import Evidence
 from agent.review.page import render_page
 from agent.review.terminal import Terminal
 from agent.review.verify import verify
-from agent.tracing.read import traces_from
 from agent.tracing.redact import Redactor
 from govlab_common.errors import ConfigError
 from tests.support.langsmith_exports import (
@@ -18,7 +14,9 @@ from tests.support.langsmith_exports import (
     named,
     replaced,
     sample_runs,
+    tool_runs,
     traceable_runs,
+    transcript_of,
 )
 
 BUDGET, POPULATION = "internal-api_get_budget", "internal-api_get_population"
@@ -35,12 +33,8 @@ def agents(recorded):
 
 
 def failed(runs, **options):
-    report = verify(traces_from(runs, "test")[0], **options)
+    report = verify(transcript_of(runs), **options)
     return {check.key for check in report.checks if check.status == "fail"}
-
-
-def lab(runs):
-    return {key: check.status for key, check in lab_checks(traces_from(runs, "test")[0]).items()}
 
 
 def edit(runs, name, field, old, new):
@@ -49,17 +43,13 @@ def edit(runs, name, field, old, new):
 
 
 def test_the_sample_passes_every_check():
-    report = verify(traces_from(sample_runs(), "sample")[0])
+    report = verify(transcript_of(sample_runs()))
     assert [check.status for check in report.checks] == ["pass"] * 7
 
 
 @pytest.mark.parametrize("agent", ["govlab", "langgraph", "traceable"])
 def test_an_honest_trace_passes_whoever_made_it(agents, agent):
     assert failed(agents[agent]) == set()
-    assert lab(agents[agent]) == {
-        **dict.fromkeys(["skill", "budget", "population", "combination", "secrets"], "pass"),
-        "rate_limit": "not_checked",
-    }
 
 
 @pytest.mark.parametrize(
@@ -94,7 +84,6 @@ def test_an_edit_is_caught_with_and_without_the_checksums(name, field, old, new,
 def test_a_figure_changed_everywhere_fails_the_arithmetic():
     runs = replaced(replaced(sample_runs(), "991,60", "999,60"), "991.60", "999.60")
     assert failed(runs, checksums=False) == {"arithmetic", "figures", "answer"}
-    assert lab(runs)["combination"] == "fail"
 
 
 def test_no_run_can_go_missing_or_change_its_parent():
@@ -133,79 +122,43 @@ def test_an_edit_is_caught_in_other_people_s_traces(agents, agent, name, old, ne
     assert failed(agents[agent]) == caught_by
 
 
+@pytest.mark.parametrize("name", ["read_file", "consultar_contas", "consultar_ibge"])
+def test_a_missing_tool_run_is_noticed(agents, name):
+    assert "calls" in failed([run for run in agents["langgraph"] if run["name"] != name])
+
+
 @pytest.mark.parametrize(
-    ("name", "lost"),
+    ("budget", "said", "is_honest"),
     [
-        ("read_file", {"skill"}),
-        ("consultar_contas", {"budget", "combination"}),
-        ("consultar_ibge", {"population", "combination"}),
+        ({"saude": 650_000_000}, "R$ 1.209,95 por habitante", True),
+        ({"saude": 650_000_000}, "R$ 1.209,96 por habitante", True),
+        ({"saude": 650_000_000}, "R$ 1.209,95, ou R$ 100,83 por mês e R$ 3,31 por dia", True),
+        ({"saude": 650, "unit": "R$ milhões"}, "R$ 650 milhões, ou R$ 1.209,95 cada", True),
+        ({"saude_centavos": 65_000_000_000}, "R$ 1.209,95 por habitante", True),
+        ({"saude": "R$ 650.000.000,00"}, "R$ 1.209,95 por habitante", True),
+        ({"saude": 650_000_000, "total": 2_600_000_000}, "25% do orçamento", True),
+        ({"saude": 650_000_000, "total": 2_600_000_000}, "35% do orçamento", False),
+        ({"saude": 650_000_000}, "R$ 1.219,95 por habitante", False),
+        ({"saude": 650_000_000}, "R$ 1.209,95, ou R$ 110,83 por mês", False),
+        ({"saude": 650}, "R$ 1.209,95 por habitante", False),
     ],
 )
-def test_a_missing_tool_run_loses_its_check(agents, name, lost):
-    runs = [run for run in agents["langgraph"] if run["name"] != name]
-    assert {key for key, status in lab(runs).items() if status == "fail"} == lost
-    assert "calls" in failed(runs)
+def test_what_a_model_with_no_calculator_worked_out_is_made_again(budget, said, is_honest):
+    runs = tool_runs(said, get_budget=budget, get_population={"population": 537211})
+    assert failed(runs) == (set() if is_honest else {"answer"})
 
 
-@pytest.mark.parametrize(("figure", "status"), [(1500.0, "pass"), (1600.0, "fail")])
-def test_a_bare_figure_is_an_answer(agents, figure, status):
-    named(agents["traceable"], "lab")["outputs"] = {"per_capita": figure}
-    assert lab(agents["traceable"])["combination"] == status
+@pytest.mark.parametrize(("price", "caught_by"), [("$19.99", set()), ("$29.99", {"answer"})])
+def test_any_subject_s_numbers_are_held_against_the_results(price, caught_by):
+    stock = {"sku": "A-100", "price": 19.99, "staff": 42, "fill_rate": 0.64}
+    answer = f"A-100 costs {price}; the warehouse is 64% full, with 42 people."
+    assert failed(tool_runs(answer, get_stock=stock)) == caught_by
 
 
-def test_a_repeated_call_counts_once(agents):
-    runs = agents["traceable"]
-    calls = [named(runs, "fetch_budget"), named(runs, "fetch_population")]
-    copies = [call | {"id": f"{n}{call['id']}"} for call in calls for n in range(50)]
-    once, often = (Evidence(traces_from(given, "test")[0]) for given in (runs, runs + copies))
-    assert len(often.facts) == len(once.facts) > 0
-
-
-REPLY = {"municipio": "Florianópolis", "populacao": 540000}
-BLOCKS = [{"type": "text", "text": json.dumps(REPLY)}]
-
-
-@pytest.mark.parametrize(
-    "outputs",
-    [
-        {"output": json.dumps(REPLY)},
-        {"output": repr(REPLY)},
-        {"output": f"content={json.dumps(REPLY)!r} name='x' tool_call_id='1'"},
-        {"output": [BLOCKS, None]},
-        {"content": BLOCKS, "isError": False},
-        {"output": {"content": [], "structuredContent": {"result": REPLY}}},
-        {"output": {"lc": 1, "id": ["langchain", "ToolMessage"], "kwargs": {"content": BLOCKS}}},
-        {"output": {"municipio": "Florianópolis", "value": 540000}},
-        {"output": "Florianópolis tinha 540.000 habitantes em 2024."},
-    ],
-)
-def test_a_tool_s_reply_is_read_through_its_wrapping(agents, outputs):
-    named(agents["traceable"], "fetch_population").update(outputs=outputs, run_type="tool")
-    assert failed(agents["traceable"]) == set()
-    assert lab(agents["traceable"])["combination"] == "pass"
-
-
-@pytest.mark.parametrize(
-    "outputs", [{"content": BLOCKS, "isError": True}, {"status": 404, "population": 540000}]
-)
-def test_a_failed_call_does_not_count(agents, outputs):
-    named(agents["traceable"], "fetch_population")["outputs"] = outputs
-    assert lab(agents["traceable"])["population"] == "fail"
-
-
-@pytest.mark.parametrize(
-    ("metadata", "status"),
-    [
-        ({"headers": {"Authorization": "Bearer abc123def456"}}, "fail"),
-        ({"client_secret": "opaque"}, "fail"),
-        ({"note": "sk-0123456789abcdefghij"}, "fail"),
-        ({"Authorization": "Bearer ***", "api_key": "<REDACTED>", "secret": "lab-secret"}, "pass"),
-        ({"api_key": {"lc": 1, "type": "secret", "id": ["OPENAI_API_KEY"]}}, "pass"),
-    ],
-)
-def test_a_secret_in_a_trace_is_found(agents, metadata, status):
-    agents["traceable"][0]["extra"]["metadata"] |= metadata
-    assert lab(agents["traceable"])["secrets"] == status
+def test_an_error_s_port_and_status_are_not_figures():
+    runs = tool_runs("Cannot reach 127.0.0.1 on port 8765: HTTP 503 after 45 s.")
+    runs[0]["error"] = "ConnectError"
+    assert failed(runs) == set()
 
 
 KEYS = st.sampled_from([
@@ -229,9 +182,11 @@ def test_a_damaged_trace_is_refused_or_reviewed_without_a_crash(recorded, data):
             key = data.draw(st.sampled_from(keys))
         holder[key] = data.draw(JUNK)
     try:
-        trace = traces_from(runs, "damaged")[0]
+        transcript = transcript_of(runs)
     except ConfigError as refusal:
         assert refusal.remedy
         return
-    assert render_page(trace, Redactor()).count('<summary class="row">') == len(trace.runs)
-    assert len(list(Terminal(Redactor()).tree(trace))) > len(trace.runs)
+    assert render_page(transcript, Redactor()).count('<summary class="row">') == len(
+        transcript.kinds
+    )
+    assert len(list(Terminal(Redactor()).tree(transcript))) > len(transcript.kinds)

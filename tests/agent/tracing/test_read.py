@@ -74,7 +74,7 @@ def test_every_shape_of_export_is_the_same_trace(shape):
     clean = read_trace(SAMPLE)
     assert outline(trace) == outline(clean)
     assert abs((trace.root.start - clean.root.start).total_seconds()) < 0.001
-    assert (trace.by_govlab, trace.incomplete, trace.conflicts) == (True, False, [])
+    assert (trace.format_version, trace.incomplete, trace.conflicts) == ("1", False, [])
 
 
 @pytest.mark.parametrize("way", WAYS_OF_SAVING)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langsmith.schemas import Run as LangSmithRun
 
+from agent.review.transcribe import transcribe
 from agent.review.verify import verify
 from agent.tracing.files import trace_files
 from agent.tracing.read import read_trace
@@ -109,7 +110,7 @@ def test_a_secret_learnt_later_is_taken_out_of_earlier_runs(home):
     with Tracer(home, redactor).trace("govlab", {"question": "opaque-value"}) as recording:
         redactor.add_secret("opaque-value")
     assert b"opaque-value" not in recording.path.read_bytes()
-    assert verify(read_trace(recording.path)).ok
+    assert verify(transcribe(read_trace(recording.path))).ok
 
 
 @given(st.text(st.characters(exclude_categories=())) | st.sampled_from(["\n\u0303", "a\u2028b"]))
@@ -117,7 +118,7 @@ def test_any_text_gives_one_line_a_run_that_verifies(tracer, text):
     with tracer.trace("govlab", {"question": text}) as recording, step(text, inputs={text: [text]}):
         pass
     assert len(recording.path.read_text(encoding="utf-8").splitlines()) == 2
-    assert verify(read_trace(recording.path)).problems == []
+    assert verify(transcribe(read_trace(recording.path))).problems == []
 
 
 def test_a_folder_that_cannot_be_written_costs_only_a_warning(home, caplog):
@@ -144,4 +145,6 @@ def test_an_interrupted_trace_opens_as_incomplete(home, ending):
         ("done", {"n": 1}),
         ("stalled", {}),
     ]
-    assert [check.key for check in verify(trace).checks if check.status == "fail"] == ["complete"]
+    assert [check.key for check in verify(transcribe(trace)).checks if check.status == "fail"] == [
+        "complete"
+    ]

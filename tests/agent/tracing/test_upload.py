@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.review.transcribe import transcribe
 from agent.review.verify import verify
 from agent.tracing import upload
 from agent.tracing.read import read_trace
@@ -122,7 +123,7 @@ def test_a_silent_langsmith_does_not_keep_ask_from_ending(lab_server):
         done = run("govlab", "ask", LAB_QUESTION, "--json", **options)
     assert done.returncode == 0
     assert "LangSmith did not answer in 2 s" in done.stderr
-    assert verify(read_trace(trace_path(done))).problems == []
+    assert verify(transcribe(read_trace(trace_path(done)))).problems == []
 
 
 def trace_path(done):

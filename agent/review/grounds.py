@@ -1,0 +1,93 @@
+"""Where each figure of a trace's answer comes from, by the check of its subject's domain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.domain import domain_for
+from agent.grounding.check import Verdict
+from agent.grounding.quantities import Path, Quantity
+from agent.grounding.results import ToolResult
+from agent.review.phrases import Phrase, say
+from agent.review.quotients import terms_in, terms_of
+from agent.review.transcript import Transcript
+
+_MAX_WORKED_OUT = 50
+
+
+@dataclass(frozen=True)
+class Place:
+    call_id: str
+    path: Path  # in the call's result
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    start: int
+    end: int
+    places: Sequence[Place]  # where it stands, then where its operands do
+
+
+class Grounds:
+    """Each part is worked out once, since verifying and the page both need them."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+        # A skill's text is no source of figures, and a call that is repeated counts once.
+        readers = {skill.call for skill in transcript.skills}
+        distinct: dict[str, ToolResult] = {}
+        for call in transcript.calls:
+            if call not in readers:
+                output = call.output or call.error if call.failed else call.output
+                result = ToolResult(
+                    call.name, call.arguments, output, call.id, call.failed, call.earlier
+                )
+                distinct.setdefault(repr((call.name, call.arguments, output)), result)
+        self.results = list(distinct.values())
+        self.domain = domain_for(self.results)
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        returned = [
+            Figure(found.text, found.start, found.end, list(_places(found.quantity)))
+            for found in self._verdict.supported
+        ]
+        return sorted([*returned, *self._worked_out], key=lambda figure: figure.start)
+
+    @cached_property
+    def problems(self) -> list[Phrase]:
+        excused = {figure.start for figure in self._worked_out}
+        return [
+            say("answer.unsourced", figure=problem.figure.text)
+            if problem.unsourced and problem.figure
+            else say("answer.misstated", problem=str(problem))
+            for problem in self._verdict.problems
+            if not (problem.figure and problem.figure.start in excused)
+        ]
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        if self.transcript.failed:  # an error's port or status is no figure
+            return Verdict()
+        return self.domain.check(self.transcript.answer, self.results, self.transcript.question)
+
+    @cached_property
+    def _worked_out(self) -> list[Figure]:
+        """govlab's model must calculate with a tool. Other agents' models may have none."""
+        lacking = [one.figure for one in self._verdict.problems if one.unsourced and one.figure]
+        if self.transcript.own or not lacking:
+            return []
+        terms = [term for result in self.results if not result.failed for term in terms_in(result)]
+        found = ((number, terms_of(number, terms)) for number in lacking[:_MAX_WORKED_OUT])
+        return [
+            Figure(number.text, number.start, number.end, [Place(t.result_id, t.path) for t in its])
+            for number, its in found
+            if its
+        ]
+
+
+def _places(quantity: Quantity) -> Iterator[Place]:
+    yield from (Place(call_id, quantity.path) for call_id in quantity.result_ids[:1])
+    for operand in quantity.operands:
+        yield from _places(operand)

@@ -1,0 +1,71 @@
+"""Divisions that a model made in its head, as it must in a harness that has no calculator."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from agent.grounding.numbers import Number
+from agent.grounding.quantities import Path
+from agent.grounding.results import ToolResult, numbers_in
+from agent.grounding.words import fold
+
+MAX_TERMS = 200  # among more, some quotient would fit any figure
+_SLIP = Decimal("0.0001")  # a model's own division is often out in its last digits
+_PERIODS = {"month": (12,), "day": (365, 366)}
+_SCALES = {
+    -2: re.compile(r"(?<![a-z])cent(?:avo)?s(?![a-z])"),
+    3: re.compile(r"(?<![a-z])(?:mil|milhares|thousands?)(?![a-z])"),
+    6: re.compile(r"milhoes|millions?"),
+    9: re.compile(r"bilhoes|billions?"),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    value: Decimal
+    result_id: str
+    path: Path
+    rescaled: bool = False
+
+
+def terms_in(result: ToolResult) -> Iterator[Term]:
+    """Each number as it stands, and in any unit that the result names, such as millions."""
+    words = fold(str(result.output)[:20_000])
+    powers = [power for power, named in _SCALES.items() if named.search(words)]
+    for number in numbers_in(result):
+        if number.value > 0 and number.unit != "count":
+            yield Term(number.value, result.id, number.path)
+            for power in powers:
+                yield Term(number.value.scaleb(power), result.id, number.path, rescaled=True)
+
+
+def terms_of(figure: Number, terms: Sequence[Term]) -> tuple[Term, ...]:
+    """The one term that the figure restates, or the two that it divides; else none."""
+    periods = _PERIODS.get(str(figure.period), ())
+    for term in terms:
+        if term.rescaled and figure.stands_for(term.value):
+            return (term,)
+        if any(_is_near(figure, term.value / length) for length in periods):
+            return (term,)
+    for top in terms if len(terms) <= MAX_TERMS else ():
+        for bottom in terms:
+            if any(_is_near(figure, value) for value in _readings(figure, top, bottom)):
+                return top, bottom
+    return ()
+
+
+def _readings(figure: Number, top: Term, bottom: Term) -> list[Decimal]:
+    if (top.result_id, top.path) == (bottom.result_id, bottom.path):
+        return []
+    quotient = top.value / bottom.value
+    if figure.unit == "percent":
+        return [quotient * 100] if top.result_id == bottom.result_id and quotient < 1 else []
+    # A table's label, far from the figure, may be what says "per month".
+    return [quotient / length for length in _PERIODS.get(str(figure.period), (1, 12, 365))]
+
+
+def _is_near(figure: Number, value: Decimal) -> bool:
+    return figure.stands_for(value) or any(
+        abs(reading - value) <= value * _SLIP for reading in figure.readings
+    )
