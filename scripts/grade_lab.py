@@ -18,7 +18,8 @@ from pathlib import Path
 from agent.connections.children import find_program
 from agent.connections.lab_server import LabServer
 from agent.harness import open_harness
-from agent.lab.checks import lab_checks
+from agent.lab.checks import LabWork
+from agent.review.transcribe import transcribe
 from agent.settings import Settings
 from agent.tracing.read import read_trace
 from govlab_common.cli import run
@@ -51,7 +52,7 @@ async def trace_through_a_429() -> Path:
             answers = await asyncio.gather(*(harness.ask(QUESTION) for _ in range(crowd)))
             paths = [answer.trace_path for answer in answers if answer.trace_path]
             for path in paths:
-                if lab_checks(read_trace(path))["rate_limit"].status == "pass":
+                if LabWork(transcribe(read_trace(path))).rate_limit.status == "pass":
                     return path
     if not paths:
         raise GovlabError("No trace could be written.", "Check the free space.")

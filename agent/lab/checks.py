@@ -1,140 +1,219 @@
-"""What the lab asks of a trace: the skill, both API calls, and their combination in the answer.
+"""What the lab asks of a trace: the skill, both API calls, and their quotient in the answer."""
 
-Tools are known by what they are called or by what they return, so anyone's names will do.
-"""
-
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from agent.budget.facts import Fact
-from agent.grounding.words import fold
-from agent.lab.other_apis import POPULATION
-from agent.review.check import Check, counted, judged, not_checked
-from agent.review.content import is_request, is_wait, status_of, was_rate_limited
-from agent.review.evidence import BUDGET, Evidence, skill_named
-from agent.tracing.redact import Redactor
-from agent.tracing.runs import Run, Trace
-from govlab_common.known_secrets import MASK
+from agent.grounding.numbers import find_numbers
+from agent.lab.data_calls import DataCall, Role, data_calls
+from agent.lab.leaks import find_leak, is_credential
+from agent.lab.question import THE_LAB_S, LabQuestion
+from agent.lab.quotient import (
+    Quotient,
+    Term,
+    amounts_of,
+    find_quotient,
+    people_of,
+    quotients_of,
+)
+from agent.lab.readings import words_of
+from agent.review.check import Check, Status
+from agent.review.phrases import Phrasebook
+from agent.review.transcript import LoadedSkill, Transcript
+from agent.tracing.runs import Run
 
 LAB_SKILL = "brazilian-gov-research"
-# What others write in a secret's place, and the lab's published one.
-_PLACEHOLDER = re.compile(
-    r"[\[<]?(?:redacted|hidden|masked|secret_detected)[\]>]?|\*{3,}|\$\{?[A-Z_]{3,60}\}?|lab-secret",
-    re.IGNORECASE,
-)
+SKILL_OPENING = 200  # so many characters of a skill's body show that a model read it
+
+say = Phrasebook(Path(__file__).with_name("phrases.toml"))
 
 
-def lab_checks(trace: Trace, evidence: Evidence | None = None) -> dict[str, Check]:
+def is_lab_question(transcript: Transcript) -> bool:
+    return not THE_LAB_S.missing_from(transcript.question)
+
+
+def lab_checks(transcript: Transcript) -> dict[str, Check]:
     """By key: skill, budget, population, combination, secrets and rate_limit (the bonus)."""
-    evidence = evidence or Evidence(trace)
-    budget, population = _api_calls(evidence)
-    checks = [
-        _check_skill(trace),
-        _check_call("budget", "The budget was fetched", budget),
-        _check_call("population", "The population was fetched", population),
-        _check_combination(evidence, bool(budget and population)),
-        _check_secrets(trace),
-        _check_rate_limit(trace),
-    ]
-    return {check.key: check for check in checks}
+    work = LabWork(transcript)
+    return {check.key: check for check in (*work.steps, work.secrets, work.rate_limit)}
 
 
-def _check_skill(trace: Trace) -> Check:
-    key, title = "skill", "A skill was activated"
-    for run in trace.runs:
-        if not run.error and (name := skill_named(run) or _skill_in_labels(run, trace)):
-            return Check(key, title, "pass", (name,), (run.id,))
-    return Check(key, title, "fail", ("No run activates or reads a skill.",))
+class LabWork:
+    """One trace, read as an attempt at the lab. `skills` has the bodies of those handed in."""
+
+    def __init__(
+        self,
+        transcript: Transcript,
+        question: LabQuestion = THE_LAB_S,
+        skills: Mapping[str, str] | None = None,
+    ) -> None:
+        self.transcript = transcript
+        self.question = question
+        self._bodies = skills or {}
+        roles = {call: call.roles(question) for call in data_calls(transcript)}
+        self.amounts = amounts_of([call for call in roles if "budget" in roles[call]], question)
+        self.people = people_of([call for call in roles if "population" in roles[call]], question)
+        self.quotient = find_quotient(transcript.answer, self.amounts, self.people)
+
+    @cached_property
+    def terms(self) -> tuple[Term, Term] | None:
+        """The spending and the population, out of two calls."""
+        if self.quotient:
+            return self.quotient.amount, self.quotient.people
+        pairs = ((top, bottom) for top in self.amounts for bottom in self.people)
+        return next((pair for pair in pairs if pair[0].source is not pair[1].source), None)
+
+    @property
+    def calls(self) -> list[DataCall]:
+        """Both, or none."""
+        return [term.source for term in self.terms or ()]
+
+    @cached_property
+    def skill(self) -> LoadedSkill | None:
+        """The lab's, if a model got its text. Under another name, it must point at both tools."""
+        loaded = (skill for skill in self.transcript.skills if skill.how != "label")
+        for skill in (*loaded, *self._skills_by_text()):
+            text = f"{skill.text} {self._bodies.get(skill.name, '')}"
+            points_at_both = self.calls and all(call.tool in text for call in self.calls)
+            if words_of(skill.name) == words_of(LAB_SKILL) or points_at_both:
+                return skill
+        return None
+
+    @cached_property
+    def steps(self) -> list[Check]:
+        amounts, people = self.amounts, self.people
+        if not self.terms and amounts:
+            people = []  # one call cannot stand for both
+        calls = [self._check_call("budget", amounts), self._check_call("population", people)]
+        return [self._check_skill(), *calls, self._check_combination()]
+
+    @cached_property
+    def secrets(self) -> Check:
+        seen: set[tuple[str, str]] = set()
+        for run in self.transcript.trace.runs:
+            fields = set(_texts_in(run.raw)) - seen
+            seen |= fields
+            leak = find_leak("\n".join(text for _, text in fields))
+            if (leak and leak.is_certain) or any(is_credential(*field) for field in fields):
+                return _check("secrets", "fail", "found", [run], run=run.name)
+        return _check("secrets", "pass", "none")
+
+    @property
+    def rate_limit(self) -> Check:
+        refused = self.transcript.refusals
+        if not refused:
+            return _check("rate_limit", "not_checked", "none")
+        if self.transcript.status != "answered" or not self.calls:
+            return _check("rate_limit", "fail", "fatal", refused)
+        return _check("rate_limit", "pass", "survived", refused, count=len(refused))
+
+    @property
+    def other_figures(self) -> list[str]:
+        """Sums and shares in the answer that no tool returned. The lab does not ask for them."""
+        readings = [term.reading for term in (*self.amounts, *self.people)]
+        known = {
+            reading.value.scaleb(power) for reading in readings for power in (0, reading.power)
+        }
+        known |= {self.quotient.exact} if self.quotient else set()
+        numbers = [
+            number
+            for number in find_numbers(self.transcript.answer[:20_000])
+            if number.unit in ("money", "percent") and not any(map(number.stands_for, known))
+            if not self.quotient or number.text != self.quotient.number.text
+        ]
+        return list(dict.fromkeys(number.text for number in numbers))
+
+    def _skills_by_text(self) -> Iterator[LoadedSkill]:
+        """A harness of the learner's own may put a skill's body anywhere."""
+        openings = {name: words_of(body)[:SKILL_OPENING] for name, body in self._bodies.items()}
+        seen: set[str] = set()
+        for run in self.transcript.trace.runs if openings else ():
+            given = run.inputs if self.transcript.kinds[run] == "model" else run.outputs
+            for text in {text for _, text in _texts_in(given)} - seen:
+                seen.add(text)
+                words = " ".join(words_of(part) for part in text.splitlines() if part.strip())
+                for name, opening in openings.items():
+                    if len(opening) > 20 and opening in " ".join(words.split()):
+                        yield LoadedSkill(name, run, "prompt", self._bodies[name])
+
+    def _check_skill(self) -> Check:
+        if self.skill:
+            return _check("skill", "pass", "loaded", [self.skill.run], name=self.skill.name)
+        for skill in self.transcript.skills:
+            if skill.how == "label" and skill.name in (LAB_SKILL, *self._bodies):
+                return _check("skill", "not_checked", "label", [skill.run], name=skill.name)
+        for skill in self.transcript.skills:
+            return _check("skill", "fail", "other", [skill.run], name=skill.name)
+        return _check("skill", "fail", "none")
+
+    def _check_call(self, role: Role, terms: Sequence[Term]) -> Check:
+        if not terms:
+            return _check(role, "fail", "none")
+        used = next((term for term in self.terms or () if term in terms and not term.lacks), None)
+        term = used or terms[0]
+        call, runs = term.source.shown, [term.source.call.run]
+        if term.lacks:
+            return _check(role, "fail", "other", runs, call=call, word=term.lacks)
+        return _check(role, "pass", "fetched", runs, call=call)
+
+    def _check_combination(self) -> Check:
+        key, answer, runs = "combination", self.transcript.answer, [self.transcript.answer_run]
+        if self.quotient:
+            return _check_quotient(self.quotient, runs)
+        if not answer:
+            return _check(key, "fail", "no_answer", runs)
+        if not self.terms:
+            return _check(key, "fail", "no_terms", runs)
+        gives_a_sum = any(number.unit == "money" for number in find_numbers(answer[:20_000]))
+        for call in [] if gives_a_sum else self.transcript.calls:
+            texts = [text for text in call.arguments.values() if isinstance(text, str)]
+            if find_quotient("\n".join(texts)[:20_000], self.amounts, self.people):
+                return _check(key, "not_checked", "elsewhere", [call.run], call=call.name)
+        division = _division(*self.terms, quotients_of(*self.terms)[0])
+        return _check(key, "fail", "wrong", runs, division=division)
 
 
-def _skill_in_labels(run: Run, trace: Trace) -> str | None:
-    """Some harnesses give the skill no run of its own, and label another run with it."""
-    labels = [run.name]
-    if not trace.by_govlab:
-        labels += [str(run.metadata.get(key)) for key in ("skill", "active_skill", "skill_name")]
-        labels.append(str(run.raw.get("tags")))
-    return LAB_SKILL if any(LAB_SKILL in label for label in labels) else None
+def _check_quotient(quotient: Quotient, runs: Sequence[Run]) -> Check:
+    key, amount = "combination", quotient.amount
+    fields = {
+        "figure": quotient.number.text,
+        "division": _division(amount, quotient.people, quotient.exact),
+    }
+    if lacks := amount.lacks or quotient.people.lacks:
+        return _check(key, "fail", "other", runs, word=lacks, **fields)
+    if quotient.closeness == "slip":
+        return _check(key, "not_checked", "slip", runs, **fields)
+    if amount.unstated:
+        return _check(key, "not_checked", "unstated", runs, word=amount.unstated, **fields)
+    return _check(key, "pass", "right", runs, **fields)
 
 
-def _api_calls(evidence: Evidence) -> tuple[list[Run], list[Run]]:
-    returned: defaultdict[str, list[Fact]] = defaultdict(list)
-    for fact in evidence.facts:
-        if fact.kind != "count" and not fact.parts:
-            returned[fact.result_ids[0]].append(fact)
-    budget, population = [], []
-    for run, result in evidence.returned:
-        if not (facts := returned[run.id]):
-            continue
-        paths = [text for text in map(str, result.arguments.values()) if "/" in text]
-        words = fold(" ".join([*(inner.name for inner in run.walk()), *paths]))
-        has_people = any(fact.kind == "population" for fact in facts)
-        if BUDGET.search(words):
-            budget.append(run)
-        elif POPULATION.search(words) or (has_people and not any(fact.stage for fact in facts)):
-            population.append(run)
-        elif not has_people and any(fact.kind == "amount" and fact.town for fact in facts):
-            budget.append(run)
-    return budget, population
+def _division(amount: Term, people: Term, exact: Decimal) -> object:
+    def shown(value: Decimal) -> object:
+        whole, _, decimals = f"{value:.2f}".partition(".")
+        key = "number.whole" if decimals == "00" else "number.decimal"
+        return say(key, whole=int(whole), decimals=decimals)
+
+    top, bottom = (term.reading.value.scaleb(term.reading.power) for term in (amount, people))
+    return say("number.division", top=shown(top), bottom=shown(bottom), result=shown(exact))
 
 
-def _check_call(key: str, title: str, calls: Sequence[Run]) -> Check:
-    if not calls:
-        return Check(key, title, "fail", (f"No call returned a {key}.",))
-    requests = [run for run in calls[0].walk() if is_request(run) and not run.error]
-    shown = requests[-1] if requests else calls[0]
-    return Check(key, title, "pass", (shown.name[:200],), tuple(run.id for run in calls))
+def _check(
+    key: str, status: Status, finding: str, runs: Sequence[Run] = (), **fields: object
+) -> Check:
+    found = (say(f"{key}.{finding}", **fields),)
+    return Check(key, say(f"{key}.title"), status, found, tuple(run.id for run in runs))
 
 
-def _check_combination(evidence: Evidence, has_both: bool) -> Check:
-    key, title = "combination", "The answer combines the two"
-    if evidence.verdict.problems:
-        return judged(key, title, evidence.verdict.problems, "")
-    for support in evidence.verdict.supported:
-        if support.fact.parts and has_both:
-            amount, people = support.fact.parts
-            detail = f"{support.text} = {amount.value} ÷ {people.value}"
-            return Check(key, title, "pass", (detail,), support.result_ids)
-    detail = "The answer does not divide one call's amount by the other's population."
-    return Check(key, title, "fail", (detail,))
-
-
-def _check_secrets(trace: Trace) -> Check:
-    redactor = Redactor()
-    faults = (
-        f"{run.label} holds what looks like a secret in {field}."
-        for run in trace.runs
-        for field, value in run.raw.items()
-        if next(_secrets_in(value, redactor), None)
-    )
-    return judged("secrets", "No secret in the trace", faults, "No token, key or password found.")
-
-
-def _secrets_in(value: Any, redactor: Redactor, key: str = "") -> Iterator[str]:
+def _texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each after its key."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _secrets_in(item, redactor, name)
+            yield from _texts_in(item, name)
     elif isinstance(value, list):
         for item in value:
-            yield from _secrets_in(item, redactor)
-    elif isinstance(value, str) and value:
-        is_named = redactor.is_sensitive(key)
-        if is_named or redactor.text(value) != value:
-            text = _PLACEHOLDER.sub(MASK, value)
-            if redactor.text(text) != text or (is_named and MASK not in text):
-                yield value
-
-
-def _check_rate_limit(trace: Trace) -> Check:
-    key, title = "rate_limit", "A 429 was survived (bonus)"
-    refused = [run for run in trace.runs[1:] if was_rate_limited(run)]
-    waits = [run for run in trace.runs if is_wait(run)]
-    refused = refused or [run for run in waits if "429" in f"{run.name}{run.inputs}"]
-    if not refused:
-        return not_checked(key, title, "No call met the rate limit.")
-    ids = tuple(run.id for run in refused)
-    if status_of(trace) != "answered":
-        return Check(key, title, "fail", ("A call met the limit, and no answer followed.",), ids)
-    detail = f"{counted(len(refused), 'refusal')}, {counted(len(waits), 'wait')}, then an answer."
-    return Check(key, title, "pass", (detail,), ids)
+            yield from _texts_in(item)
+    elif isinstance(value, str):
+        yield key, value

@@ -107,7 +107,7 @@ findings:
     - "{path} does not point at the server's two tools ({names})."
     - Name both in its text, and in allowed-tools if it has that list.
 
-  trace.whole: "{path}: the skill {skill}; {budget}; {population}; {combination}."
+  trace.whole: "{path}: {skill} {budget} {population} {combination}"
   trace.absent:
     - No trace was handed in.
     - Add govlab's trace file, or the runs exported from LangSmith as JSON. A link is not followed.

@@ -109,7 +109,7 @@ findings:
     - "{path} não aponta para as duas ferramentas do servidor ({names})."
     - Cite as duas no texto, e em allowed-tools se houver essa lista.
 
-  trace.whole: "{path}: a skill {skill}; {budget}; {population}; {combination}."
+  trace.whole: "{path}: a skill, as duas chamadas e o quociente."
   trace.absent:
     - Nenhum trace foi entregue.
     - Inclua o arquivo de trace do govlab, ou os runs do LangSmith em JSON. Links não são abertos.

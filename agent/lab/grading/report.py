@@ -11,8 +11,8 @@ from rich.text import Text
 
 from agent.lab.grading.finding import Finding
 from agent.lab.grading.grader import Grade, Row
-from agent.lab.grading.hygiene import without_keys
 from agent.lab.grading.rubric import ROW_IDS, Language
+from agent.lab.leaks import without_keys
 from govlab_common.cli import printable
 from govlab_common.spreadsheet import csv_bytes
 from govlab_common.yamlfiles import parse_yaml_data

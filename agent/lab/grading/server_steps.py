@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.grounding.words import fold
+from agent.lab.data_calls import WORDS
 from agent.lab.grading.finding import Finding, failed, passed, unchecked
 from agent.lab.grading.source import MCP_SERVERS, Module, Source
 from agent.lab.grading.submission import File, Submission
-from agent.lab.other_apis import POPULATION
-from agent.review.evidence import BUDGET
 from govlab_common.errors import ConfigError
 
 _LIMITERS = ("limits", "slowapi", "fastapi_limiter", "pyrate_limiter", "aiolimiter")
@@ -22,7 +21,7 @@ def check_api(submission: Submission, source: Source) -> Iterator[Finding]:
     if not any(module.uses("fastapi") for module in source.modules):
         yield _unless_unparsed(source, "fastapi", failed("api.no_fastapi"))
         return
-    for example, words in (("/budget/…", BUDGET), ("/population/…", POPULATION)):
+    for example, words in (("/budget/…", WORDS["budget"]), ("/population/…", WORDS["population"])):
         found = (
             passed("api.route", route=route, place=f"{module.path}:{line}")
             for module in source.modules

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from agent.grounding.words import fold
-from agent.lab.checks import lab_checks
+from agent.lab.checks import LabWork
 from agent.lab.grading.entry import SERVER_NAME
 from agent.lab.grading.finding import Finding, failed, passed, unchecked, worst
 from agent.lab.grading.submission import File, Submission
-from agent.review.evidence import Evidence
+from agent.lab.question import question_from
+from agent.review.structure import check_complete
 from agent.review.transcribe import transcribe
 from agent.review.transcript import Edits
-from agent.review.verify import verify
 from agent.tracing.read import parse_traces
 from agent.tracing.runs import Trace
 from govlab_common.errors import ConfigError
@@ -32,9 +31,8 @@ class Reviewed:
     def __init__(self, trace: Trace, question_mentions: Sequence[str]) -> None:
         self.trace = trace
         self.transcript = transcribe(trace)
-        self._evidence = Evidence(trace)
-        self._mentions = question_mentions
-        self.checks = lab_checks(trace, self._evidence)
+        self.work = LabWork(self.transcript, question_from(question_mentions))
+        self.checks = {check.key: check for check in self.work.steps}
 
     @property
     def edits(self) -> Edits | None:
@@ -45,12 +43,12 @@ class Reviewed:
     @cached_property
     def faults(self) -> list[Finding]:
         """Where the trace disagrees with itself."""
-        report = verify(self.trace, self._evidence, checksums=False)
-        faults = [
-            failed(f"trace.{_FAULTS.get(check.key, 'inconsistent')}", detail=check.details[0])
-            for check in report.checks
-            if check.status == "fail"
-        ]
+        ending = check_complete(self.trace)
+        faults = (
+            [failed("trace.incomplete", detail=ending.details[0])]
+            if ending.status == "fail"
+            else []
+        )
         # Scrubbing or converting a trace is honest, and only flagged. Rewording the answer is not.
         changed = self.edits.changed if self.edits else []
         if self.trace.root in changed and all(run.run_type != "tool" for run in changed):
@@ -70,21 +68,18 @@ class Reviewed:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        asked = self._evidence.question or self.trace.root.inputs  # a program may take fields
-        said = fold(f"{asked} {self._evidence.answer}")
-        keys = ("skill", "budget", "population", "combination")
-        seen = {key: self.checks[key].details[0].rstrip(".") for key in keys}
+        asked = self.transcript.question or self.trace.root.inputs  # a program may take fields
+        seen = {key: check.details[0] for key, check in self.checks.items()}
         lacks = [
-            failed(f"trace.no_{key}", detail=seen[key])
-            for key in keys
-            if self.checks[key].status != "pass"
+            failed("trace.other_question", word=mention)
+            for mention in self.work.question.missing_from(f"{asked} {self.transcript.answer}")
         ]
         lacks += [
-            failed("trace.other_question", word=words)
-            for words in self._mentions
-            if not any(fold(word.strip()) in said for word in words.split("|"))
+            failed(f"trace.no_{key}", detail=seen[key])
+            for key, check in self.checks.items()
+            if check.status != "pass"
         ]
-        return self.faults or lacks[:2] or [passed("trace.whole", path=self.trace.source, **seen)]
+        return self.faults or lacks[:1] or [passed("trace.whole", path=self.trace.source, **seen)]
 
     @property
     def skill(self) -> str | None:
@@ -93,11 +88,7 @@ class Reviewed:
     @property
     def tools_called(self) -> set[str]:
         """The names of the two tools; none unless both were called."""
-        firsts = {
-            run_id for key in ("budget", "population") for run_id in self.checks[key].run_ids[:1]
-        }
-        names = {call.name for call in self.transcript.calls if call.id in firsts}
-        return names if len(names) == 2 else set()
+        return {call.tool for call in self.work.calls}
 
     @property
     def fingerprints(self) -> set[str]:
@@ -108,12 +99,6 @@ class Reviewed:
         if sum("." in time for time in times) > 1:
             marks.add(str(times))
         return {hashlib.sha256(mark.encode(errors="replace")).hexdigest() for mark in marks}
-
-
-_FAULTS = {
-    "complete": "incomplete",
-    **dict.fromkeys(("arithmetic", "figures", "answer"), "wrong_answer"),
-}
 
 
 @dataclass
@@ -200,9 +185,9 @@ def _boot_records(submission: Submission, handed_in: HandedIn) -> Iterator[tuple
 
 def check_survival(handed_in: HandedIn) -> Finding:
     for one in handed_in.traces:
-        if one.checks["rate_limit"].status == "pass" and not one.faults:
+        if one.work.rate_limit.status == "pass" and not one.faults:
             return passed("bonus.survived", path=one.trace.source)
     for one in handed_in.traces:
-        if one.checks["rate_limit"].status == "fail":
+        if one.work.rate_limit.status == "fail":
             return failed("bonus.not_survived", path=one.trace.source)
     return unchecked("bonus.no_429")
