@@ -80,6 +80,9 @@ class Attribution:
     def _elsewhere(self, sentence: Span, dimension: Dimension) -> Iterator[Sequence[Mention]]:
         layout, asked = self._layout, self._asked[dimension]
         is_prices = dimension in ("prices", "price_year")
+        labels = [sentence, *map(layout.heading, within(layout.figures, sentence))]
+        if is_prices and any(self.inside(span, "prices") for span in labels):
+            return  # a row that marks one figure as real leaves the other nominal
         if above := within(self._lenders[dimension], (0, sentence[0])):
             nearest = layout.sentence(above[-1])
             is_title = not within(layout.figures, nearest) or layout.words(nearest).endswith(":\n")

@@ -1,9 +1,9 @@
 """The budget API's replies, read once into types. A learner's may omit what has a default."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -350,7 +350,7 @@ _KINDS: dict[str, type[Reply]] = {
 
 def parse(kind: type[ReplyT], output: Any) -> ReplyT:
     """Raises `ValidationError`, which names the fields that are missing or wrong."""
-    reply: ReplyT = _adapter(kind).validate_python(output)
+    reply: ReplyT = _adapter(cast(type, kind)).validate_python(output)
     return reply
 
 
@@ -368,4 +368,6 @@ def _read(kind: type[ReplyT], output: Any) -> ReplyT | None:
         return None
 
 
-_adapter: Callable[[type[Reply]], TypeAdapter[Any]] = cache(TypeAdapter)
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

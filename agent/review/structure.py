@@ -11,8 +11,8 @@ from agent.review.kinds import outcome_of
 from agent.review.messages import Message, as_data, messages_in, model_reply, tool_reply
 from agent.review.phrases import Phrase, say
 from agent.review.transcript import Call, Transcript
-from agent.tracing.redact import MASK
 from agent.tracing.runs import Run, Trace
+from govlab_common.known_secrets import MASK
 
 CLOCK_SLACK = timedelta(seconds=2)  # other people's runs may come from several machines
 

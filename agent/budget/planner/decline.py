@@ -4,7 +4,11 @@ from typing import Any
 
 from agent.domain import Status
 
-_STATUS: dict[str, Status] = {"ask": "needs_clarification", "unsupported": "unsupported", "error": "error"}
+_STATUS: dict[str, Status] = {
+    "ask": "needs_clarification",
+    "unsupported": "unsupported",
+    "error": "error",
+}
 
 
 class Decline(Exception):
