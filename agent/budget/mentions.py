@@ -35,7 +35,8 @@ _POPULATION_YEAR = re.compile(
 _POPULATION_AFTER = re.compile(r"\)? (?:ibge )?(?:population|estimate|census)")
 _AFTER_PEOPLE = re.compile(r"[ *]*(?:hab\w*\.?)?[ *]*(?:\(|de |of )(?:[a-z]+ ){0,2}")
 _PRICE_YEAR = re.compile(
-    r"(?:precos|reais|em valores|a valores|moeda|r\$|constantes|base)(?: medios| constantes| de| em|:)* \(?$"
+    r"(?:precos|reais|em valores|a valores|moeda|r\$|constantes|base)"
+    r"(?: medios| constantes| de| em|:)* \(?$"
     r"|(?:ipca|corrigid\w+|atualizad\w+)\)?,? (?:para|ate|a valores de|medio de|to) $"
 )
 _PRICE_AFTER = re.compile(r" (?:prices|money|reais|terms|brl)")

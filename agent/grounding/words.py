@@ -19,13 +19,12 @@ def word_set(words: str) -> frozenset[str]:
 
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
-_WORD = re.compile(r"[a-z]+")
-_ENGLISH = word_set(
-    "the in of on and was is are what which how many much did spend spent spending for health "
-    "there we our with to"
+_ENGLISH = re.compile(
+    r"\b(?:in|of|on|and|was|is|are|what|which|how|many|much|did|for|we|our|to|it|spent"
+    r"|\w*th|th\w+|(?!ranking)\w+ing)\b"
 )
-_PORTUGUESE = word_set(
-    "o os em de da do e foi qual quais quanto quantos gasto gastou por com saude que para"
+_PORTUGUESE = re.compile(
+    r"\b(?:o|os|em|de|da|do|e|foi|qua(?:l|is)|quant[oa]s?|por|com|que|para|\w+cao)\b"
 )
 
 
@@ -45,5 +44,5 @@ def fold(text: str) -> str:
 
 
 def is_english(text: str) -> bool:
-    words = _WORD.findall(fold(text))
-    return sum(word in _ENGLISH for word in words) > sum(word in _PORTUGUESE for word in words)
+    folded = fold(text)
+    return len(_ENGLISH.findall(folded)) > len(_PORTUGUESE.findall(folded))
