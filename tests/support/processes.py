@@ -28,7 +28,15 @@ LAB_FIGURE = {
     "per_capita": "991.60",
     "source": "demo",
 }
-_OWN_PREFIXES = ("GOVLAB_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
+_OWN_PREFIXES = (
+    "GOVLAB_",
+    "INTERNAL_API_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "OLLAMA_",
+)
 
 
 def free_port():
