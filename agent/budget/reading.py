@@ -158,32 +158,35 @@ def _summary(reply: QueryReply, rows: list[Fact]) -> Iterator[Quantity]:
 
 def _row(reply: QueryReply, row: QueryRow, path: Path) -> Iterator[Fact]:
     """The row's value comes first."""
-    figures = reply.figures_of(row)
-    sides = [row.change.start, row.change.end] if row.change else [row]
-    measured = [_measured(reply, *pair, path) for pair in zip(sides, figures, strict=True)]
+    went_in = tuple(reply.figures_of(row))
+    parts = [_measured(reply, part, row, path) for part in row.parts]
+    sides = [_combined(reply, _measured(reply, side, row, path)) for side in row.sides]
     if row.change:
-        start, end = measured
-        change = replace(end, labels=end.labels, against=start.labels, figures=tuple(figures))
+        start, end = sides
+        change = replace(end, against=start.labels, figures=went_in)
         yield replace(change, value=row.value, operation="difference", operands=(end, start))
-        ratio = replace(change, per_person=False, period=None)
-        if (percent := row.change.percent) is not None:
-            yield replace(
-                ratio, value=percent, unit="percent", operation="change", operands=(start, end)
-            )
+        ratio = replace(change, per_person=False, period=None, operands=(end, start))
         if (times := row.change.ratio) is not None:
-            yield replace(
-                ratio, value=times, unit="times", operation="ratio", operands=(end, start)
-            )
-    for side, figure, value in zip(sides, figures, measured, strict=True):
-        yield value
-        yield from _figure(replace(figure, per_capita=None, real_amount=None), path)
-        if side.base is not None and value.against:
-            yield Fact(side.base, "money", path=path, labels=_base_labels(reply, figure))
+            yield replace(ratio, value=times, unit="times", operation="ratio")
+        if (percent := row.change.percent) is not None:
+            growth = replace(ratio, value=percent, unit="percent", operation="change")
+            yield replace(growth, operands=(start, end))
+    else:
+        sides = [replace(sides[0], figures=went_in)]
+    for one, fact in zip([*row.sides, *row.parts], [*sides, *parts], strict=True):
+        figure = reply.figure(one, row)
+        yield fact
+        if one.nominal is not None:
+            yield replace(fact, value=one.nominal, base_year=None)
+        yield from _figure(replace(figure, per_capita=None, real_per_capita=None), path)
+        if one.base is not None:
+            yield Fact(one.base, "money", path=path, labels=_base_labels(reply, figure))
 
 
-def _measured(reply: QueryReply, side: Measured, figure: Figure, path: Path) -> Fact:
+def _measured(reply: QueryReply, one: Measured, row: QueryRow, path: Path) -> Fact:
+    figure = reply.figure(one, row)
     fact = Fact(
-        side.value,
+        one.value,
         "money" if reply.unit == "BRL" else "percent",
         reply.per_capita,
         None if reply.per == "year" else reply.per,
@@ -194,15 +197,17 @@ def _measured(reply: QueryReply, side: Measured, figure: Figure, path: Path) -> 
     )
     base = _base_labels(reply, figure)
     if reply.measure == "gap":
-        fact = replace(fact, operation="difference", labels=base, against=fact.labels)
-    elif reply.measure != "amount":
-        fact = replace(fact, operation="share", against=base)
-    combined = {reply.over_towns, reply.over_years, reply.over_functions}
-    if "median" in combined:
+        return replace(fact, operation="difference", labels=base, against=fact.labels)
+    return fact if reply.measure == "amount" else replace(fact, operation="share", against=base)
+
+
+def _combined(reply: QueryReply, fact: Fact) -> Fact:
+    combinations = {reply.over_towns, reply.over_years, reply.over_functions}
+    if "median" in combinations:
         return replace(fact, operation="median")
-    if "mean" in combined:
+    if "mean" in combinations:
         return replace(fact, operation="mean")
-    return replace(fact, operation="sum") if "sum" in combined and not fact.operation else fact
+    return replace(fact, operation="sum") if "sum" in combinations and not fact.operation else fact
 
 
 def _base_labels(reply: QueryReply, figure: Figure) -> Labels:

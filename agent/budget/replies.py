@@ -19,6 +19,7 @@ Located = tuple[Path, Figure]  # a figure, and its place in the reply
 class Absence(Town):
     reason: str
     years: tuple[int, ...] = ()
+    functions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -213,6 +214,9 @@ class Measured:
     base: Amount | None
     population: int | None
     population_year: int | None
+    nominal: Amount | None  # `value` before the IPCA
+    real_amount: Amount | None
+    source_indexes: tuple[int, ...] = ()  # the ends of a change have those of its row
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,7 +231,11 @@ class Change:
 class QueryRow(Measured):
     rank: int | None
     change: Change | None
-    source_indexes: tuple[int, ...]
+    parts: tuple[Measured, ...]
+
+    @property
+    def sides(self) -> list[Measured]:
+        return [self.change.start, self.change.end] if self.change else [self]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -241,6 +249,7 @@ class Summary:
 @dataclass(frozen=True, kw_only=True)
 class Scope:
     towns: tuple[Town, ...]
+    except_towns: tuple[Town, ...]
     capitals: bool
     uf: tuple[str, ...]
     region: tuple[str, ...]
@@ -284,33 +293,31 @@ class QueryReply(Analysis):
             yield from ((path, figure) for figure in self.figures_of(row))
 
     def figures_of(self, row: QueryRow) -> list[Figure]:
-        """The row's own figure, or the two that its change runs between."""
-        sides = [row.change.start, row.change.end] if row.change else [row]
-        return [self._figure(side, row) for side in sides]
+        """The figures that went into a row, as far as the reply gives them."""
+        return [self.figure(one, row) for one in row.parts or row.sides]
 
-    def _figure(self, side: Measured, row: QueryRow) -> Figure:
+    def figure(self, one: Measured, row: QueryRow) -> Figure:
         figure = Figure(
-            side.municipio,
-            side.years,
-            side.function,
+            one.municipio,
+            one.years,
+            one.function,
             self.stage,
-            side.amount,
-            self.sources_at(row.source_indexes),
-            side.population,
-            side.population_year,
+            one.amount,
+            self.sources_at(one.source_indexes or row.source_indexes),
+            one.population,
+            one.population_year,
             rank=row.rank,
+            real_amount=one.real_amount,
             base_year=self.base_year,
-            group=side.group,
+            group=one.group,
         )
         if self.unit == "percent":
-            return replace(figure, percent=side.value)
-        if self.measure != "amount" or self.per != "year":
+            return replace(figure, percent=one.value)
+        if self.measure != "amount" or self.per != "year" or not self.per_capita:
             return figure
-        if self.base_year and self.per_capita:
-            return replace(figure, real_per_capita=side.value)
         if self.base_year:
-            return replace(figure, real_amount=side.value)
-        return replace(figure, per_capita=side.value) if self.per_capita else figure
+            return replace(figure, per_capita=one.nominal, real_per_capita=one.value)
+        return replace(figure, per_capita=one.value)
 
 
 @dataclass(frozen=True, kw_only=True)
