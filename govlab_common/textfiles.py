@@ -1,7 +1,5 @@
 """Reads text files as people save them."""
 
-import codecs
-import re
 import unicodedata
 from collections.abc import Sequence
 from math import inf
@@ -11,32 +9,6 @@ from govlab_common.errors import ConfigError
 
 MAX_CONFIG_BYTES = 1024 * 1024
 _WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UTF8_ACCENT = re.compile(rb"\xc3[\xa0-\xbc]")
-
-
-def detect_encoding(head: bytes) -> str:
-    """Name the encoding of a file from its first bytes, which may end inside a character."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    sample = head[:200]
-    if sample.count(0) * 3 > len(sample):
-        return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        # Damaged UTF-8 must fail as UTF-8: read as Windows-1252, its accents would be garbled.
-        return "utf-8" if _UTF8_ACCENT.search(head) else "cp1252"
-    return "utf-8"
 
 
 def encoding_of(raw: bytes, legacy: Sequence[str] = ("cp1252",)) -> str | None:
@@ -62,14 +34,6 @@ def decode_text(raw: bytes, name: object) -> str:
         raise ConfigError(f"{name} is not a text file.", "Save it again as plain text in UTF-8.")
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
     return unicodedata.normalize("NFC", text)
-
-
-def decode_line(line: bytes) -> str:
-    """UTF-8, or else Windows-1252."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
 
 
 def read_text(path: Path, max_bytes: int = MAX_CONFIG_BYTES) -> str:

@@ -9,7 +9,7 @@ from agent.tools.globs import Glob, alternatives
 from agent.tools.sandbox import Sandbox, decode_part, open_text, walk
 from govlab_common.cli import printable
 from govlab_common.environment import typed_text
-from govlab_common.textfiles import decode_line
+from govlab_common.textfiles import decode
 
 SECONDS = 10.0
 MAX_RESULTS = 100
@@ -49,7 +49,7 @@ def find_files(sandbox: Sandbox, pattern: str, seconds: float = SECONDS) -> str:
         raise ValueError('The pattern is empty. Try "**/*.md".')
     deadline = time.monotonic() + seconds
     modified: dict[str, float] = {}
-    for alternative in alternatives(pattern):
+    for alternative in alternatives(pattern, sandbox.root):
         for path in _matching(sandbox, alternative, deadline):
             try:
                 modified[path] = (sandbox.root / path).stat().st_mtime
@@ -62,16 +62,17 @@ def find_files(sandbox: Sandbox, pattern: str, seconds: float = SECONDS) -> str:
 
 
 def _matching(sandbox: Sandbox, pattern: str, deadline: float) -> Iterator[str]:
-    pattern = pattern.removeprefix(f"{sandbox.root}/")
     folder = pattern[: re.split(r"[*?[]", pattern)[0].rfind("/") + 1]
     rest = pattern[len(folder) :] or "**"
     if ".." in rest.split("/"):
         raise ValueError(f"{pattern!r} may lead outside the workspace. Write it without '..'.")
-    start, glob = sandbox.locate(folder), Glob(rest)
+    start, glob = sandbox.locate(folder), Glob([rest])
     skip = 0 if start == "." else len(start) + 1
+    any_depth = "**" in rest or rest.endswith("/")
 
     def enter(path: str) -> bool:
-        return time.monotonic() <= deadline and glob.may_match_inside(path[skip:])
+        in_reach = any_depth or path[skip:].count("/") < rest.count("/")
+        return in_reach and time.monotonic() <= deadline
 
     for path in walk(sandbox.root, start, enter):
         if time.monotonic() > deadline:
@@ -112,6 +113,6 @@ def _numbered(file: BinaryIO, start: int, end: int | None) -> Iterator[str]:
         if left_out:
             yield f"{number}:{decode_part(line)}… [truncated: {left_out} more bytes]"
         else:
-            yield f"{number}:" + decode_line(line.rstrip(b"\r\n"))
+            yield f"{number}:" + decode(line.rstrip(b"\r\n"))
     if 0 < number < start:
         raise ValueError(f"The file has only {number} lines.")

@@ -1,24 +1,27 @@
 """Stands in for ripgrep where there is none, and prints what it would print.
 
-It runs as a process of its own, so that a deadline can end it. Its patterns go through
-pydantic's engine, which is the Rust library that ripgrep uses: the same syntax, in linear time.
+It runs as a process of its own, so that a deadline can end it. Its patterns go through pydantic's
+engine, the Rust library that ripgrep uses: linear time and, unlike RE2, accents count as letters.
 """
 
 import json
 import os
 import sys
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from agent.tools.globs import Glob
-from agent.tools.sandbox import open_text, walk
-from govlab_common.textfiles import decode_line
+from agent.tools.sandbox import is_text, open_text, walk
+from govlab_common.textfiles import decode
 
+WINDOW = 300
 Matcher = Callable[[str], bool]
 
 
@@ -31,62 +34,40 @@ class Search:
     exclude: bool  # the globs name what to leave out
     count: bool
     per_file: int | None
-    line_bytes: int
+
+    def covers(self, path: str) -> bool:
+        return not self.globs or path == self.start or self._glob.matches(path) != self.exclude
+
+    @cached_property
+    def _glob(self) -> Glob:
+        return Glob(self.globs)
 
 
-def _files(search: Search) -> Iterator[str]:
-    root, globs = Path(search.root), [Glob(glob) for glob in search.globs]
-
-    def named(path: str) -> bool:
-        return any(glob.matches(path) for glob in globs)
-
-    if (root / search.start).is_file():
-        yield search.start
-    for path in walk(root, search.start, lambda folder: not (search.exclude and named(folder))):
-        if not globs or named(path) != search.exclude:
-            yield path
-
-
-def _matching_lines(path: Path, matches: Matcher) -> Iterator[tuple[int, int, bytes]]:
-    """Each one's number, offset and bytes."""
+def _lines(path: Path) -> Iterator[str]:
     with open_text(path) as file:
-        head = file.read(1 << 16)
-        if b"\0" in head:
-            return
-        file.seek(-len(head), os.SEEK_CUR)
-        offset = 0
-        for number, line in enumerate(file, 1):
-            if matches(decode_line(line.removesuffix(b"\n").removesuffix(b"\r"))):
-                yield number, offset, line
-            offset += len(line)
+        while block := file.readlines(1 << 16):
+            text = unicodedata.normalize("NFC", decode(b"".join(block)))
+            yield from text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def _column(line: bytes, matches: Matcher) -> int:
+def _around_match(line: str, matches: Matcher) -> str:
     """The engine says only whether text matches, so close in on the match from both sides."""
-
-    def within(start: int, end: int) -> bool:
-        return matches(decode_line(line[start:end]) if windows else _text(line[start:end]))
-
-    windows = _text(line) != decode_line(line)
-    end = bisect_left(range(len(line)), True, key=lambda end: within(0, end))
-    return max(1, bisect_left(range(end), True, key=lambda start: not within(start, end)))
-
-
-def _text(part: bytes) -> str:
-    return part.decode(errors="ignore")
+    if len(line) <= WINDOW:
+        return line
+    end = bisect_left(range(len(line)), True, key=lambda end: matches(line[:end]))
+    start = bisect_left(range(end), True, key=lambda start: not matches(line[start:end]))
+    start = max(0, start - WINDOW // 3)
+    before, after = "…" if start else "", "…" if start + WINDOW < len(line) else ""
+    return before + line[start : start + WINDOW] + after
 
 
-def _report(search: Search, path: str, matches: Matcher) -> Iterator[bytes]:
-    found = islice(_matching_lines(Path(search.root, path), matches), search.per_file)
-    if search.count:
-        if count := sum(1 for _ in found):
-            yield b"%d" % count
-        return
-    for number, offset, line in found:
-        if len(line) > search.line_bytes:
-            yield b"%d:%d:%d:[Omitted long line]" % (number, _column(line, matches), offset)
-        else:
-            yield b"%d:1:%d:%s" % (number, offset, line.removesuffix(b"\n"))
+def _report(search: Search, path: Path, matches: Matcher) -> Iterator[str]:
+    numbered = ((number, line) for number, line in enumerate(_lines(path), 1) if matches(line))
+    found = islice(numbered, search.per_file)
+    if not search.count:
+        yield from (f"{number}:1:0:{_around_match(line, matches)}" for number, line in found)
+    elif count := sum(1 for _ in found):
+        yield str(count)
 
 
 def main(search: Search) -> None:
@@ -94,10 +75,12 @@ def main(search: Search) -> None:
         matches = SchemaValidator(core_schema.str_schema(pattern=search.pattern)).isinstance_python
     except SchemaError as error:
         sys.exit(str(error).rpartition("SchemaError: ")[2])
-    for path in _files(search):
+    root = Path(search.root)
+    paths = [search.start] if (root / search.start).is_file() else walk(root, search.start)
+    for path in filter(search.covers, paths):
         try:
-            for line in _report(search, path, matches):
-                sys.stdout.buffer.write(b"./%s\0%s\n" % (os.fsencode(path), line))
+            for line in _report(search, root / path, matches) if is_text(root / path) else ():
+                sys.stdout.buffer.write(b"./%s\0%s\n" % (os.fsencode(path), line.encode()))
         except BrokenPipeError:
             return
         except OSError:

@@ -3,12 +3,15 @@
 import codecs
 import io
 import os
+import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from govlab_common.environment import typed_text
 from govlab_common.known_secrets import holds_private_key, is_secret_file
-from govlab_common.textfiles import decode_line
+from govlab_common.textfiles import decode
 
 # Passed over in a search, unless its path starts inside one.
 BULK_FOLDERS = frozenset(
@@ -16,6 +19,8 @@ BULK_FOLDERS = frozenset(
     | {f".{tool}_cache" for tool in ("mypy", "ruff", "pytest", "import_linter", "grimp")}
 )
 MAX_UTF16_BYTES = 16 * 1024 * 1024
+KEY_SEARCH_BYTES = 1024 * 1024
+_CUT_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}|[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 
 
 class Sandbox:
@@ -33,7 +38,7 @@ class Sandbox:
         """Where a path really leads. A refusal does not tell whether the file exists."""
         if "\0" in path or len(path) > 4096:
             raise ValueError("That is not a path.")
-        real = Path(os.path.realpath(self.root / path))
+        real = Path(os.path.realpath(_as_saved(self.root / path)))
         # Through a loop of links realpath gives up, and what it returns may still hold one.
         if not real.is_relative_to(self.root) or Path(os.path.realpath(real)) != real:
             raise ValueError(f"{path!r} is outside the workspace. Give a path inside it.")
@@ -48,21 +53,40 @@ class Sandbox:
         # Opening a named pipe or a device could wait for ever.
         if not (real.is_dir() or real.is_file()):
             raise ValueError(f"There is no file or folder {path!r}. Find it with glob.")
-        if real.is_file():
-            with open_text(real) as file:
-                if b"\0" in file.read(1 << 16):
-                    raise ValueError(f"{path!r} is not a text file.")
+        if real.is_file() and not is_text(real):
+            raise ValueError(f"{path!r} is not a text file.")
         return relative
 
     def hides(self, relative: str) -> bool:
         if self._home and f"{relative}/".casefold().startswith(self._home):
             return True
-        if is_secret_file(relative):
-            return True
-        return _holds_private_key(f"{self.root}/{relative}")
+        return is_secret_file(relative) or _holds_private_key(self.root / relative)
 
 
-def walk(root: Path, start: str, enter: Callable[[str], bool]) -> Iterator[str]:
+def composed(name: str) -> str:
+    """A file's name as people type it. A Mac saves an accent apart from its letter."""
+    return unicodedata.normalize("NFC", typed_text(name))
+
+
+def _as_saved(path: Path) -> Path:
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    found = Path(path.anchor)
+    for part in path.parts[1:]:
+        alike = (entry for entry in _entries(found) if composed(entry.name) == composed(part))
+        found /= part if part.isascii() else next((entry.name for entry in alike), part)
+    return found
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(listing, key=lambda entry: entry.name, reverse=True)
+    except OSError:
+        return []
+
+
+def walk(root: Path, start: str, enter: Callable[[str], bool] = lambda _: True) -> Iterator[str]:
     """The regular files beneath `start`, in order of name. No link is followed."""
     pending = [(start, True)]
     while pending:
@@ -70,12 +94,7 @@ def walk(root: Path, start: str, enter: Callable[[str], bool]) -> Iterator[str]:
         if not is_folder:
             yield path
             continue
-        try:
-            with os.scandir(root / path) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
-        except OSError:
-            continue
-        for entry in entries:
+        for entry in _entries(root / path):
             child = entry.name if path == "." else f"{path}/{entry.name}"
             if entry.is_file(follow_symlinks=False):
                 pending.append((child, False))
@@ -89,30 +108,28 @@ def open_text(path: Path) -> BinaryIO:
     mark = file.read(3)
     if mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         with file:
-            text = (mark + file.read(MAX_UTF16_BYTES)).decode("utf-16", "replace")
-        return io.BytesIO(text.encode())
+            return io.BytesIO(decode(mark + file.read(MAX_UTF16_BYTES - 3)).encode())
     file.seek(3 if mark == codecs.BOM_UTF8 else 0)
     return file
 
 
+def is_text(path: Path) -> bool:
+    with open_text(path) as file:
+        return b"\0" not in file.read(1 << 16)
+
+
 def decode_part(part: bytes) -> str:
-    """A piece of a line, which may have been cut inside a character at either end."""
-    whole = part[:3].lstrip(bytes(range(0x80, 0xC0))) + part[3:]
-    try:
-        return codecs.getincrementaldecoder("utf-8")().decode(whole)
-    except UnicodeDecodeError:
-        return decode_line(part)
+    """A piece of a line, less any character that was cut at either end."""
+    return decode(_CUT_CHARACTER.sub(b"", part))
 
 
-def _holds_private_key(path: str) -> bool:
-    """A key can have any name."""
+def _holds_private_key(path: Path) -> bool:
+    """A key can have any name. It is ASCII, with zeros between its letters in UTF-16 or UTF-32."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            head = file.read(KEY_SEARCH_BYTES)
     except OSError:
         return False
-    try:
-        return holds_private_key(os.read(descriptor, 4096).decode("latin-1"))
-    except OSError:
-        return False
-    finally:
-        os.close(descriptor)
+    return holds_private_key(head.replace(b"\0", b"").decode("ascii", "ignore"))

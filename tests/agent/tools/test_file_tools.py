@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+import unicodedata
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.tools.files import MAX_READ_LINES, MAX_REPLY_CHARS, MAX_RESULTS, find_files, read_lines
-from agent.tools.globs import Glob
 from agent.tools.grep import MAX_UNSORTED_LINES, find_ripgrep, grep
 from agent.tools.sandbox import Sandbox
 
@@ -68,6 +68,8 @@ async def test_path_and_glob_narrow_a_search(search, box):
     assert await files("a.py") == await files(glob="./*.py") == "a.py"
     assert await files(glob="*.py") == await files(glob="!deep") == "a.py\nsrc/b.py"
     assert await files(glob="src/**/*.{md,py}") == "src/b.py\nsrc/deep/c.md"
+    assert await files("src", "deep/*.md") == await files("src", "src/deep/*") == "src/deep/c.md"
+    assert await files("src", "!deep/") == await files(glob="src\\*.py") == "src/b.py"
 
 
 async def test_a_pattern_or_path_that_looks_like_an_option_is_not_one(search, box):
@@ -145,6 +147,43 @@ async def test_text_is_found_and_read_however_it_was_saved(search, box, encoding
     assert first == "t.csv:1:Saúde"
     assert re.fullmatch(r"t.csv:3:…[ação ]{50,100}Saúde![ fim]{150,200}…", second)
     assert read_lines(box, "t.csv", 1, 2) == "1:Saúde\n2:Educação"
+
+
+@pytest.mark.parametrize("saved", ["NFC", "NFD"])
+@pytest.mark.parametrize("typed", ["NFC", "NFD"])
+async def test_accents_match_however_they_were_saved_or_typed(search, box, saved, typed):
+    on_disk, asked = partial(unicodedata.normalize, saved), partial(unicodedata.normalize, typed)
+    name = "relatórios/" + on_disk("saúde.txt")
+    write(box.root, {name: on_disk("Pará e água\n")})
+    for pattern in ("**/saúde.txt", "relatórios/sa?de.*", "relat*/*úde*"):
+        assert find_files(box, asked(pattern)) == name
+        assert await search(asked(r"Pará\b.*\bágua"), glob=asked(pattern), output_mode="count") == (
+            f"{name}:1"
+        )
+    assert read_lines(box, asked(name)) == on_disk("1:Pará e água")
+    assert await search("Par", asked(name), output_mode="files_with_matches") == name
+
+
+@pytest.mark.parametrize(
+    "folder", ["[id]", "[...slug]", "[[...slug]]", "[post-id]", "(shop)", "a["]
+)
+async def test_brackets_in_a_name_are_found_as_written(search, box, folder):
+    write(box.root, {f"app/{folder}/page.tsx": "rare\n", "app/other/page.tsx": "rare\n"})
+    files = partial(search, "rare", output_mode="files_with_matches")
+    wanted = f"app/{folder}/page.tsx"
+    assert find_files(box, f"app/{folder}/*.tsx") == find_files(box, f"**/{folder}/*") == wanted
+    assert await files(glob=f"app/{folder}/*.tsx") == await files(f"app/{folder}") == wanted
+    assert await files(f"app/{folder}", "./*.tsx") == wanted
+    assert await files(glob=f"!{folder}") == "app/other/page.tsx"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("above", ["", "ação, certificate\n" * 1000])
+async def test_a_key_is_hidden_however_it_was_saved(search, box, encoding, above):
+    write(box.root, {"notes.txt": (above + KEY).replace("\n", "\r\n").encode(encoding)})
+    with pytest.raises(ValueError, match="is hidden"):
+        read_lines(box, "notes.txt", above.count("\n") + 2)
+    assert await search(CANARY) == find_files(box, "*.txt") == "No matches."
 
 
 @pytest.mark.parametrize("lines_in_all", [MAX_RESULTS + 20, 2 * MAX_UNSORTED_LINES])
@@ -234,7 +273,6 @@ def test_glob_agrees_with_pathlib(box, folders, name):
     expected = {p.relative_to(box.root) for p in box.root.glob(pattern) if p.is_file()}
     listed = find_files(box, pattern).removeprefix("No matches.").split()
     assert set(map(Path, listed)) == expected
-    assert all(Glob(pattern).matches(path) for path in listed)
 
 
 def test_read_file_returns_a_range_and_says_where_to_go_on(box):
@@ -245,7 +283,7 @@ def test_read_file_returns_a_range_and_says_where_to_go_on(box):
     write(box.root, {"wide.txt": ("é" * 50_000 + "\n") * 50})
     reply = read_lines(box, "wide.txt")
     assert len(reply) < MAX_REPLY_CHARS + 100
-    assert "é… [truncated: 98000 more bytes]\n2:é" in reply
+    assert re.search(r"^1:é{999,}… \[truncated: 98000 more bytes\]\n2:é", reply)
 
 
 @pytest.mark.parametrize(
