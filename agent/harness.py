@@ -69,7 +69,6 @@ class Harness:
         self._settings = settings
         self._config = load_mcp_config(settings.config_dir / "mcp.yaml")
         self._redactor = load_redactor(settings.config_dir)
-        self._skills = load_skills(settings.skills_dir)
         self._model = load_model(settings.model)
         built_in = [divide, *local_tools(settings)]
         own = load_extensions(settings.config_dir, {ACTIVATE, *(tool.name for tool in built_in)})
@@ -85,6 +84,7 @@ class Harness:
         self._tracer = Tracer(home, redactor)
         stack.callback(self._tracer.close)
         with logged_lines() as self._boot_log:
+            self._skills = load_skills(self._settings.skills_dir)
             connecting = connect(self._config, home, redactor.add_secret)
             servers = await stack.enter_async_context(connecting)
             _warn_of(servers.failures)

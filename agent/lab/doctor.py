@@ -196,28 +196,25 @@ class Doctor:
 
     async def _skill(self) -> str:
         folder = self._settings.skills_dir
-        if not (skills := load_skills(folder)):
+        problems: list[ConfigError] = []
+        if not (skills := load_skills(folder, problems.append)):
             remedy = "Restore it (`git restore skills`), or set GOVLAB_SKILLS_DIR."
-            raise ConfigError(f"There is no skill in {folder}.", remedy)
+            problems.append(ConfigError(f"There is no skill in {folder}.", remedy))
+            raise problems[0]
         known = [tool.name for tool in (*self._served, *self._local_tools)]
-        unserved = []
         for skill in skills.values():
-            listed = skill.allowed_tools or ()
-            for name in (name for name in listed if name not in known):
-                close = difflib.get_close_matches(name, known, n=1, cutoff=0.6)
-                # A tool of a server that mcp.yaml leaves out is missing by choice.
-                owner = name.partition("_")[0]
-                if "-" in owner and owner not in self._servers and not _same_tool(name, known):
-                    unserved.append(owner)
-                    continue
-                raise GovlabError(
-                    f"The skill {skill.name} names the tool {name}, which does not exist.",
-                    f"Correct allowed-tools in its SKILL.md{f' (to {close[0]}?)' if close else ''}"
-                    "; `govlab tools list` shows the names.",
-                )
-        if unserved:
-            servers = ", ".join(dict.fromkeys(unserved))
-            raise _Weak(f"A skill names tools of {servers}.", "Add it to mcp.yaml to use them.")
+            for name in (missing := skill.missing_tools(known)):
+                if meant := _meant_tool(name, known):
+                    raise GovlabError(
+                        f"The skill {skill.name} names the tool {name}, which does not exist.",
+                        f"Correct allowed-tools in its SKILL.md (to {meant}?); "
+                        "`govlab tools list` shows the names.",
+                    )
+            if missing:
+                cause = f"The skill {skill.name} names tools that are absent: {', '.join(missing)}."
+                problems.append(ConfigError(cause, "To use them, add their server to mcp.yaml."))
+        if problems:
+            raise _Weak("\n".join(f"{problem.cause} {problem.remedy}" for problem in problems))
         return f"{', '.join(skills)}: every tool that they name exists"
 
     async def _ripgrep(self) -> str:
@@ -271,6 +268,7 @@ class Doctor:
         return f"the key is accepted; project {service.project}"
 
 
-def _same_tool(name: str, known: list[str]) -> bool:
-    """Whether a tool exists under another server's name."""
-    return any(other.endswith(f"_{name.partition('_')[2]}") for other in known)
+def _meant_tool(name: str, known: list[str]) -> str | None:
+    """The same tool under another server's name, or one that is spelt nearly alike."""
+    same = [other for other in known if other.endswith(f"_{name.partition('_')[2] or name}")]
+    return next(iter(same or difflib.get_close_matches(name, known, cutoff=0.85)), None)

@@ -6,16 +6,19 @@ An activation lasts for one question, so each trace tells its whole story.
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool, tool
 
 from agent.graph import CallModel, CallTool, Middleware, ModelRequest, ToolRequest, current_turn
 from agent.skills import Skill
+from agent.tools.local import file_tools
 from agent.tracing.record import step
 from govlab_common.errors import GovlabError
 
 ACTIVATE = "activate_skill"
+READ = "read_file"
 log = logging.getLogger("govlab")
 
 
@@ -48,7 +51,9 @@ class SkillsMiddleware(Middleware):
         async def activate_skill(name: str = "", **_: object) -> tuple[str, str]:
             """Load a skill's instructions and tools."""
             self._activate(name)
-            return f"{name} is active: follow its instructions.", name
+            files = " Read its files with read_file; scripts cannot be run."
+            has_files = self._skills[name].bundle is not None
+            return f"{name} is active: follow its instructions.{files if has_files else ''}", name
 
         self.activate_tool = activate_skill
 
@@ -60,7 +65,7 @@ class SkillsMiddleware(Middleware):
             "\n".join([f"Skills (for each question, first call {ACTIVATE}):", *catalogue]),
             *(f"Active skill {skill.name}:\n{skill.body}" for skill in active),
         ]
-        tools = [tool for tool in request.tools if self._allows(active, tool)]
+        tools = [tool for tool in request.tools if self._offers(active, tool)]
         return await call(replace(request, system="\n\n".join(sections), tools=tools))
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
@@ -69,9 +74,11 @@ class SkillsMiddleware(Middleware):
         if not request.messages:  # a call by hand: skills bind the model, not the user
             return await call(request)
         active = [self._skills[name] for name in active_skills(request.messages)]
+        if request.tool and request.name == READ and (bundles := _bundles(active)):
+            return await _read(request, call, bundles, self._allows(active, request.tool))
         if request.tool and self._allows(active, request.tool):
             return await call(request)
-        allowed = [name for name, tool in self._tools.items() if self._allows(active, tool)]
+        allowed = [name for name, tool in self._tools.items() if self._offers(active, tool)]
         cause = "No active skill allows" if request.tool else "There is no tool named"
         advice = f"Use one of: {', '.join([ACTIVATE, *allowed])}."
         return request.error(f"{cause} {request.name!r}. {advice}", refused=True)
@@ -83,8 +90,8 @@ class SkillsMiddleware(Middleware):
         skill = self._skills[name]
         listed = skill.allowed_tools or ()
         with step(f"skill: {name}", inputs={"name": name}, kind="skill") as run:
-            missing = [name for name in listed if name not in self._tools]
-            present = [self._tools[name] for name in listed if name in self._tools]
+            missing = skill.missing_tools(list(self._tools))
+            present = [tool for tool in self._tools.values() if skill.allows(tool.name)]
             if not any("server" in (tool.metadata or {}) for tool in present):
                 for failure in filter(None, map(self._failure_of, missing)):
                     raise failure
@@ -92,14 +99,39 @@ class SkillsMiddleware(Middleware):
                 log.warning("skill %s: no tool named %s", name, ", ".join(missing))
             run.finish({"allowed_tools": listed, "missing_tools": missing, "body": skill.body})
 
+    def _offers(self, active: Sequence[Skill], tool: BaseTool) -> bool:
+        return self._allows(active, tool) or (tool.name == READ and bool(_bundles(active)))
+
     def _allows(self, active: Sequence[Skill], tool: BaseTool) -> bool:
         metadata = tool.metadata or {}
         if tool.name == ACTIVATE or metadata.get("always"):
             return True
         if metadata.get("with_any_skill"):
             return bool(active)
-        return any(s.allowed_tools is None or tool.name in s.allowed_tools for s in active)
+        return any(skill.allows(tool.name) for skill in active)
 
     def _failure_of(self, tool_name: str) -> GovlabError | None:
         owners = (server for server in self._failures if tool_name.startswith(f"{server}_"))
         return next((self._failures[server] for server in owners), None)
+
+
+def _bundles(active: Sequence[Skill]) -> list[Path]:
+    return [skill.bundle for skill in reversed(active) if skill.bundle]
+
+
+async def _read(
+    request: ToolRequest, call: CallTool, bundles: list[Path], workspace_too: bool
+) -> ToolMessage:
+    """A skill's own file comes before the workspace's, and needs no place in allowed-tools."""
+    from agent.tools.skill_files import bundled_files, find_bundled
+
+    arguments = request.arguments if isinstance(request.arguments, dict) else {}
+    if found := find_bundled(str(arguments.get("path")), bundles):
+        folder, path = found
+        reader = next(tool for tool in file_tools(folder) if tool.name == READ)
+        reply = await call(replace(request, tool=reader, arguments=arguments | {"path": path}))
+        return reply.model_copy(update={"content": f"[From {folder.name}'s folder]\n{reply.text}"})
+    if workspace_too:
+        return await call(request)
+    files = ", ".join(bundled_files(bundles[0]))
+    return request.error(f"Only an active skill's own files may be read: {files}.", refused=True)

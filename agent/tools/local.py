@@ -4,6 +4,7 @@ Every question builds these, so each imports its workings only when it is called
 """
 
 import asyncio
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from langchain_core.tools import BaseTool, tool
@@ -37,14 +38,14 @@ class _ReadArguments(_Arguments):
 
 
 def local_tools(settings: Settings) -> list[BaseTool]:
-    return [*_file_tools(settings), _tenant_tool(settings)]
+    return [*file_tools(settings.workspace, settings.home), _tenant_tool(settings)]
 
 
-def _file_tools(settings: Settings) -> list[BaseTool]:
+def file_tools(folder: Path, home: Path | None = None) -> list[BaseTool]:
     def sandbox() -> "Sandbox":
         from agent.tools.sandbox import Sandbox
 
-        return Sandbox(settings.workspace, settings.home)
+        return Sandbox(folder, home)
 
     @tool(args_schema=_GrepArguments)
     async def grep(
@@ -66,7 +67,7 @@ def _file_tools(settings: Settings) -> list[BaseTool]:
 
     @tool(args_schema=_ReadArguments)
     async def read_file(path: str, start_line: int = 1, end_line: int | None = None) -> str:
-        """Read a range of lines from a file of the workspace, as line:text."""
+        """Read a range of lines from a file of the workspace or of a skill, as line:text."""
         from agent.tools.files import read_lines
 
         return await asyncio.to_thread(read_lines, sandbox(), path, start_line, end_line)

@@ -129,6 +129,15 @@ async def test_what_is_only_missing_by_choice_is_a_warning(project, monkeypatch)
     assert states == dict.fromkeys(["skill", "ripgrep", "LangSmith"], "warning")
 
 
+async def test_another_programs_skill_is_only_a_warning(project):
+    (project / "skills/deploy").mkdir()
+    text = "---\ndescription: d\nargument-hint: x\nallowed-tools: Bash internal-api_*\n---\nGo."
+    (project / "skills/deploy/SKILL.md").write_text(text, encoding="utf-8")
+    found = (await examined())["skill"]
+    assert found.state == "warning"
+    assert "SKILL.md, line 3: 'argument-hint'" in found.text and "absent: Bash." in found.text
+
+
 async def test_a_ripgrep_that_does_not_work(monkeypatch):
     monkeypatch.setattr(doctor, "find_ripgrep", lambda: shutil.which("false"))
     await assert_broken("ripgrep", "get-ripgrep.sh")
