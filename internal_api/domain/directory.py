@@ -175,13 +175,14 @@ def _assumptions(name: str, uf: str | None, chosen: Match, found: list[Match]) -
             f"{name!r} was taken as {'the capital, ' * capital}{town}. "
             f"For {_either(others)}, give the uf.",
             others=_listed(others),
+            town=town._asdict(),
         )
     if chosen.by == "former_name":
         text = f"{chosen.spelling} is another name of {town}, from before or after a change."
-        yield note("former_name", text, name=chosen.spelling)
+        yield note("former_name", text, name=chosen.spelling, town=town._asdict())
     if uf is None and not town.capital and (state := find_uf(name)):
         text = f"This is the municipality {town}, not the state of {STATES[state].name}."
-        yield note("named_like_state", text, state=state)
+        yield note("named_like_state", text, state=state, town=town._asdict())
 
 
 def _listed(towns: Iterable[Municipality]) -> list[dict[str, object]]:

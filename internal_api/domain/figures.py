@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from internal_api.domain.money import Amounts
+from internal_api.domain.functions import FUNCTIONS, TOTAL, function_of
+from internal_api.domain.money import STAGES, Amounts, Stage
 from internal_api.domain.notices import Note
 
-Basis = Literal["estimate", "census"]
+Basis = Literal["estimate", "census", "preview"]  # the last is IBGE's preview of the Census
 CENSUS_YEAR = 2022  # the latest
 
 
@@ -26,12 +27,28 @@ class Provenance(NamedTuple):
 
 @dataclass(frozen=True)
 class Filing:
-    """One municipality's report for one year, without intra-budget spending."""
+    """One municipality's report for one year."""
 
-    # By account: "total" (always there), "10", "10.301", and "10.999" for the other subfunctions.
+    # By account: "total" (always there), "10", "10.301", and "10.999" for the rest, and "intra".
     amounts: Mapping[str, Amounts]
     provenance: Provenance
     notes: Sequence[Note] = ()  # what the source noticed, such as functions that do not add up
+
+    def absent(self, account: str) -> Amounts:
+        """A line that the whole report lacks: zero at the stages where its own sums show it."""
+        return Amounts(*(0 if self._leaves_nothing_for(account, s) else None for s in STAGES))
+
+    def _leaves_nothing_for(self, account: str, stage: Stage) -> bool:
+        whole = TOTAL if account in FUNCTIONS else function_of(account)
+        if whole is None:
+            return False
+        if whole not in self.amounts:
+            return self._leaves_nothing_for(whole, stage)
+        parts = (
+            FUNCTIONS if whole == TOTAL else [a for a in self.amounts if function_of(a) == whole]
+        )
+        lines = [self.amounts[part] for part in parts if part in self.amounts]
+        return self.amounts[whole].at(stage) == sum(line.at(stage) or 0 for line in lines)
 
 
 @dataclass(frozen=True)
@@ -41,6 +58,11 @@ class Column:
     centavos: Mapping[int, int]  # only the reports that have a figure for the account and stage
     filed: Mapping[int, Provenance]  # every report of the year
     unfetched: Collection[int] = frozenset()  # the publisher has yet to be asked for these
+    # By report that does not add up at this stage: its total less its functions, if it has one.
+    gaps: Mapping[int, int | None] = field(default_factory=dict)
+
+
+History = Mapping[tuple[int, str], Mapping[int, Amounts]]  # by IBGE code and account, then year
 
 
 class Population(NamedTuple):
@@ -53,7 +75,7 @@ class Population(NamedTuple):
 def pick_population(history: Iterable[Population], year: int | None) -> Population | None:
     """The figure for `year`, a census before an estimate; else the latest earlier one."""
     usable = (figure for figure in history if year is None or figure.year <= year)
-    return max(usable, key=lambda figure: (figure.year, figure.basis == "census"), default=None)
+    return max(usable, key=lambda figure: (figure.year, figure.basis != "estimate"), default=None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,11 @@ class PriceIndex:
 
     means: Mapping[int, Fraction]
     provenances: Sequence[Provenance]
+
+    def deflators(self, base_year: int) -> dict[int, Decimal]:
+        """What each year's money is multiplied by, to be in that of `base_year`."""
+        ratios = {year: self.means[base_year] / mean for year, mean in self.means.items()}
+        return {year: Decimal(each.numerator) / each.denominator for year, each in ratios.items()}
 
     @classmethod
     def from_months(

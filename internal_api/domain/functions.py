@@ -1,6 +1,6 @@
 """The 28 functions of government and their subfunctions (Portaria MOG 42/1999, as amended).
 
-An account is `total`, a function (`10`) or a subfunction within a function (`10.301`).
+An account is `total`, `intra`, a function (`10`) or a subfunction within a function (`10.301`).
 """
 
 import difflib
@@ -10,6 +10,7 @@ from internal_api.domain.notices import Refusal
 from internal_api.domain.spelling import fold, tidy
 
 TOTAL = "total"
+INTRA = "intra"  # what one body of a municipality pays another. The total leaves it out.
 
 # code: (name, its own subfunctions)
 _CLASSIFICATION = {
@@ -155,10 +156,24 @@ _CODE = re.compile(r"(?:fu(?P<rest>[0-9]{2})|([0-9]{1,2})(?:[.,]?([0-9]{3}))?)(?
 def account_name(code: str) -> str:
     if code == TOTAL:
         return "Total"
+    if code == INTRA:
+        return "Despesas Intraorçamentárias"
     function, _, sub = code.partition(".")
     if sub:
         return _SUBFUNCTION_NAMES.get(sub, f"Subfunção {sub}")
     return FUNCTIONS.get(function, f"Função {function}")
+
+
+def function_of(account: str) -> str | None:
+    """The function that a subfunction is part of."""
+    function, _, sub = account.partition(".")
+    return function if sub else None
+
+
+def subfunctions_of(function: str) -> list[str]:
+    """The lines that a report has for a function. Any other subfunction is inside the last."""
+    own = [code for code in SUBFUNCTIONS if function_of(code) == function]
+    return sorted({*own, *(f"{function}.{sub}" for sub in _IN_EVERY_FUNCTION)})
 
 
 def find_account(text: str) -> str:

@@ -1,12 +1,16 @@
 """Money is a whole number of centavos inside, and a decimal string outside."""
 
-from decimal import Decimal
+from collections.abc import Iterable
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
 Stage = Literal["empenhado", "liquidado", "pago"]
 STAGES: tuple[Stage, ...] = ("empenhado", "liquidado", "pago")
 MAX_REAIS = 10**15
+Number = int | Decimal
+# Decimals are computed to 28 digits. Their last ones must not turn an exact half into 0.4999….
+_TRUSTED = Context(prec=22)
 
 
 class Amounts(NamedTuple):
@@ -20,6 +24,12 @@ class Amounts(NamedTuple):
         return self[STAGES.index(stage)]
 
 
+def add_amounts(lines: Iterable[Amounts]) -> Amounts:
+    """A stage that any line lacks has no sum."""
+    stages = zip(*lines, strict=True)
+    return Amounts(*(None if None in amounts else sum(amounts) for amounts in stages))
+
+
 def to_centavos(reais: Decimal) -> int:
     """Convert exactly, or raise ValueError."""
     if not reais.is_finite() or reais.copy_abs() >= MAX_REAIS:
@@ -30,8 +40,10 @@ def to_centavos(reais: Decimal) -> int:
     return int(rounded * 100)
 
 
-def two_places(hundredths: int | Fraction, divisor: int = 1) -> str:
+def two_places(hundredths: Number | Fraction, divisor: int = 1) -> str:
     """Write `hundredths / divisor` as `991.60`, half up. Nothing is rounded before this."""
+    if isinstance(hundredths, Decimal):
+        hundredths = Fraction(_TRUSTED.plus(hundredths))
     top, bottom = hundredths.numerator, hundredths.denominator * divisor
     rounded = (2 * abs(top) + abs(bottom)) // (2 * abs(bottom))
     sign = "-" if rounded and (top < 0) != (bottom < 0) else ""

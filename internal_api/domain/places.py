@@ -45,6 +45,14 @@ STATES = {
 }
 CAPITALS = frozenset(state.capital for state in STATES.values()) - {BRASILIA}
 UF_BY_PREFIX = {state.capital // 100_000: uf for uf, state in STATES.items()}
+REGIONS = {
+    "Norte": ("RO", "AC", "AM", "RR", "PA", "AP", "TO"),
+    "Nordeste": ("MA", "PI", "CE", "RN", "PB", "PE", "AL", "SE", "BA"),
+    "Sudeste": ("MG", "ES", "RJ", "SP"),
+    "Sul": ("PR", "SC", "RS"),
+    "Centro-Oeste": ("MS", "MT", "GO", "DF"),
+}
+_REGION_BY_UF = {uf: region for region, states in REGIONS.items() for uf in states}
 _UF_BY_NAME = {fold(text): uf for uf, state in STATES.items() for text in (uf, state.name)}
 
 
@@ -76,6 +84,15 @@ LANDMARKS = (
 def uf_of(ibge_code: int) -> str:
     """The state that the first two of seven digits name, or "" if they name none."""
     return UF_BY_PREFIX.get(ibge_code // 100_000, "")
+
+
+def region_of(ibge_code: int) -> str:
+    return _REGION_BY_UF[uf_of(ibge_code)]
+
+
+def find_region(text: str) -> str | None:
+    name = fold(text).removeprefix("regiao ")
+    return next((region for region in REGIONS if fold(region) == name), None)
 
 
 def find_uf(text: str) -> str | None:

@@ -1,19 +1,19 @@
 """A series over years, a share of the total, and the search for municipalities."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from internal_api.domain.figures import CENSUS_YEAR, Filing, PriceIndex, Provenance, pick_population
-from internal_api.domain.functions import TOTAL, account_name, find_account
+from internal_api.domain.figures import Filing, Provenance, pick_population
+from internal_api.domain.functions import TOTAL
 from internal_api.domain.money import Stage, two_places
-from internal_api.domain.notices import Note, Refusal, note
+from internal_api.domain.notices import Refusal, note
 from internal_api.domain.places import Municipality
-from internal_api.routes import lookup
+from internal_api.domain.subjects import Subject, find_subject, subject_notes
+from internal_api.routes import lookup, warnings
 from internal_api.routes.parameters import (
     MAX_NAME,
+    MAX_YEARS,
     Function,
     Municipio,
     OptionalYear,
@@ -24,12 +24,8 @@ from internal_api.routes.parameters import (
     refuse_unknown_parameters,
 )
 from internal_api.routes.replies import FoundTown, SearchReply, SeriesReply, SeriesRow, ShareReply
-from internal_api.sources.protocol import Source
 
 router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
-
-MAX_YEARS = 30
-_LEGAL_MINIMUMS = {"10": "15% minimum for health", "12": "25% minimum for education"}
 
 
 @router.get("/analysis/series/{municipio:path}")
@@ -51,23 +47,23 @@ async def get_series(
         detail = f"Give start_year first, and a period of {MAX_YEARS} years at most."
         raise Refusal("invalid_request", detail)
     source = lookup.source_of(request)
-    account = find_account(function or TOTAL)
+    subject = find_subject(function or TOTAL)
     town, notes = await lookup.find_town(source, municipio, uf)
-    prices = await _prices(source, base_year)
+    prices = await lookup.prices_for(source, base_year)
     years = range(start_year, end_year + 1)
     filings: dict[int, Filing] = {}
     for year in years:
-        if filing := await lookup.read_filing(source, town, year, account):
+        if filing := await lookup.read_filing(source, town, year, subject):
             filings[year] = filing
     if not filings:
         raise await lookup.not_filed(source, town, f"{start_year} to {end_year}")
     amounts = {
         year: centavos
         for year, filing in filings.items()
-        if (line := filing.amounts.get(account)) and (centavos := line.at(stage)) is not None
+        if (line := filing.amounts.get(subject.code)) and (centavos := line.at(stage)) is not None
     }
     if not amounts:
-        raise _no_figure(town, account, stage)
+        raise _no_figure(town, subject, stage)
 
     history = await source.populations(town.ibge_code, list(amounts))
     origins: dict[Provenance, int] = {}
@@ -86,6 +82,7 @@ async def get_series(
         notes += lookup.filing_notes(filings[year], year)
         notes += lookup.population_notes(population, year)
 
+    counts = [(held, row["population"]) for row in rows if (held := row["population_year"])]
     gaps = {
         "not_filed": ("No report, which is not zero", [y for y in years if y not in filings]),
         "no_function": ("No line for this function", [y for y in filings if y not in amounts]),
@@ -100,7 +97,7 @@ async def get_series(
             notes.append(note(code, f"{text}: {', '.join(map(str, lacking))}.", years=lacking))
     return {
         "municipio": lookup.as_town(town),
-        "function": lookup.as_account(account),
+        "function": lookup.as_subject(subject),
         "stage": stage,
         "rows": rows,
         "base_year": base_year,
@@ -109,7 +106,9 @@ async def get_series(
         "notes": [
             *notes,
             *lookup.place_notes(town),
-            *_census_break(rows),
+            *subject_notes([subject]),
+            *lookup.census_break(counts),
+            *await warnings.on_filings(source, {(town, subject): set(amounts)}, stage),
             *lookup.source_notes(origins),
         ],
     }
@@ -126,19 +125,17 @@ async def get_share(
 ) -> ShareReply:
     """A function's percentage of a municipality's total spending in a year."""
     source = lookup.source_of(request)
-    account = find_account(function)
+    subject = find_subject(function)
     town, notes = await lookup.find_town(source, municipio, uf)
-    filing = await lookup.require_filing(source, town, year, account)
-    amount, total = filing.amounts[account].at(stage), filing.amounts[TOTAL].at(stage)
+    filing = await lookup.require_filing(source, town, year, subject)
+    amount, total = filing.amounts[subject.code].at(stage), filing.amounts[TOTAL].at(stage)
     if amount is None:
-        raise _no_figure(town, account, stage)
-    if minimum := _LEGAL_MINIMUMS.get(account):
-        text = f"This share cannot test the {minimum}, which counts only tax revenue."
-        notes.append(note("not_legal_minimum", text))
+        raise _no_figure(town, subject, stage)
+    asked = {(town, subject): {year}}
     return {
         "municipio": lookup.as_town(town),
         "year": year,
-        "function": lookup.as_account(account),
+        "function": lookup.as_subject(subject),
         "stage": stage,
         "amount": two_places(amount),
         "total": None if total is None else two_places(total),
@@ -147,7 +144,10 @@ async def get_share(
         "notes": [
             *notes,
             *lookup.place_notes(town),
+            *subject_notes([subject]),
+            *lookup.minimum_notes(subject),
             *lookup.filing_notes(filing, year),
+            *await warnings.on_filings(source, asked, stage, with_total=True),
             *lookup.source_notes([filing.provenance]),
         ],
     }
@@ -172,37 +172,6 @@ async def search_municipalities(
     return {"matches": matches, "count": len(found), "notes": notes}
 
 
-def _no_figure(town: Municipality, account: str, stage: Stage) -> Refusal:
-    detail = f"{town} filed no {stage} figure for {account_name(account)} then. See get_budget."
+def _no_figure(town: Municipality, subject: Subject, stage: Stage) -> Refusal:
+    detail = f"{town} filed no {stage} figure for {subject.name} then. See get_budget."
     return Refusal("no_function", detail, municipio=lookup.as_town(town), stage=stage)
-
-
-async def _prices(source: Source, base_year: int | None) -> PriceIndex:
-    if base_year is None:
-        return PriceIndex({}, [])
-    prices = await source.price_index()
-    if base_year not in prices.means:
-        years = sorted(prices.means)
-        raise Refusal(
-            "no_price_index",
-            f"No IPCA for all twelve months of {base_year}, so it cannot be the base year. "
-            f"{lookup.years_held(years)}{lookup.HOW_TO_ADD[source.kind]}",
-            years=years,
-        )
-    return prices
-
-
-def _census_break(rows: Sequence[SeriesRow]) -> Iterator[Note]:
-    counts = [(year, row["population"]) for row in rows if (year := row["population_year"])]
-    for (year_before, before), (year_after, after) in pairwise(counts):
-        if year_before < CENSUS_YEAR <= year_after:
-            yield note(
-                "census_break",
-                f"The {CENSUS_YEAR} Census reset the population, from {before} in {year_before} to "
-                f"{after} in {year_after}: figures per inhabitant do not compare across it.",
-                census_year=CENSUS_YEAR,
-                year_before=year_before,
-                before=before,
-                year_after=year_after,
-                after=after,
-            )

@@ -3,10 +3,12 @@
 from fastapi import APIRouter, Request
 
 from internal_api.domain.figures import pick_population
-from internal_api.domain.functions import FUNCTIONS, TOTAL, find_account
+from internal_api.domain.functions import FUNCTIONS, TOTAL
 from internal_api.domain.money import Amounts, two_places
 from internal_api.domain.notices import Refusal
-from internal_api.routes import lookup
+from internal_api.domain.plausibility import impossible
+from internal_api.domain.subjects import find_subject, single, subject_notes
+from internal_api.routes import lookup, warnings
 from internal_api.routes.parameters import Function, Municipio, OptionalYear, Uf, Year
 from internal_api.routes.replies import BudgetReply, PopulationReply, Stages
 
@@ -23,17 +25,23 @@ async def get_budget(
     Stages: empenhado (committed), liquidado (delivered; use it for "gasto"), pago (paid).
     """
     source = lookup.source_of(request)
-    account = find_account(function) if function else None
+    subject = find_subject(function) if function else None
     town, notes = await lookup.find_town(source, municipio, uf)
-    filing = await lookup.require_filing(source, town, year, account)
-    codes = [account] if account else [code for code in FUNCTIONS if code in filing.amounts]
+    filing = await lookup.require_filing(source, town, year, subject)
+    shown = [subject] if subject else [single(code) for code in FUNCTIONS if code in filing.amounts]
+    if subject:
+        notes += subject_notes(shown)
+    else:
+        for each in shown:
+            notes += impossible(town, each, year, filing.amounts[each.code])
+    asked = {(town, subject or single(TOTAL)): {year}}
     return {
         "municipio": lookup.as_town(town),
         "year": year,
         "functions": [
-            {**lookup.as_account(code), **_stages(filing.amounts[code])}
-            for code in codes
-            if code != TOTAL
+            {**lookup.as_subject(each), **_stages(filing.amounts[each.code])}
+            for each in shown
+            if each.code != TOTAL
         ],
         "total": _stages(filing.amounts[TOTAL]),
         "source": lookup.as_citation(filing.provenance),
@@ -41,6 +49,7 @@ async def get_budget(
             *notes,
             *lookup.place_notes(town),
             *lookup.filing_notes(filing, year),
+            *await warnings.on_filings(source, asked, "liquidado"),
             *lookup.source_notes([filing.provenance]),
         ],
     }

@@ -10,6 +10,8 @@ from internal_api.domain.notices import Refusal
 from internal_api.domain.places import find_uf
 
 MAX_NAME = 120
+MAX_YEARS = 30
+MAX_ROWS = 1000  # more than any state has; the whole country in one reply would cost 8 MB
 FIRST_YEAR, LAST_YEAR = 1900, 2100
 
 
@@ -17,7 +19,7 @@ def _blank_as_none(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
 
 
-def _known_uf(text: str) -> str:
+def known_uf(text: str) -> str:
     uf = find_uf(text)
     if uf is None and text.strip():
         raise ValueError("not a Brazilian state; give its two letters, such as SC")
@@ -26,7 +28,9 @@ def _known_uf(text: str) -> str:
 
 async def refuse_unknown_parameters(request: Request) -> None:
     """A misspelt filter would be ignored, and another question answered than the one asked."""
-    known = [field.name for field in request.scope["route"].dependant.query_params]
+    known: list[str] = []
+    for field in request.scope["route"].dependant.query_params:
+        known += getattr(field.field_info.annotation, "model_fields", [field.name])
     if unknown := [name for name in request.query_params if name not in known]:
         detail = f"No parameter is named {unknown[0][:40]!r}. Use: {', '.join(known)}."
         raise Refusal("invalid_request", detail)
@@ -43,11 +47,11 @@ OptionalYear = Annotated[int | None, Query(ge=FIRST_YEAR, le=LAST_YEAR), Blank]
 People = Annotated[int | None, Query(ge=0, le=10**9, description="Inclusive"), Blank]
 # These are empty when left out: FastAPI inspects a union such as `str | None` on every request.
 Uf = Annotated[
-    str, Query(max_length=MAX_NAME, description="State, as SC"), AfterValidator(_known_uf)
+    str, Query(max_length=MAX_NAME, description="The state's two letters"), AfterValidator(known_uf)
 ]
 Function = Annotated[
     str,
-    Query(max_length=MAX_NAME, description="Code or name: 10, saúde, 10.301 or total"),
+    Query(max_length=MAX_NAME, description="Name or code, as the question gives it; or total"),
     AfterValidator(str.strip),
 ]
 SpendingStage = Annotated[Stage, Query(), AnyCase]

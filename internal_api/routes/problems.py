@@ -60,6 +60,11 @@ def answer_with_problems(app: FastAPI, source: Source) -> None:
         app.add_exception_handler(kind, handle)
 
 
+def _parameter(location: tuple[int | str, ...]) -> str:
+    """An item of a list is located by its index, after the name."""
+    return next(step for step in reversed(location) if isinstance(step, str))
+
+
 def _as_problem(error: Exception, source: Source) -> Problem:
     match error:
         case Problem():
@@ -82,7 +87,7 @@ def _as_problem(error: Exception, source: Source) -> Problem:
             )
         case RequestValidationError():
             faults = [
-                f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}."
+                f"{_parameter(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}."
                 for fault in error.errors()
             ]
             return Problem(422, "invalid_request", "Invalid request", " ".join(faults))

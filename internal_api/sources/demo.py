@@ -3,12 +3,21 @@
 import os
 import time
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from govlab_common.errors import ConfigError
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Filing, Population, PriceIndex, pick_population
-from internal_api.domain.money import Stage
+from internal_api.domain.figures import (
+    Column,
+    Filing,
+    History,
+    Population,
+    PriceIndex,
+    pick_population,
+)
+from internal_api.domain.functions import TOTAL
+from internal_api.domain.money import Amounts, Stage
 from internal_api.sources.demo_file import read_demo_file
 from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
@@ -57,7 +66,18 @@ class DemoSource:
         return Column(
             centavos={code: amount for code, amount in amounts.items() if amount is not None},
             filed=dict.fromkeys(filings, self._data.provenance),
+            gaps={code: None for code in filings if filings[code].amounts[TOTAL].at(stage) is None},
         )
+
+    async def history(
+        self, codes: Collection[int], accounts: Collection[str], years: Collection[int]
+    ) -> History:
+        found: dict[tuple[int, str], dict[int, Amounts]] = {}
+        for code, year in product(codes, years):
+            if filing := self._data.filings.get(year, {}).get(code):
+                for account in filing.amounts.keys() & accounts:
+                    found.setdefault((code, account), {})[year] = filing.amounts[account]
+        return found
 
     async def population_column(
         self, year: int, codes: Collection[int]

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from govlab_common.errors import GovlabError
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Filing, Population, PriceIndex
+from internal_api.domain.figures import Column, Filing, History, Population, PriceIndex
 from internal_api.domain.money import Stage
 
 SourceKind = Literal["demo", "local", "live"]
@@ -54,3 +54,11 @@ class Source(Protocol):
 
     async def price_index(self) -> PriceIndex:
         """The IPCA, with no years in it if none is held."""
+
+
+async def history_of(
+    source: Source, codes: Collection[int], accounts: Collection[str], years: Collection[int]
+) -> History:
+    """What is held of these, with nothing fetched. A source need not have the method `history`."""
+    read = getattr(source, "history", None)
+    return await read(codes, accounts, years) if read else {}

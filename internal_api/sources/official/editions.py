@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from internal_api.sources.official import preview
 from internal_api.sources.official.files.recognition import Document
 from internal_api.sources.official.files.tables import FileRefused
 from internal_api.sources.official.writer import Writer
@@ -61,6 +62,9 @@ class Editions:
             return f"{first.path.name} ({first.dates[0]})"
         edition, name = self._held.get(held_id, ("", ""))
         own = document.content.table.edition
-        if own and own < edition and not self._force:
-            return f"{name} ({edition})"
+        older = bool(own) and own < edition
+        if own == preview.EDITION and held_id is not None:
+            older = edition != own  # even than results that state no date
+        if older and not self._force:
+            return f"{name} ({edition or 'undated'})"
         return None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from govlab_common.environment import typed_text
 from internal_api.domain.directory import Directory
+from internal_api.domain.functions import INTRA
 from internal_api.domain.money import STAGES, two_places
 from internal_api.domain.notices import Refusal
 from internal_api.domain.places import Municipality, uf_of
@@ -70,6 +71,7 @@ class _Load:
             case PriceFile() as prices:
                 outcome = self._prices(document, prices)
         document.check_unchanged()
+        outcome.warnings += document.content.table.warnings
         return outcome
 
     def _source_id(self, document: Document, publisher: str, dataset: str) -> int:
@@ -89,8 +91,13 @@ class _Load:
         for done, (code, report) in enumerate(contents.reports.items(), 1):
             town = _town(code, contents.names)
             held = self.writer.filing(code, year)
+            # Earlier versions did not keep the intra-budget line: adding it changes no figure.
+            lacks_intra = held is not None and INTRA not in held.lines
+            if held and lacks_intra:
+                held.lines[INTRA] = report.lines[INTRA]
             same = held is not None and held.lines == report.lines
-            if self.editions.accepts(outcome, (code, year), held and held.source_id, same):
+            accepted = self.editions.accepts(outcome, (code, year), held and held.source_id, same)
+            if accepted or (held and lacks_intra and held.source_id == source_id):
                 self.writer.put_filing(code, year, report, source_id)
                 if held:
                     replaced.add(held.source_id)
@@ -126,9 +133,10 @@ class _Load:
         outcome = Outcome(document, source_id, f"IBGE {content.basis} {years}", "populations")
         names = dict(self.writer.db.execute("SELECT ibge_code, name FROM municipalities"))
         codes = _codes(content, names)
+        basis = "census" if content.basis == "preview" else content.basis
         for year, figures in content.by_year.items():
             for town, people in figures.items():
-                key = (codes[town], year, content.basis)
+                key = (codes[town], year, basis)
                 held_id, before = self.writer.population(*key) or (None, None)
                 if self.editions.accepts(outcome, key, held_id, before == people):
                     self.writer.put_population(*key, people, source_id)

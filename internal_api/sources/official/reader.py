@@ -8,31 +8,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Filing, Population, PriceIndex, Provenance
+from internal_api.domain.figures import Column, Filing, History, Population, PriceIndex, Provenance
 from internal_api.domain.functions import TOTAL
 from internal_api.domain.money import STAGES, Amounts, Stage
 from internal_api.domain.places import Municipality, uf_of
-from internal_api.sources.official.database import open_for_reading, unusable
+from internal_api.sources.official import preview
+from internal_api.sources.official.database import open_for_reading, transaction, unusable
 from internal_api.sources.official.prices import chain
 from internal_api.sources.official.reports import notes_on
 from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
 _YEARS_KEPT = 4  # about 2 MB each
+_FEW = 500  # municipalities that are quicker to look up than the whole country is to read
 _CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
 _WITH_SOURCE = "JOIN sources ON sources.id = source_id"
 _FILING = f"""
     SELECT lines, remarks, {_CITATION} FROM filings {_WITH_SOURCE} WHERE ibge_code = ? AND year = ?
 """
 _POPULATIONS = f"""
-    SELECT year, people, basis, {_CITATION} FROM populations {_WITH_SOURCE} WHERE ibge_code = ?
+    SELECT year, people, {preview.BASIS}, {_CITATION} FROM populations {_WITH_SOURCE}
+    WHERE ibge_code = ?
 """
 # SQLite takes the other columns from the row that holds the maximum.
-_POPULATION_COLUMN = """
-    SELECT ibge_code, year, people, basis, source_id, max(year * 2 + (basis = 'census'))
-    FROM populations WHERE year <= ? GROUP BY ibge_code
+_POPULATION_COLUMN = f"""
+    SELECT ibge_code, year, people, {preview.BASIS}, source_id, max(year * 2 + (basis = 'census'))
+    FROM populations {_WITH_SOURCE} WHERE year <= ? GROUP BY ibge_code
 """
 # Two JSON arrays reach Python several times faster than 5,570 rows do.
 _COLUMN = {
@@ -42,6 +45,11 @@ _COLUMN = {
     """
     for stage in STAGES
 }
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_HISTORY = f"""
+    SELECT ibge_code, account, year, empenhado, liquidado, pago FROM amounts
+    WHERE ibge_code {_AMONG} AND account {_AMONG} AND year {_AMONG}
+"""
 
 _as_amounts = partial(tuple.__new__, Amounts)  # a third of the time that Amounts._make takes
 
@@ -86,6 +94,9 @@ class LocalSource:
             self._directory, self.fingerprint, self.empty = Directory(()), "", True
             try:
                 self._db = open_for_reading(self.path)
+                if self._db and preview.mislabelled(self._db):
+                    with transaction(self.path, patience=2) as db:
+                        preview.mend(db)
             except sqlite3.Error as error:
                 raise unusable(self.path, error) from error
             self._inode = inode
@@ -138,19 +149,31 @@ class LocalSource:
         try:
             self._follow_changes()
             filed, remarks = self.filers(year)
-            rows = self.query(_COLUMN[stage], year, account)
+            if not 0 < len(codes) <= _FEW:
+                rows = self.query(_COLUMN[stage], year, account)
+            else:
+                sql = f"{_COLUMN[stage]} AND ibge_code {_AMONG}"
+                rows = self.query(sql, year, account, _json(codes))
         finally:
             self._end_transaction()
         centavos = dict(zip(*map(from_json, rows[0]), strict=True)) if rows else {}
-        # In a report that does not add up, an absent line may be anything.
-        unknown = {
-            code
-            for code, text in remarks.items()
-            if code not in centavos and stage in from_json(text)["gaps"]
+        gaps = {
+            code: by_stage[stage]
+            for code in remarks.keys() & codes
+            if stage in (by_stage := from_json(remarks[code])["gaps"])
         }
-        if unknown:
+        # In a report that does not add up, an absent line may be anything.
+        if unknown := gaps.keys() - centavos.keys():
             filed = {code: source for code, source in filed.items() if code not in unknown}
-        return Column(centavos, filed)
+        return Column(centavos, filed, gaps=gaps)
+
+    async def history(
+        self, codes: Collection[int], accounts: Collection[str], years: Collection[int]
+    ) -> History:
+        found: dict[tuple[int, str], dict[int, Amounts]] = {}
+        for row in self.query(_HISTORY, _json(codes), _json(accounts), _json(years)):
+            found.setdefault(row[:2], {})[row[2]] = _as_amounts(row[3:])
+        return found
 
     async def population_column(
         self, year: int, codes: Collection[int]
@@ -223,6 +246,10 @@ def _some_lines(text: str, *accounts: str) -> dict[str, list[int | None]]:
         for name, at in starts.items()
         if at >= 0
     }
+
+
+def _json(values: Collection[object]) -> str:
+    return to_json(list(values)).decode()
 
 
 def _make_room(by_year: dict[int, Any]) -> None:

@@ -5,14 +5,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from internal_api.domain.functions import TOTAL
+from internal_api.domain.functions import INTRA, TOTAL
 from internal_api.domain.money import STAGES, Stage, two_places
 from internal_api.domain.notices import Note, note
 from internal_api.domain.spelling import fold
 
 PUBLISHER = "Tesouro Nacional"
 DISTRICT = 53  # Brasília files as the Federal District, under the code of a state
-INTRA = "intra"
+UNCODED = "uncoded"  # a row of other subfunctions that does not name its function
 _ACCOUNT = re.compile(r"(fu ?)?([0-9]{2})(?: ([0-9]{3}))?(?: [a-z].*)?")
 _COLUMNS: dict[str, Stage] = {"empenhad": "empenhado", "liquidad": "liquidado", "pag": "pago"}
 
@@ -28,12 +28,14 @@ def account_code(label: str) -> str:
         return f"{function}.{subfunction}" if subfunction else function
     if total := re.match("despesas (exceto )?intra ?orcamentarias", text):
         return TOTAL if total[1] else INTRA
+    if text == "demais subfuncoes":
+        return UNCODED
     raise ValueError(f"{label[:80]!r} is not a function, a subfunction or a total of Anexo I-E")
 
 
 def column_stage(label: str) -> Stage | None:
     """None for the two columns of unpaid commitments (restos a pagar), which are not kept."""
-    if found := re.search(r"\b(restos|empenhad|liquidad|pag)", fold(label)):
+    if found := re.search(r"\b(restos|rp\b|empenhad|liquidad|pag)", fold(label)):
         return _COLUMNS.get(found[1])
     raise ValueError(f"{label[:80]!r} is not a column of Anexo I-E")
 
@@ -45,6 +47,15 @@ def omitted_functions(lines: Lines) -> Lines:
         if len(account) == 6 and account[:2] not in lines:
             sums[account[:2]] = sums.get(account[:2], 0) + centavos
     return sums
+
+
+def shortfalls(lines: Lines) -> Lines:
+    """What each function has beyond its subfunctions, where that is not zero."""
+    rest = {account: centavos for account, centavos in lines.items() if len(account) == 2}
+    for account, centavos in lines.items():
+        if len(account) == 6 and account[:2] in rest:
+            rest[account[:2]] -= centavos
+    return {function: centavos for function, centavos in rest.items() if centavos}
 
 
 def gap(lines: Lines) -> int | None:
@@ -70,9 +81,11 @@ class Settled(NamedTuple):
 @dataclass
 class FiledLines:
     stages: dict[Stage, Lines] = field(default_factory=lambda: {stage: {} for stage in STAGES})
+    uncoded: list[tuple[Stage, int]] = field(default_factory=list)
 
     def settle(self) -> Settled:
         """SICONFI omits zeros. So an absent line is zero where the rest adds up, else unknown."""
+        self._place_uncoded()
         gaps: dict[Stage, int | None] = {}
         derived: set[str] = set()
         columns = []
@@ -83,12 +96,24 @@ class FiledLines:
             if (difference := gap(lines)) != 0:
                 gaps[stage] = difference
             columns.append((lines, 0 if difference == 0 else None))
-        accounts = sorted({TOTAL}.union(*(lines for lines, _ in columns)) - {INTRA})
+        accounts = sorted({TOTAL}.union(*(lines for lines, _ in columns)))
         amounts = [
             [lines.get(account, absent) for account in accounts] for lines, absent in columns
         ]
         by_account = dict(zip(accounts, map(list, zip(*amounts, strict=True)), strict=True))
+        # No sum vouches for this line, so it is zero only in a report that never has it.
+        filed_intra = [lines.get(INTRA) for lines in self.stages.values()]
+        no_intra = [absent for _, absent in columns]
+        by_account[INTRA] = filed_intra if INTRA in accounts else no_intra
         return Settled(by_account, gaps, sorted(derived))
+
+    def _place_uncoded(self) -> None:
+        """Such a row belongs to the one function that lacks exactly its amount."""
+        for stage, centavos in self.uncoded:
+            lines = self.stages[stage]
+            short = [code for code, rest in shortfalls(lines).items() if rest == centavos]
+            if len(short) == 1:
+                lines.setdefault(f"{short[0]}.999", centavos)
 
 
 def describe_gap(stage: str, centavos: int | None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from internal_api.sources.official import preview
 from internal_api.sources.official.database import FORMAT_VERSION
 from internal_api.sources.official.reader import LocalSource
 
@@ -38,7 +39,10 @@ def _spending(store: LocalSource) -> Iterator[str]:
 
 
 def _population(store: LocalSource) -> Iterator[str]:
-    rows = store.query("SELECT year, basis, count(*) FROM populations GROUP BY year, basis")
+    rows = store.query(
+        f"SELECT year, {preview.BASIS}, count(*) FROM populations"
+        " JOIN sources ON sources.id = source_id GROUP BY 1, 2"
+    )
     for year, basis, count in rows:
         yield f"{year}  {count:>5,} municipalities, {basis}"
 

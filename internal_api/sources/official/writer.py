@@ -10,10 +10,15 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from internal_api.sources.official import preview
 from internal_api.sources.official.database import transaction
 from internal_api.sources.official.reports import Settled
 
-POPULATION_DATASETS = {"estimate": "Estimativas da População", "census": "Censo Demográfico"}
+POPULATION_DATASETS = {
+    "estimate": "Estimativas da População",
+    "census": "Censo Demográfico",
+    "preview": preview.DATASET,
+}
 _FIGURES_BY_SOURCE = """
     SELECT source_id, count(*) FROM filings GROUP BY year, source_id
     UNION ALL SELECT source_id, count(*) FROM populations GROUP BY source_id
@@ -44,6 +49,7 @@ def now() -> str:
 @contextmanager
 def writing(path: Path, patience: float) -> Iterator["Writer"]:
     with transaction(path, patience) as db:
+        preview.mend(db)
         writer = Writer(db)
         yield writer
         writer.finish()
@@ -69,9 +75,10 @@ class Writer:
             held = (added.lastrowid,)
         return int(held[0])
 
-    def was_fetched(self, source_id: int) -> bool:
-        sql = "SELECT fetched FROM sources WHERE id = ?"
-        return bool(self.db.execute(sql, (source_id,)).fetchone()[0])
+    def yields_to_api(self, source_id: int) -> bool:
+        """What was imported stays, unless it is the Census's preview."""
+        sql = "SELECT fetched OR edition = ? FROM sources WHERE id = ?"
+        return bool(self.db.execute(sql, (preview.EDITION, source_id)).fetchone()[0])
 
     def put_names(self, names: Mapping[int, str], named_in: str) -> None:
         changed = self.db.executemany(

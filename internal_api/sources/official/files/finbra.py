@@ -16,9 +16,10 @@ from internal_api.sources.official.files.finbra_checks import (
     check_totals,
     find_cut,
 )
-from internal_api.sources.official.files.tables import Cells, Progress, Table
+from internal_api.sources.official.files.tables import AGAIN, Cells, Progress, Table
 from internal_api.sources.official.reports import (
     DISTRICT,
+    UNCODED,
     FiledLines,
     Lines,
     Settled,
@@ -130,14 +131,17 @@ class _Reading:
             raise self.table.refuse(f"it was truncated at Excel's limit of {EXCEL_ROWS:,} rows")
         cut = None
         if last_code in self.reports:
-            cut = find_cut(self.reports, last_code, last_lines)
+            cut = find_cut(self.table, self.reports, last_code, last_lines)
         # Each report is let go as it is settled, so that a year is never in memory twice.
         for code in sorted(self.reports):
             self.contents.reports[code] = self.reports.pop(code).settle()
         check_rounding(self.table, self.contents.reports, self.contents.names)
         if cut:
             town = self.contents.names[last_code]
-            raise self.table.refuse(f"it looks truncated: in the last report, of {town}, {cut}")
+            raise self.table.refuse(
+                f"it looks truncated: in the last report, of {town}, {cut}",
+                f"{AGAIN} If it is whole, move that report's rows above another's.",
+            )
         check_totals(self.table, self.contents.reports)
         return self.contents
 
@@ -145,7 +149,7 @@ class _Reading:
         """Runs 1.5 million times a year, so the usual row takes no function call of ours."""
         pick, width, mark = itemgetter(*self.positions), len(self.headings), self.mark
         accounts, centavos_of = self.accounts, _CENTAVOS
-        number, town, column = self.header_row, "", None
+        number, town, column = self.header_row, "\n", ""
         lines: Lines | None = None
         unread: dict[str, str] = {}  # the latest run of a column that is not kept
         for number, row in enumerate(rows, self.header_row + 1):
@@ -167,7 +171,9 @@ class _Reading:
                     amount = int(reais) * 100 + centavos_of[fraction]
                 else:
                     amount = self._amount(value)
-                if lines.setdefault(account, amount) != amount:
+                if account is UNCODED:
+                    self._keep_uncoded(town, column, amount)
+                elif lines.setdefault(account, amount) != amount:
                     raise ValueError(f"{label!r} is there twice, with different amounts")
             except ValueError as error:
                 raise self.table.refuse(error, row=number) from None
@@ -200,6 +206,13 @@ class _Reading:
             self.codes[town] = self._new_town(row, town)
         report, stage = self.reports.get(self.codes[town]), self.stages[column]
         return report.stages[stage] if report and stage else None
+
+    def _keep_uncoded(self, town: str, column: str, amount: int) -> None:
+        report, stage = self.reports[self.codes[town]], self.stages[column]
+        if len(report.uncoded) == MAX_ACCOUNTS:
+            raise ValueError(f"a report has more than {MAX_ACCOUNTS:,} rows with no account")
+        if stage:
+            report.uncoded.append((stage, amount))
 
     def _new_town(self, row: Cells, cell: str) -> int:
         code = cells.whole_number(cell)

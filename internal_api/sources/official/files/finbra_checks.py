@@ -4,18 +4,19 @@ A faulty report is the municipality's, and is imported with a warning. A faulty 
 """
 
 from collections.abc import Mapping
+from itertools import dropwhile
 
-from internal_api.domain.functions import TOTAL
+from internal_api.domain.functions import INTRA, TOTAL
 from internal_api.domain.money import STAGES
 from internal_api.sources.official.files.tables import Table
 from internal_api.sources.official.reports import (
-    INTRA,
     FiledLines,
     Lines,
     Settled,
     describe_gap,
     gap,
     omitted_functions,
+    shortfalls,
 )
 
 _ROUNDING = 1500  # centavos: half a real on each of 28 functions and the total
@@ -23,36 +24,47 @@ _LARGE = 100_000_000  # centavos: below this, round amounts were typed that way
 USE_THE_ORIGINAL = "Import the zip or the CSV as it was downloaded."
 
 
-def find_cut(reports: Mapping[int, FiledLines], code: int, last: Lines) -> str | None:
-    """What is amiss in the last report, whose last column is `last`.
+def find_cut(table: Table, reports: Mapping[int, FiledLines], code: int, last: Lines) -> str | None:
+    """What a cut took from the last report, whose last column is `last`.
 
     An export lists a column's total, then each function with its subfunctions, then the next
     column. So a cut shows, unless it falls just after a whole column, from the third on.
     """
-    first = reports[code].stages[STAGES[0]]
-    # A cut cannot take the first column and leave a later one.
-    for stage, lines in reports[code].stages.items() if first else ():
-        if not lines and (len(reports) == 1 or any(r.stages[stage] for r in reports.values())):
+    stages = reports[code].stages
+    first = stages[STAGES[0]]
+    # A cut cannot take a column and leave a later one.
+    for stage in dropwhile(lambda stage: stages[stage] is not last, STAGES) if first else ():
+        others_have_it = len(reports) == 1 or any(r.stages[stage] for r in reports.values())
+        if others_have_it and not stages[stage]:
             return f"there is no line for {stage}"
+    fault = _fault(first, last)
+    if fault and first and last is not first and table.ends_whole():
+        # Nor can it spoil an earlier column, or leave the last as long as the first.
+        earlier = [lines for lines in stages.values() if lines is not last]
+        if any(map(_gap, earlier)) or _last_account(last) == _last_account(first):
+            return None
+    return fault
+
+
+def _fault(first: Lines, last: Lines) -> str | None:
     accounts = list(last)
-    if accounts[0] != TOTAL or accounts[-1] == INTRA:
+    if not accounts or accounts[0] != TOTAL or accounts[-1] == INTRA:
         return None
-    if difference := gap(last | omitted_functions(last)):
+    if difference := _gap(last):
         return describe_gap("its last column", difference)
     function = accounts[-1][:2]
     # A file that lists only some subfunctions, or none, proves nothing by their absence.
-    if first and _short_of_parts(last) == [function] and not _short_of_parts(first):
+    if first and list(shortfalls(last)) == [function] and not shortfalls(first):
         return f"the subfunctions of function {function} do not add up to it"
     return None
 
 
-def _short_of_parts(lines: Lines) -> list[str]:
-    """The functions whose subfunctions do not add up to them."""
-    parts = {account: 0 for account in lines if len(account) == 2}
-    for account, amount in lines.items():
-        if len(account) == 6 and account[:2] in parts:
-            parts[account[:2]] += amount
-    return [function for function, amount in parts.items() if amount != lines[function]]
+def _gap(lines: Lines) -> int | None:
+    return gap(lines | omitted_functions(lines))
+
+
+def _last_account(lines: Lines) -> str | None:
+    return next((account for account in reversed(lines) if account != INTRA), None)
 
 
 def check_rounding(table: Table, reports: Mapping[int, Settled], names: Mapping[int, str]) -> None:

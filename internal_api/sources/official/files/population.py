@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from internal_api.domain.figures import Basis
 from internal_api.domain.places import BRASILIA
 from internal_api.sources import cells
+from internal_api.sources.official import preview
 from internal_api.sources.official.files import sidra
 from internal_api.sources.official.files.tables import Cells, Table
 
@@ -23,6 +24,7 @@ _SHEET_TITLES: dict[Basis, str] = {
     "census": r"\bcenso (?:demografico )?(?:de )?([0-9]{4})\b",
     "estimate": r"\b(?:de julho de|referencia em 01 07) ([0-9]{4})\b",
 }
+_NORTH = 450  # municipalities in that region
 
 Place = int | str  # a code; or "Name/UF", from an export without codes
 
@@ -93,7 +95,9 @@ def _edition(table: Table, titles: list[Cells]) -> tuple[Basis, int]:
             "'Censo Demográfico YYYY'",
             "Import IBGE's file with its title rows.",
         )
-    if "primeiros resultados" in text:
+    if basis == "census" and re.search(r"\bprevia\b", text):
+        basis, table.edition = "preview", preview.EDITION
+    elif "primeiros resultados" in text:
         table.edition = FIRST_EDITION
     return basis, int(years.pop())
 
@@ -169,7 +173,10 @@ def _checked(result: PopulationFile, rows: list[Cells]) -> PopulationFile:
     # Brasília comes last: with all seven digits of its figure, nothing before it was cut.
     years = list(result.by_year.values())
     if len(years) != 1 or list(years[0])[-1] != BRASILIA or years[0][BRASILIA] < 10**6:
-        sidra.check_ending(result.table, rows)
+        # IBGE lists Rondônia first. A list that goes on past the North is the whole country's.
+        last = list(years[-1]) if years else []
+        partway = len(last) > _NORTH and str(last[0]).startswith("11") and BRASILIA not in last
+        sidra.check_ending(result.table, rows, partway)
     if not result.by_year:
         raise result.table.refuse(
             "it holds no municipality's resident population",

@@ -43,14 +43,17 @@ def fill_across(grid: list[Cells]) -> list[list[str]]:
     return columns
 
 
-def check_ending(table: Table, rows: list[Cells]) -> None:
-    """Every table of IBGE's ends in its source. A cut workbook does not open at all."""
+def check_ending(table: Table, rows: list[Cells], stops_partway: bool = False) -> None:
+    """Every table of IBGE's ends in its source, but people remove that line."""
     marks = [s for s in map(_start, rows) if s.startswith("fonte ibge") or _TITLE.match(s)]
-    if table.text and not (marks and marks[-1].startswith("fonte")):
+    if not table.text or (marks and marks[-1].startswith("fonte")):
+        return
+    if stops_partway or not table.ends_whole():
         raise table.refuse(
-            "it looks truncated: the line 'Fonte: IBGE' that ends the figures is missing",
+            "it looks truncated: it stops short, with no 'Fonte: IBGE' after its figures",
             "Download it again. If you removed the notes yourself, put that line back.",
         )
+    table.warnings.append("no 'Fonte: IBGE' line ends it: if it was cut, later rows are missing")
 
 
 def _start(row: Cells) -> str:

@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -24,6 +24,8 @@ MAX_BYTES = 1024 * MB  # of a file, and of all that a zip holds
 MAX_MEMBERS = 50
 HEAD_BYTES = 120 * 1024  # holds the whole IPCA as JSON, and is under csv's limit for a cell
 HEAD_ROWS = 100
+MAX_LINES = 5_000_000  # three times a nationwide year
+MAX_ROWS = 1_048_576  # of a small file, as of a sheet
 AGAIN = "Download it again, and import it as it comes."
 # Excel's CSV for Windows, DOS and Mac, each with its bytes for the accents of Portuguese.
 _CODE_PAGES = {page: "áãçéíóõÁÃÇÉÍÓÕ".encode(page) for page in ("cp1252", "cp850", "mac_roman")}
@@ -44,10 +46,17 @@ class Table:
     size: int
     rows: Callable[[Progress], Iterator[Cells]]  # reads from the start
     text: str = ""  # the start of a text file; a sheet has none
-    head: list[Cells] = field(init=False)
+    ends_whole: Callable[[], bool] = lambda: True  # a cut workbook does not open at all
+    head: list[Cells] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.head = list(islice(self.rows(ignore_progress), HEAD_ROWS))
+        size = 0
+        for row in islice(self.rows(ignore_progress), HEAD_ROWS):
+            size += len(row) + sum(map(len, row))
+            if size > MB:
+                break
+            self.head.append(row)
 
     def refuse(self, cause: object, remedy: str = AGAIN, row: int | None = None) -> FileRefused:
         where = f", {'line' if self.text else 'row'} {row}" if row else ""
@@ -55,10 +64,21 @@ class Table:
 
     def all_rows(self) -> list[Cells]:
         """For the small files. Cells are stripped, and empty rows stay, to keep the numbering."""
+        remedy = "Export fewer periods at a time."
         if self.size > workbooks.MAX_BYTES:
             limit = f"it is over the limit of {workbooks.MAX_BYTES // MB} MB for its kind"
-            raise self.refuse(limit, "Export fewer periods at a time.")
-        return [[cell.strip() for cell in row] for row in self.rows(ignore_progress)]
+            raise self.refuse(limit, remedy)
+        rows: list[Cells] = []
+        width = 0
+        for number, row in enumerate(self.rows(ignore_progress), 1):
+            width = max(width, len(row))
+            if number > MAX_ROWS or number * width > workbooks.MAX_CELLS:
+                limit = (
+                    f"it is over the limit of {MAX_ROWS:,} rows or {workbooks.MAX_CELLS:,} cells"
+                )
+                raise self.refuse(limit, remedy)
+            rows.append([cell.strip() for cell in row])
+        return rows
 
 
 def ignore_progress(fraction: float) -> None:
@@ -70,7 +90,7 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def open_tables(path: Path) -> list[list[Table]]:
+def open_tables(path: Path) -> Iterable[list[Table]]:
     """The tables of each document in a file: a zip may hold several, and a workbook has sheets."""
     size = path.stat().st_size
     if not path.is_file():
@@ -86,7 +106,7 @@ def open_tables(path: Path) -> list[list[Table]]:
     return [_tables(str(path), lambda: path.open("rb"), size, "")]
 
 
-def _members(path: Path, members: list[zipfile.ZipInfo]) -> list[list[Table]]:
+def _members(path: Path, members: list[zipfile.ZipInfo]) -> Iterator[list[Table]]:
     # zipfile reads no more than the declared size, so a false one cannot get past the limit.
     _check_size(f"{path}, unpacked,", sum(member.file_size for member in members))
     files = [
@@ -97,7 +117,7 @@ def _members(path: Path, members: list[zipfile.ZipInfo]) -> list[list[Table]]:
     if not 0 < len(files) <= MAX_MEMBERS:
         cause = f"{path} holds {len(files):,} files, and a zip may hold from 1 to {MAX_MEMBERS}."
         raise FileRefused(cause, "Unpack it, and import the files that you need.")
-    return [
+    return (
         _tables(
             f"{path} ({member.filename})" if len(files) > 1 else str(path),
             partial(_open_member, path, member),
@@ -105,7 +125,7 @@ def _members(path: Path, members: list[zipfile.ZipInfo]) -> list[list[Table]]:
             _edition("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)),
         )
         for member in files
-    ]
+    )
 
 
 @contextmanager
@@ -162,7 +182,14 @@ def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
     if re.search("Ã[§£©³\xad]|ï¿½|\ufffd[a-z\ufffd]", text[:-4]):
         raise FileRefused(f"{name} has garbled accents: it was saved in a wrong encoding.", AGAIN)
     rows = partial(_text_rows, name, opener, size, encoding, _separator(text))
-    return [Table(name, edition, size, rows, text)]
+    return [Table(name, edition, size, rows, text, partial(_ends_whole, opener, size))]
+
+
+def _ends_whole(opener: Opener, size: int) -> bool:
+    """Whether a line break or a quote follows the last value, which so has all its digits."""
+    with opener() as file:
+        file.seek(max(0, size - 16))
+        return file.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r", b'"'))
 
 
 def _sheet_rows(rows: list[Cells], progress: Progress) -> Iterator[Cells]:
@@ -190,6 +217,8 @@ def _text_rows(
             rest = text.readline(4 * MB)
             if len(rest) == 4 * MB:
                 raise csv.Error("a line is over the limit of 4 MB")
+            if reader.line_num > MAX_LINES:
+                raise csv.Error(f"the file is over the limit of {MAX_LINES:,} lines")
             progress(file.tell() / size)
             yield (chunk + rest).lstrip("\ufeff").removesuffix("\x1a").splitlines(keepends=True)
 

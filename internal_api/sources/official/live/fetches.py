@@ -34,7 +34,7 @@ class Fetches:
         self._local = local
         self._deadline = deadline
         self._running: dict[Hashable, asyncio.Task[None]] = {}
-        self._resting_until: dict[str, float] = {}
+        self._resting_until: dict[Hashable, float] = {}
 
     async def close(self) -> None:
         tasks = list(self._running.values())
@@ -63,14 +63,21 @@ class Fetches:
 
     async def revalidate(self, subject: str, fetch: Fetch) -> bool:
         """For what can be served as it is. False if the publisher did not confirm it in time."""
-        if time.monotonic() < self._resting_until.get(subject, 0):
+        if self.rests(subject):
             return False
         try:
             await asyncio.wait_for(self.run([subject], fetch), STALE_WAIT)
         except (SourceUnavailable, TimeoutError):
-            self._resting_until[subject] = time.monotonic() + _REST
+            self.rest(subject)
             return False
         return True
+
+    def rest(self, key: Hashable) -> None:
+        self._resting_until[key] = time.monotonic() + _REST
+
+    def rests(self, key: Hashable) -> bool:
+        """Whether a revalidation failed too recently to be tried again."""
+        return time.monotonic() < self._resting_until.get(key, 0)
 
     def _finished(self, key: Hashable, task: asyncio.Task[None]) -> None:
         del self._running[key]

@@ -53,7 +53,7 @@ async def fetch_populations(
         source_id = writer.source_id(origin)
         for code, year, people in figures:
             held = writer.population(code, year, basis)
-            if held is None or writer.was_fetched(held[0]):
+            if held is None or writer.yields_to_api(held[0]):
                 writer.put_population(code, year, basis, people, source_id)
 
     return Fetched(keep, reply.url, reply.etag if len(codes) == 1 else None)
@@ -78,7 +78,7 @@ async def fetch_prices(api: Api, etag: str | None, until: float) -> Fetched | No
         source_id = writer.source_id(origin)
         for month, value in index.items():
             held = writer.price("index", month)
-            if held is None or writer.was_fetched(held[0]):
+            if held is None or writer.yields_to_api(held[0]):
                 writer.put_price("index", month, f"{value.normalize():f}", source_id)
 
     return Fetched(keep, reply.url, reply.etag)

@@ -11,6 +11,7 @@ from internal_api.sources.official.live.fetches import Fetched
 from internal_api.sources.official.reports import (
     DISTRICT,
     PUBLISHER,
+    UNCODED,
     FiledLines,
     account_code,
     column_stage,
@@ -49,7 +50,7 @@ async def fetch_filing(
 
     def keep(writer: Writer) -> None:
         held = writer.filing(code, year)
-        if held and not writer.was_fetched(held.source_id):  # imported in the meantime
+        if held and not writer.yields_to_api(held.source_id):  # imported in the meantime
             return
         if report is None:
             writer.drop_filing(code, year)
@@ -71,7 +72,9 @@ def _report(items: list[dict[str, Any]], entities: set[int], year: int) -> Filed
         if type(item["valor"]) not in (int, Decimal):
             raise ValueError("an amount that is not a number")
         account, amount = account_code(item["conta"]), to_centavos(Decimal(item["valor"]))
-        if report.stages[stage].setdefault(account, amount) != amount:
+        if account == UNCODED:
+            report.uncoded.append((stage, amount))
+        elif report.stages[stage].setdefault(account, amount) != amount:
             raise ValueError(f"two amounts for account {account}")
     if not any(report.stages.values()):
         raise ValueError("no spending by function")

@@ -17,6 +17,7 @@ from internal_api.domain.figures import (
     Basis,
     Column,
     Filing,
+    History,
     Population,
     PriceIndex,
     Provenance,
@@ -143,7 +144,14 @@ class LiveSource:
         column = await self._local.column(year, account, stage, codes)
         old = {code: _stale(column.filed[code]) for code in due if code in column.filed}
         unfetched = {code for code in due if code not in filed}
-        return Column(column.centavos, {**column.filed, **old} if old else column.filed, unfetched)
+        return replace(
+            column, filed={**column.filed, **old} if old else column.filed, unfetched=unfetched
+        )
+
+    async def history(
+        self, codes: Collection[int], accounts: Collection[str], years: Collection[int]
+    ) -> History:
+        return await self._local.history(codes, accounts, years)
 
     async def population_column(
         self, year: int, codes: Collection[int]
@@ -206,6 +214,9 @@ class LiveSource:
             for job in jobs:
                 await self._fetches.run(*job)
 
+        # A query reads many columns of the same reports, and waits for them only once.
+        if not needed and self._fetches.rests(key):
+            return False
         task = self._fetches.shared(key, in_turn)
         turns = len(jobs) * self._siconfi.pace.interval
         patience = self._siconfi.deadline + turns if needed else STALE_WAIT
@@ -214,6 +225,7 @@ class LiveSource:
         except SourceUnavailable:
             if needed:
                 raise
+            self._fetches.rest(key)
             return False
         except TimeoutError:
             if needed:
@@ -224,6 +236,7 @@ class LiveSource:
                     f"They go on meanwhile: ask again in {wait} s.",
                     retry_after=wait,
                 ) from None
+            self._fetches.rest(key)
             return False
         return True
 
@@ -254,7 +267,12 @@ def _may_improve(held: Sequence[Population], basis: Basis, years: Collection[int
         # There is no estimate for the year of the Census or the next.
         from_census = year - CENSUS_YEAR in (0, 1)
         wanted = CENSUS_YEAR if from_census else year
-        if best and best.year >= wanted and not _fetched(best.provenance):
+        if (
+            best
+            and best.year >= wanted
+            and best.basis != "preview"
+            and not _fetched(best.provenance)
+        ):
             continue
         if basis == "estimate" and not from_census:
             return True

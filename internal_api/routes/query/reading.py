@@ -1,0 +1,227 @@
+"""Reads what a query needs, leaves out who lacks any of it, and has the rest computed."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, product
+from typing import NamedTuple
+
+from internal_api.domain.figures import Column, Population, Provenance
+from internal_api.domain.functions import FUNCTIONS, TOTAL, function_of, subfunctions_of
+from internal_api.domain.money import Stage
+from internal_api.domain.query import BETWEEN_STAGES, Figures, Query, Tally, compute, has_two_sides
+from internal_api.domain.subjects import Subject, combined
+from internal_api.routes.query.coverage import Absences, Reason
+from internal_api.sources.protocol import Source
+
+_BY_ITSELF = ("each", "sum")  # a sum of functions is one subject
+
+
+@dataclass
+class Block:
+    """The rows of one subject and period, and what they rest on."""
+
+    figures: Figures
+    grid: Sequence[Sequence[Tally]]
+    reports: Mapping[int, Column]  # by year, for who filed and how
+    populations: Mapping[int, Mapping[int, Population]]  # by year, if per inhabitant
+    unlined: Mapping[tuple[Subject, int], Collection[int]]  # who counts as zero, in what and when
+
+    def origins(self, towns: Sequence[int]) -> Iterator[Provenance]:
+        """One of each run from the same source. Most blocks have a single run."""
+        for column in self.reports.values():
+            yield from (origin for origin, _ in groupby(map(column.filed.__getitem__, towns)))
+        yield from (figure.provenance for _, figure in self.editions(towns))
+
+    def editions(self, towns: Sequence[int]) -> Iterator[tuple[int, Population]]:
+        """Each year, with a population of each edition that stands for it."""
+        for year, populations in self.populations.items():
+            yield from ((year, figure) for figure in editions(map(populations.get, towns)))
+
+
+def editions(figures: Iterable[Population | None]) -> Iterator[Population]:
+    latest = None
+    for figure in filter(None, figures):
+        if not latest or figure.year != latest.year or figure.provenance != latest.provenance:
+            yield (latest := figure)
+
+
+class _Lines(NamedTuple):
+    """Accounts added up, in one year and stage."""
+
+    centavos: Mapping[int, int]  # where every one of them is known
+    lined: Collection[int]  # the reports with a line for any
+    reports: Column
+
+
+@dataclass
+class Reader:
+    source: Source
+    query: Query
+    towns: Sequence[int]
+    unsized: Collection[int] = ()  # may or may not be in the band of population asked for
+    absences: Absences = field(default_factory=Absences)
+
+    async def blocks(self) -> list[Block]:
+        query = self.query
+        subjects = [combined(query.subjects)] if query.over_functions == "sum" else query.subjects
+        apart = query.over_functions in _BY_ITSELF
+        found = []
+        for some, years in product(
+            [[subject] for subject in subjects] if apart else [subjects],
+            [[year] for year in query.years] if query.over_years == "each" else [query.years],
+        ):
+            if block := await self._block(some, years):
+                found.append(block)
+            await asyncio.sleep(0)  # other requests get their turn
+        return found
+
+    async def _block(self, subjects: Sequence[Subject], years: Sequence[int]) -> Block | None:
+        query, cells = self.query, list(product(subjects, years))
+        if unpriced := [y for y in years if query.deflators and y not in query.deflators]:
+            for subject, year in product(subjects, unpriced):
+                self.absences.add("no_price_index", subject, year, self.towns)
+            return None
+        fill = query.zeros or len(cells) > 1 or len(subjects[0].accounts) > 1
+        lines = {(s, y): await self._lines(s.accounts, y, query.stage, fill) for s, y in cells}
+        bases = {(s, y): base for s, y in cells if (base := await self._base(s, y, fill))}
+        populations = {}
+        if query.per_capita:
+            populations = {y: await self.source.population_column(y, self.towns) for y in years}
+
+        towns = self._complete(lines, bases, populations)
+        one_sided = query.over_towns == "change" and not has_two_sides(query.group_by, towns)
+        if one_sided or not towns:
+            return None
+        grid = [
+            [self._tally(s, y, towns, lines[s, y], bases.get((s, y)), populations) for y in years]
+            for s in subjects
+        ]
+        if query.measure == "share_of_towns" and not all(t.bases[0] > 0 for r in grid for t in r):
+            self.absences.add("no_base", subjects[0], years[0], towns)
+            return None
+        return Block(
+            compute(query, grid, towns),
+            grid,
+            {year: lines[subjects[0], year].reports for year in years},
+            populations,
+            {
+                cell: found.centavos.keys() - found.lined
+                for cell, found in lines.items()
+                if found.centavos is not found.lined
+            },
+        )
+
+    def _complete(
+        self,
+        lines: Mapping[tuple[Subject, int], _Lines],
+        bases: Mapping[tuple[Subject, int], _Lines],
+        populations: Mapping[int, Mapping[int, Population]],
+    ) -> list[int]:
+        """The towns that lack nothing. What each of the others lacks is recorded."""
+        towns = set(self.towns)
+        left_out: set[int] = set()
+
+        def leave_out(reason: Reason, cell: tuple[Subject, int], codes: Collection[int]) -> None:
+            self.absences.add(reason, *cell, codes)
+            left_out.update(codes)
+
+        for cell, found in (*lines.items(), *bases.items()):
+            by_reason = defaultdict(list)
+            for code in towns.difference(found.centavos):
+                by_reason[_reason(code, found.reports)].append(code)
+            for reason, codes in by_reason.items():
+                leave_out(reason, cell, codes)
+        towns -= left_out
+        if not self.query.zeros:
+            unlined = towns.difference(*(found.lined for found in lines.values()))
+            for cell in lines:
+                leave_out("no_function", cell, unlined)
+            towns -= left_out
+        for subject, year in lines:
+            lacking = towns.difference(populations[year]) if populations else set()
+            leave_out("no_population", (subject, year), lacking | towns.intersection(self.unsized))
+        if self.query.measure != "gap":
+            for cell, found in bases.items():
+                summed = bases.values() if self.query.over_years == "sum" else [found]
+                zero = [code for code in towns if found.centavos[code] <= 0]
+                baseless = [c for c in zero if sum(each.centavos[c] for each in summed) <= 0]
+                leave_out("no_base", cell, baseless)
+        return [code for code in self.towns if code not in left_out]
+
+    def _tally(
+        self,
+        subject: Subject,
+        year: int,
+        towns: Sequence[int],
+        lines: _Lines,
+        base: _Lines | None,
+        populations: Mapping[int, Mapping[int, Population]],
+    ) -> Tally:
+        amounts = list(map(lines.centavos.__getitem__, towns))
+        bases = list(map(base.centavos.__getitem__, towns)) if base else []
+        if self.query.measure == "share_of_towns":
+            bases = [sum(amounts)] * len(towns)
+        residents = populations.get(year)
+        people = [residents[code].people for code in towns] if residents else []
+        return Tally(subject, year, amounts, bases, people)
+
+    async def _base(self, subject: Subject, year: int, fill: bool) -> _Lines | None:
+        query = self.query
+        if query.measure in BETWEEN_STAGES:
+            return await self._lines(subject.accounts, year, query.of_stage, fill)
+        if query.measure == "share_of_total":
+            return await self._lines([TOTAL], year, query.stage, fill)
+        if query.measure == "share_of_function":
+            functions = {function_of(account) or account for account in subject.accounts}
+            return await self._lines(sorted(functions), year, query.stage, fill)
+        return None
+
+    async def _lines(self, accounts: Sequence[str], year: int, stage: Stage, fill: bool) -> _Lines:
+        """With `fill`, an absent line is zero wherever the report's own sums show that it is."""
+        zeros: dict[str | None, set[int]] = {}
+        added = None
+        for account in accounts:
+            column = await self.source.column(year, account, stage, self.towns)
+            known = column.centavos
+            if fill and (lacking := set(self.towns).difference(known)):
+                if account in FUNCTIONS:
+                    lacking = lacking.intersection(column.filed).difference(column.gaps)
+                else:
+                    function = function_of(account)
+                    if function not in zeros:
+                        zeros[function] = await self._itemised(function, year, stage)
+                    lacking &= zeros[function]
+                known = dict.fromkeys(lacking, 0) | dict(known)
+            added = _add(added, _Lines(known, column.centavos, column))
+        assert added
+        return added
+
+    async def _itemised(self, function: str | None, year: int, stage: Stage) -> set[int]:
+        """The reports in which a function is exactly the sum of its subfunctions."""
+        if function is None:
+            return set()
+        whole = await self._lines([function], year, stage, fill=True)
+        rest = defaultdict(int, whole.centavos)
+        for account in subfunctions_of(function):
+            column = await self.source.column(year, account, stage, self.towns)
+            for code, centavos in column.centavos.items():
+                rest[code] -= centavos
+        return {code for code in whole.centavos if not rest[code]}
+
+
+def _add(earlier: _Lines | None, lines: _Lines) -> _Lines:
+    if earlier is None:
+        return lines
+    both = earlier.centavos.keys() & lines.centavos.keys()
+    centavos = {code: earlier.centavos[code] + lines.centavos[code] for code in both}
+    return _Lines(centavos, {*earlier.lined, *lines.lined}, earlier.reports)
+
+
+def _reason(code: int, reports: Column) -> Reason:
+    if code in reports.gaps:
+        return "unbalanced"
+    if code in reports.filed:
+        return "no_function"
+    return "not_fetched" if code in reports.unfetched else "not_filed"
