@@ -43,8 +43,9 @@ def to_centavos(reais: Decimal) -> int:
 def two_places(hundredths: Number | Fraction, divisor: int = 1) -> str:
     """Write `hundredths / divisor` as `991.60`, half up. Nothing is rounded before this."""
     if isinstance(hundredths, Decimal):
-        hundredths = Fraction(_TRUSTED.plus(hundredths))
-    top, bottom = hundredths.numerator, hundredths.denominator * divisor
+        hundredths = _TRUSTED.plus(hundredths)
+    top, bottom = hundredths.as_integer_ratio()
+    bottom *= divisor
     rounded = (2 * abs(top) + abs(bottom)) // (2 * abs(bottom))
     sign = "-" if rounded and (top < 0) != (bottom < 0) else ""
     return f"{sign}{rounded // 100}.{rounded % 100:02}"

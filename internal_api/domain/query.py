@@ -9,7 +9,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from decimal import Decimal, getcontext
 from operator import add, sub
 from typing import Literal, NamedTuple, TypeVar
 
@@ -28,7 +28,7 @@ N = TypeVar("N", bound=Number)
 IN_REAIS = ("amount", "gap")
 BETWEEN_STAGES = ("execution_rate", "gap")
 AVERAGES = ("mean", "median")
-_WHOLE = Decimal(100 * 100)  # 100%, in hundredths
+WHOLE = Decimal(100 * 100)  # 100%, in hundredths
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def compute(query: Query, grid: Sequence[Sequence[Tally]], towns: Sequence[int])
 
 
 def percent(part: Number, whole: Number) -> Decimal | None:
-    return part * _WHOLE / whole if whole > 0 else None
+    return part * WHOLE / whole if whole > 0 else None
 
 
 def mean(values: Sequence[Number]) -> Decimal:
@@ -186,7 +186,7 @@ def _measure(query: Query, period: Sequence[Tally]) -> Sequence[Number]:
     if query.measure not in IN_REAIS:
         amounts = _added([tally.amounts for tally in period])
         bases = _added([tally.bases for tally in period])
-        return [amount * _WHOLE / base for amount, base in zip(amounts, bases, strict=True)]
+        return [amount * WHOLE / base for amount, base in zip(amounts, bases, strict=True)]
     values = _added([_in_reais(query, tally) for tally in period])
     if query.per == "year":
         return values
@@ -200,7 +200,7 @@ def _in_reais(query: Query, tally: Tally) -> Sequence[Number]:
     if query.measure == "gap":
         values = list(map(sub, tally.bases, tally.amounts))
     if query.per_capita:
-        values = [Decimal(each) / people for each, people in zip(values, tally.people, strict=True)]
+        values = list(map(getcontext().divide, values, tally.people))
     if query.deflators and (deflator := query.deflators[tally.year]) != 1:
         values = [value * deflator for value in values]
     return values

@@ -85,9 +85,10 @@ async def rank_municipalities(
     if not per_capita and not asked.banded:
         divided = [place.towns[0] for place in shown + placed]
     populations = block.populations.get(year) or await source.population_column(year, divided)
-    used = list(editions(map(populations.get, divided)))
+    used = [figure for _, figure in block.editions]
+    used = used or editions(filter(None, map(populations.get, divided)))
     origins: dict[Provenance, int] = {}
-    lookup.cite(origins, *block.origins(block.figures.towns), *(each.provenance for each in used))
+    lookup.cite(origins, *block.origins(), *(each.provenance for each in used))
 
     def row(place: Place) -> RankedRow:
         [code] = place.towns

@@ -52,7 +52,7 @@ def population_notes(blocks: Sequence[Block]) -> list[Note]:
     used = {
         (year, figure.year, figure.basis): figure
         for block in blocks
-        for year, figure in block.editions(block.figures.towns)
+        for year, figure in block.editions
     }
     figures = [(year, used[year, held, basis]) for year, held, basis in sorted(used)]
     notes = [each for year, figure in figures for each in lookup.population_notes(figure, year)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from internal_api.domain.money import Number
 from internal_api.domain.notices import Refusal
-from internal_api.domain.query import Query, compute, mean, percent
+from internal_api.domain.query import WHOLE, Query, compute, mean
 from internal_api.domain.ranking import Ranking
 from internal_api.routes.query.coverage import Absences
 from internal_api.routes.query.parameters import Parameters
@@ -97,8 +97,9 @@ class Ordered:
             self._positions.append(range(len(figures.values)))
             return figures.values
         start = figures.ends[0]
-        percents = list(map(percent, figures.values, start.values))
-        self._positions.append([at for at, value in enumerate(percents) if value is not None])
-        baseless = [c for at, v in enumerate(percents) if v is None for c in figures.towns_at(at)]
-        absences.add("no_base", start.subject, start.years[0], baseless)
-        return [value for value in percents if value is not None]
+        changes, starts = figures.values, start.values
+        based = [at for at, value in enumerate(starts) if value > 0]
+        self._positions.append(based)
+        for at in set(range(len(starts))).difference(based) if len(based) < len(starts) else ():
+            absences.add("no_base", start.subject, start.years[0], figures.towns_at(at))
+        return [changes[at] * WHOLE / starts[at] for at in based]

@@ -4,7 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, product
+from operator import attrgetter
 from typing import NamedTuple
 
 from internal_api.domain.figures import Column, Population, Provenance
@@ -28,23 +30,29 @@ class Block:
     populations: Mapping[int, Mapping[int, Population]]  # by year, if per inhabitant
     unlined: Mapping[tuple[Subject, int], Collection[int]]  # who counts as zero, in what and when
 
-    def origins(self, towns: Sequence[int]) -> Iterator[Provenance]:
-        """One of each run from the same source. Most blocks have a single run."""
-        for column in self.reports.values():
-            yield from (origin for origin, _ in groupby(map(column.filed.__getitem__, towns)))
-        yield from (figure.provenance for _, figure in self.editions(towns))
-
-    def editions(self, towns: Sequence[int]) -> Iterator[tuple[int, Population]]:
+    @cached_property
+    def editions(self) -> list[tuple[int, Population]]:
         """Each year, with a population of each edition that stands for it."""
-        for year, populations in self.populations.items():
-            yield from ((year, figure) for figure in editions(map(populations.get, towns)))
+        return [
+            (year, figure)
+            for year, populations in self.populations.items()
+            for figure in editions(map(populations.__getitem__, self.figures.towns))
+        ]
+
+    def origins(self, towns: Sequence[int] | None = None) -> Iterator[Provenance]:
+        """Of these towns, or of all. One of each run from a source: most blocks have one run."""
+        for column in self.reports.values():
+            reports = map(column.filed.__getitem__, towns or self.figures.towns)
+            yield from (origin for origin, _ in groupby(reports))
+        if towns is None:
+            yield from (figure.provenance for _, figure in self.editions)
+        else:
+            yield from (each[c].provenance for each in self.populations.values() for c in towns)
 
 
-def editions(figures: Iterable[Population | None]) -> Iterator[Population]:
-    latest = None
-    for figure in filter(None, figures):
-        if not latest or figure.year != latest.year or figure.provenance != latest.provenance:
-            yield (latest := figure)
+def editions(figures: Iterable[Population]) -> list[Population]:
+    """One figure of each run from the same year and source."""
+    return [next(run) for _, run in groupby(figures, attrgetter("year", "provenance"))]
 
 
 class _Lines(NamedTuple):
@@ -118,7 +126,7 @@ class Reader:
         lines: Mapping[tuple[Subject, int], _Lines],
         bases: Mapping[tuple[Subject, int], _Lines],
         populations: Mapping[int, Mapping[int, Population]],
-    ) -> list[int]:
+    ) -> Sequence[int]:
         """The towns that lack nothing. What each of the others lacks is recorded."""
         towns = set(self.towns)
         left_out: set[int] = set()
@@ -148,7 +156,7 @@ class Reader:
                 zero = [code for code in towns if found.centavos[code] <= 0]
                 baseless = [c for c in zero if sum(each.centavos[c] for each in summed) <= 0]
                 leave_out("no_base", cell, baseless)
-        return [code for code in self.towns if code not in left_out]
+        return [code for code in self.towns if code not in left_out] if left_out else self.towns
 
     def _tally(
         self,

@@ -67,7 +67,7 @@ async def _answer(source: Source, asked: Parameters) -> QueryReply:
     placed = list(map(ordered.place, ordered.rows_of(towns.focus.ibge_code))) if towns.focus else []
     writer = RowWriter(source, query, towns.directory, prices.provenances)
     for block in blocks:
-        writer.cite(block, block.figures.towns)
+        writer.cite(block)
     rows = await writer.rows([*shown, *placed])
 
     counted = set().union(*(block.figures.towns for block in blocks))

@@ -42,7 +42,7 @@ class RowWriter:
             )
         return rows
 
-    def cite(self, block: Block, towns: Sequence[int]) -> list[int]:
+    def cite(self, block: Block, towns: Sequence[int] | None = None) -> list[int]:
         return lookup.cite(self.origins, *dict.fromkeys(block.origins(towns)), *self.prices)
 
     def _figures(self, query: Query, place: Place) -> list[Figure]:

@@ -21,7 +21,8 @@ from internal_api.sources.official.prices import chain
 from internal_api.sources.official.reports import notes_on
 from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
-_YEARS_KEPT = 4  # about 2 MB each
+_YEARS_OF_FILERS = 30  # half a megabyte each
+_YEARS_OF_RESIDENTS = 4  # over a megabyte each
 _FEW = 500  # municipalities that are quicker to look up than the whole country is to read
 _CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
 _WITH_SOURCE = "JOIN sources ON sources.id = source_id"
@@ -35,7 +36,7 @@ _POPULATIONS = f"""
 # SQLite takes the other columns from the row that holds the maximum.
 _POPULATION_COLUMN = f"""
     SELECT ibge_code, year, people, {preview.BASIS}, source_id, max(year * 2 + (basis = 'census'))
-    FROM populations {_WITH_SOURCE} WHERE year <= ? GROUP BY ibge_code
+    FROM populations {_WITH_SOURCE} WHERE year <= ? {{}} GROUP BY ibge_code
 """
 # Two JSON arrays reach Python several times faster than 5,570 rows do.
 _COLUMN = {
@@ -70,6 +71,7 @@ class LocalSource:
         self._directory = Directory(())
         self._filers: dict[int, tuple[dict[int, Provenance], dict[int, str]]] = {}
         self._residents: dict[int, dict[int, Population]] = {}
+        self._years: list[int] = []
 
     def close(self) -> None:
         if self._db is not None:
@@ -131,11 +133,14 @@ class LocalSource:
         return None
 
     async def filed_years(self, code: int | None = None) -> Sequence[int]:
-        if code is None:
-            rows = self.query("SELECT DISTINCT year FROM filings ORDER BY year")
-        else:
+        if code is not None:
             rows = self.query("SELECT year FROM filings WHERE ibge_code = ? ORDER BY year", code)
-        return [year for (year,) in rows]
+            return [year for (year,) in rows]
+        if not self._years:
+            self._years = sorted(
+                year for (year,) in self.query("SELECT DISTINCT year FROM filings")
+            )
+        return self._years
 
     async def populations(self, code: int, years: Collection[int] = ()) -> Sequence[Population]:
         return [
@@ -149,11 +154,11 @@ class LocalSource:
         try:
             self._follow_changes()
             filed, remarks = self.filers(year)
-            if not 0 < len(codes) <= _FEW:
-                rows = self.query(_COLUMN[stage], year, account)
-            else:
+            if 0 < len(codes) <= _FEW:
                 sql = f"{_COLUMN[stage]} AND ibge_code {_AMONG}"
                 rows = self.query(sql, year, account, _json(codes))
+            else:
+                rows = self.query(_COLUMN[stage], year, account)
         finally:
             self._end_transaction()
         centavos = dict(zip(*map(from_json, rows[0]), strict=True)) if rows else {}
@@ -179,12 +184,10 @@ class LocalSource:
         self, year: int, codes: Collection[int]
     ) -> Mapping[int, Population]:
         if year not in self._residents:
-            rows, sources = self._with_sources(_POPULATION_COLUMN, year)
-            _make_room(self._residents)
-            self._residents[year] = {
-                code: Population(held_year, people, basis, sources[source_id])
-                for code, held_year, people, basis, source_id, _ in rows
-            }
+            if 0 < len(codes) <= _FEW:
+                return self._read_residents(f"AND ibge_code {_AMONG}", year, _json(codes))
+            _make_room(self._residents, _YEARS_OF_RESIDENTS)
+            self._residents[year] = self._read_residents("", year)
         return self._residents[year]
 
     async def price_index(self) -> PriceIndex:
@@ -201,16 +204,25 @@ class LocalSource:
             rows, sources = self._with_sources(
                 "SELECT ibge_code, source_id, remarks FROM filings WHERE year = ?", year
             )
-            _make_room(self._filers)
+            _make_room(self._filers, _YEARS_OF_FILERS)
             self._filers[year] = (
                 {code: sources[source_id] for code, source_id, _ in rows},
                 {code: remarks for code, _, remarks in rows if remarks},
             )
         return self._filers[year]
 
-    def _with_sources(self, sql: str, year: int) -> tuple[list[Any], dict[int, Provenance]]:
+    def _read_residents(self, condition: str, *parameters: object) -> dict[int, Population]:
+        rows, sources = self._with_sources(_POPULATION_COLUMN.format(condition), *parameters)
+        return {
+            code: Population(year, people, basis, sources[source_id])
+            for code, year, people, basis, source_id, _ in rows
+        }
+
+    def _with_sources(
+        self, sql: str, *parameters: object
+    ) -> tuple[list[Any], dict[int, Provenance]]:
         self.query("SAVEPOINT together")
-        rows = self.query(sql, year)
+        rows = self.query(sql, *parameters)
         sources = self.query(f"SELECT id, {_CITATION} FROM sources")
         self.query("RELEASE together")
         return rows, {source_id: Provenance(*citation) for source_id, *citation in sources}
@@ -228,6 +240,7 @@ class LocalSource:
     def _reload(self) -> None:
         self._filers.clear()
         self._residents.clear()
+        self._years = []
         [(self.fingerprint, names_version)] = self.query("SELECT * FROM state")
         if names_version != self._names_version:
             self._directory = Directory(
@@ -252,6 +265,6 @@ def _json(values: Collection[object]) -> str:
     return to_json(list(values)).decode()
 
 
-def _make_room(by_year: dict[int, Any]) -> None:
-    if len(by_year) >= _YEARS_KEPT:
+def _make_room(by_year: dict[int, Any], kept: int) -> None:
+    if len(by_year) >= kept:
         del by_year[next(iter(by_year))]

@@ -15,6 +15,7 @@ from tests.support.rest import notes
 GOOD_CALLS = {
     "/budget/{municipio}/{year}": {},
     "/population/{municipio}": {},
+    "/analysis/query": {"capitals": True, "functions": "10", "over_years": "change", "limit": 2},
     "/analysis/ranking": {"year": 2024, "focus": "Floripa"},
     "/analysis/series/{municipio}": {"start_year": 2019, "end_year": 2024, "base_year": 2024},
     "/analysis/share/{municipio}/{year}": {"function": "10"},

@@ -103,7 +103,7 @@ def test_zips_and_workbooks_give_the_clean_result(clean, tmp_path):
 def test_totals_functions_and_subfunctions_are_kept_apart(clean):
     filed = reports()[0][1][LIQUIDADAS]
     held = {row[1]: row[4] for row in clean["amounts"] if row[2] == FLORIANOPOLIS}
-    assert held == {account: amount for account, amount in filed.items() if account != "intra"}
+    assert held == filed
 
 
 def test_siconfis_own_population_is_never_stored(clean):
@@ -220,12 +220,19 @@ def test_a_cut_at_a_line_is_refused_unless_what_is_left_is_whole(tmp_path):
             amount = column.pop(account)
             column["total"] -= amount if len(account) == 2 else 0
     lines = finbra_text(content=content).splitlines(keepends=True)
-    whole = figures_of(save(tmp_path / "f", "".join(lines)))
+
+    def amounts(kept):
+        held = figures_of(save(tmp_path / "f", "".join(kept)))["amounts"]
+        # A lost intra-budget row must be unknown, and never zero.
+        assert all(0 not in row for row in held if row[1] == "intra")
+        return [row for row in held if row[1] != "intra"]
+
+    whole = amounts(lines)
     start = next(at for at, line in enumerate(lines) if str(content[1][0].ibge_code) in line)
     accepted = []
     for end in range(start + 1, len(lines)):
         try:
-            assert figures_of(save(tmp_path / "f", "".join(lines[:end]))) == whole
+            assert amounts(lines[:end]) == whole
             accepted.append(lines[end])
         except tables.FileRefused as refused:
             assert "truncated" in refused.cause

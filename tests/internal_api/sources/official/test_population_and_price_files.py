@@ -125,8 +125,8 @@ REFUSED = {
     "year cannot be told": sheet(title="ESTIMATIVAS DA POPULAÇÃO"),
     "its year cannot": sheet()[1:],
     "line 3: '12.5' is not a whole number": sheet("12.5"),
-    "looks truncated": sheet()[:4],
-    "'Fonte: IBGE' that ends": LAYOUTS["years down"][:3],
+    "looks truncated": csv_text(sheet()[:4]).rstrip(),
+    "no 'Fonte: IBGE' after": csv_text(LAYOUTS["years down"][:3]).rstrip(),
     "stops short": [*LAYOUTS["years across"][:5], [*FLORIPA, "..."]],
     "twice for 2024": sheet()[:3] + sheet(13000)[2:],
     "table 9514 is not one": sidra([*ALTA, 5], table="Tabela 9514 - População, por sexo e idade"),
@@ -214,7 +214,7 @@ BAD_PRICES = {
     "IPCA is monthly": rates(("15/02/2020", "0.01")),
     "truncated": rates(("01/02/2020", "0.2"))[:-2],
     "cannot be the IPCA's monthly rate": rates(("01/02/2020", "5000.5")),
-    "looks truncated": sidra(*PRICE_LAYOUTS["as Excel's dates"], table=IPCA)[:4],
+    "looks truncated": csv_text(sidra(*PRICE_LAYOUTS["as Excel's dates"], table=IPCA)[:4])[:-3],
     "neither the monthly index nor the rate": sidra(
         ["Mês", "IPCA - Variação acumulada no ano (%)"], [MONTHS[0], "0,46"], table=IPCA
     ),
