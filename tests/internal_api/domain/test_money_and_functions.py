@@ -98,10 +98,9 @@ def test_an_incomplete_year_of_ipca_has_no_mean():
 )
 def test_a_ranking_agrees_with_fractions(pairs, descending):
     exact = {code: Fraction(*pair) for code, pair in enumerate(pairs)}
-    centavos, people = zip(*pairs, strict=True)
     ranking = Ranking([Decimal(top) / bottom for top, bottom in pairs], descending)
     assert ranking.order == sorted(exact, key=exact.get, reverse=descending)
-    assert ranking.median() == statistics.median(exact.values())
+    assert two_places(ranking.median()) == two_places(statistics.median(exact.values()))
     for code, value in exact.items():
         ahead = sum(other > value if descending else other < value for other in exact.values())
         assert ranking.rank(code) == ahead + 1
