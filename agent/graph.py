@@ -28,7 +28,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from govlab_common.errors import GovlabError
 
@@ -66,6 +66,13 @@ class ToolRequest:
         )
 
 
+class Original(BaseModel):
+    """A redacted reply's first text, for code. A saved or traced message has nothing of it."""
+
+    text: str = Field(exclude=True, repr=False)
+
+
+ORIGINAL = "original"  # its key in a message's `response_metadata`
 CallModel = Callable[[ModelRequest], Awaitable[AIMessage]]
 CallTool = Callable[[ToolRequest], Awaitable[ToolMessage]]
 
@@ -151,11 +158,13 @@ def current_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
 
 
 def tool_output(message: ToolMessage) -> Any:
-    """A tool's reply as data if it is JSON, else as text."""
+    """A tool's reply before any redaction: as data if it is JSON, else as text."""
+    original = message.response_metadata.get(ORIGINAL)
+    text = original.text if isinstance(original, Original) else str(message.text)
     try:
-        return json.loads(message.text)
+        return json.loads(text)
     except (ValueError, RecursionError):
-        return str(message.text)
+        return text
 
 
 def _model_caller(model: BaseChatModel, middleware: Sequence[Middleware]) -> CallModel:

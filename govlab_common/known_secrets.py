@@ -13,8 +13,21 @@ MASK = "[redacted]"
 NAMES = (
     "secret", "token", "password", "passwd", "passphrase", "senha", "authorization", "cookie",
     "credential", "credentials", "api_key", "access_key", "private_key", "secret_key",
-    "signing_key", "client_assertion", "code_verifier",
+    "signing_key", "client_assertion", "code_verifier", "passwords", "senhas", "secrets",
+    "cookies", "api_keys", "access_tokens", "refresh_tokens", "secret_value", "secret_string",
+    "password_hash",
 )  # fmt: skip
+# Only as a name's last word, and only for text: `db_pass`, but not `bypass` or `pass: 12`.
+SHORT_NAMES = ("pass", "pwd")
+# With one of these words, a "token" marks a place in a list, or is a piece of a model's text…
+_HARMLESS_TOKENS = frozenset({
+    "page", "paging", "pagination", "next", "prev", "previous", "cursor", "continuation",
+    "continue", "resume", "resumption", "sync", "delta", "scroll", "skip", "start", "starting",
+    "forward", "backward", "after", "before", "marker", "offset", "nextpage", "idempotency",
+    "per", "max", "min", "first", "last", "stop", "eos", "bos", "pad", "unk",
+})  # fmt: skip
+# …unless it also has one of these: `page_access_token`.
+_GRANTING_TOKENS = frozenset({"access", "refresh", "auth", "api", "id", "session", "bearer"})
 
 # Text of these shapes is a key wherever it stands. Each starts with a literal, to be found fast.
 KEY_SHAPES = tuple(
@@ -46,6 +59,11 @@ FILE_NAMES = (
     *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials.json"),
     "oauth.sqlite3*",  # the server's signing key, should the workspace be GOVLAB_HOME itself
 )
+# In these, a bare word after `password =` is a variable, and not the password.
+CODE_SUFFIXES = (
+    ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt",
+    ".cs", ".c", ".h", ".cpp", ".rb", ".php", ".swift", ".scala", ".dart", ".lua", ".r",
+)  # fmt: skip
 
 
 def names_pattern(names: Iterable[str] = NAMES) -> str:
@@ -55,6 +73,8 @@ def names_pattern(names: Iterable[str] = NAMES) -> str:
 
 _NAME = re.compile(f"(?:{names_pattern()})$", re.IGNORECASE)
 _NAME_ANYWHERE = re.compile(f"{names_pattern()}|key", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PLAIN_SETTING = re.compile(r"[^\W\d_]{1,14}(?:[_ .,][^\W\d_]{1,14})*|(?:\w+://|[~.]?/)[\w./:-]*")
 _FILE_NAME = re.compile("|".join(map(fnmatch.translate, FILE_NAMES)), re.IGNORECASE)
 
 
@@ -63,9 +83,28 @@ def is_secret_name(name: str) -> bool:
     return bool(_NAME.search(name[-100:]))
 
 
-def may_name_a_secret(name: str) -> bool:
-    """Wider, for settings that a user wrote: `MAPS_KEY`, `TOKEN_PROD`, but `SORT_KEY` too."""
-    return bool(_NAME_ANYWHERE.search(name))
+def has_short_name(name: str) -> bool:
+    last_word = "".join(_WORD.findall(name[-100:])[-1:])
+    return last_word.lower() in SHORT_NAMES
+
+
+def is_harmless_token(name: str) -> bool:
+    """Such as `nextPageToken` or `price_per_token`."""
+    before, token, after = name[-100:].lower().rpartition("token")
+    words = {word.lower() for word in _WORD.findall(name[-100:][: len(before)])}
+    return bool(token and not after and words & _HARMLESS_TOKENS and not words & _GRANTING_TOKENS)
+
+
+def is_secret_setting(name: str, value: str) -> bool:
+    """Of a variable or a header. Under a name that only hints, as `SORT_KEY`, the value decides."""
+    if is_secret_name(name):
+        return not is_harmless_token(name)
+    is_plain = _PLAIN_SETTING.fullmatch(value[:500]) and not _NAME_ANYWHERE.search(value)
+    return bool(_NAME_ANYWHERE.search(name)) and not is_plain
+
+
+def is_code_file(path: str) -> bool:
+    return path.lower().endswith(CODE_SUFFIXES)
 
 
 def is_secret_file(path: str) -> bool:

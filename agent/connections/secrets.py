@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from agent.connections.config import ServerConfig
-from govlab_common.known_secrets import MASK, may_name_a_secret
+from govlab_common.known_secrets import MASK, is_secret_setting
 
 # Hiding a shorter value could alter an honest result.
 _SHORTEST_HIDDEN = 8
@@ -22,9 +22,9 @@ class Secrets:
             self._on_secret(value)
 
     def add_named(self, values: Mapping[str, str]) -> None:
-        """Of variables or headers, those whose name suggests a secret."""
+        """Of variables or headers, those that hold a secret."""
         for name, value in values.items():
-            if may_name_a_secret(name) and len(value) >= _SHORTEST_HIDDEN:  # not TOKEN_TTL=60
+            if len(value) >= _SHORTEST_HIDDEN and is_secret_setting(name, value):
                 self.add(re.sub(r"(?i)^(bearer|basic) +", "", value))
 
     def add_configured(self, server: ServerConfig) -> None:

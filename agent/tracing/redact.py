@@ -1,89 +1,84 @@
-"""Keeps secrets out of a trace, a log or the audit: by their names, shapes and values."""
+"""Hides secrets in text and in data: by their exact values, their shapes and their names."""
 
-import base64
 import json
 import logging
 import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
 
-from govlab_common.known_secrets import KEY_SHAPES, MASK, NAMES, URL_PASSWORD, names_pattern
+from agent.tracing.redact_assignments import Assignments
+from agent.tracing.redact_shapes import PLACEHOLDER, Shapes
+from agent.tracing.redact_values import MIN_DISTINCT, ExactValues, environment_secrets
+from govlab_common.known_secrets import (
+    MASK,
+    NAMES,
+    has_short_name,
+    is_harmless_token,
+    names_pattern,
+)
 
 MAX_DEPTH = 60
-MIN_SECRET = 4  # shorter values stand in too much honest text
-MIN_DISTINCT = 8  # from this length a secret is hidden even inside a longer word
-
-# Where a shape has a group named `secret`, the rest of the match stays.
-SHAPES = (
-    r"eyJ[\w-]{12,}(?:\.[\w-]+)*",  # JWT
-    r"(?:[Bb]earer|BEARER)(?: +|%20)"
-    r"(?P<secret>(?=[\w.~+/-]{0,40}[\d_.-]\w|\w{20})[\w.~+/-]{8,}+(?!=\\?\")=*)",
-    r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
-    r"sk-(?<![^\W_]sk-)[\w-]{16,}",
-    *KEY_SHAPES,
-    r"[Cc]ookie: *(?P<secret>[\w.-]{1,80}=[^\r\n\"']+)",
-    URL_PASSWORD,
-    r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,30}-----|\Z)",
-)
-_ASSIGNED = (
-    r"""(?P<sign>\\?["']?[ \t]{0,9}(?:=>?|:|%3[Dd])[ \t]{0,9})(?P<secret>"""
-    r"""\\"[^"\n]+(?=\\")|"(?:[^"\\\n]|\\.)+|'[^'\n]+|"""
-    r"""(?:(?:bearer|basic|token) +)?[^\s"'\\&,=(){}][^\s"'\\&,]*)"""
-)
-_PROSE_KEYS = {"secret", "token", "authorization", "credential", "credentials"}
-_NO_SECRET = re.compile(r"(?:null|none|true|false)\b|\[redacted\]|\*+$", re.IGNORECASE)
 _CACHED_LENGTH = 8_000
 _RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
+_SCHEMA_TYPES = ("string", "object", "array", "integer", "number", "boolean")
 
 
 class Redactor:
-    """Hides secrets in text and in data. `keys` and `patterns` extend the built-in list."""
+    """For what is kept or sent away: traces, the log and the audit. When in doubt, it hides.
 
-    def __init__(self, keys: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
-        names = names_pattern((*NAMES, *keys))
-        self._sensitive_name = re.compile(f"(?:{names})$", re.IGNORECASE)
-        self._any_name = re.compile(names.lower())
-        self._assignment = re.compile(f"(?P<key>{names}){_ASSIGNED}", re.IGNORECASE)
-        self._shapes = [re.compile(shape) for shape in (*SHAPES, *patterns)]
-        self._secrets: tuple[str, ...] = ()
-        # Prompts and field names come back in every run.
-        self._scrub_cached = lru_cache(1024)(self._scrub)
-        self._key = lru_cache(1024)(lambda key: (self._scrub(key), self.is_sensitive(key)))
+    `keys` and `patterns` extend the built-in list.
+    """
+
+    def __init__(
+        self, keys: Iterable[str] = (), patterns: Iterable[str] = (), *, strict: bool = True
+    ) -> None:
+        self._keys, self._patterns, self._strict = tuple(keys), tuple(patterns), strict
+        self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})$", re.IGNORECASE)
+        self._own_names = re.compile(f"(?:{names_pattern(self._keys) or '(?!)'})$", re.IGNORECASE)
+        self._assignments = Assignments(self._keys, strict=strict)
+        self._shapes = Shapes(self._patterns, strict)
+        self._secrets = ExactValues()
+        self._doubtful = ExactValues()  # as that of SORT_KEY: hidden, but never in a field's name
+        # Prompts and field names come back in every run. A new secret makes new entries.
+        self._cached_text = lru_cache(1024)(lambda text, _known: self._text(text))
+        self._cached_name = lru_cache(1024)(lambda name, _known: self._name(name))
+
+    @cached_property
+    def for_model(self) -> "Redactor":
+        """For what a model or the user reads: code, cursors and figures stay as they are."""
+        lenient = Redactor(self._keys, self._patterns, strict=False)
+        lenient._secrets = self._secrets
+        return lenient
 
     @property
     def known(self) -> int:
         """Grows when a secret is added: what was redacted earlier may need another pass."""
-        return len(self._secrets)
+        return len(self._secrets.spellings) + len(self._doubtful.spellings)
 
     def add_secret(self, value: str | None) -> None:
-        """Hide this exact value from now on, also as a URL, JSON or Base64 would spell it."""
-        value = (value or "").strip()
-        if len(value) >= MIN_SECRET and value not in self._secrets and value not in MASK:
-            spellings = {*self._secrets, *_spellings(value)}
-            self._secrets = tuple(sorted(spellings, key=len, reverse=True))
-            self._scrub_cached.cache_clear()
-            self._key.cache_clear()
+        """Hide this exact value from now on."""
+        self._secrets.add(value)
 
     def learn_environment(self, variables: Iterable[str] = ()) -> None:
         """Add `variables`, those with a sensitive name, and passwords inside URLs."""
         for name in variables:
             self.add_secret(os.environ.get(name))
-        for client in os.environ.get("GOVLAB_EXTRA_CLIENTS", "").split(","):
-            self.add_secret(client.partition(":")[2])
-        for name, value in os.environ.items():
-            # Short values are placeholders, such as OPENAI_API_KEY=ollama.
-            if len(value) >= MIN_DISTINCT and (self.is_sensitive(name) or name.endswith("_KEY")):
-                self.add_secret(value)
-            elif password := URL_PASSWORD.search(value):
-                self.add_secret(unquote(password[1]))
+        for value, is_sure in environment_secrets(self._names):
+            (self._secrets if is_sure else self._doubtful).add(value)
 
     def text(self, text: str) -> str:
-        return self._scrub_cached(text) if len(text) <= _CACHED_LENGTH else self._scrub(text)
+        """JSON is redacted as data, and stays JSON. Text with no secret comes back as it was."""
+        if len(text) <= _CACHED_LENGTH:
+            return self._cached_text(text, self.known)
+        return self._text(text)
+
+    def source(self, text: str) -> str:
+        """As `text`, for a program's source."""
+        return self._scrub(text, in_code=True)
 
     def value(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         """A copy as plain JSON data, with every key and value redacted."""
@@ -92,23 +87,15 @@ class Redactor:
         if value is None or value is True or value is False:
             return value
         if isinstance(value, (int, float)):
-            written = str(value)
-            if len(written) >= MIN_DISTINCT and written in self._secrets:
-                return MASK
-            return value if isinstance(value, int) or math.isfinite(value) else written
+            return self._number(value)
         if id(value) in within or len(within) >= MAX_DEPTH:
             return "[circular]" if id(value) in within else "[nested too deep]"
         within = (*within, id(value))
         if isinstance(value, (dict, Mapping)):
-            copy = {}
-            for key, item in value.items():
-                name, is_sensitive = self._key(str(key))
-                is_hidden = is_sensitive and not (item in (None, "") or isinstance(item, bool))
-                copy[name] = MASK if is_hidden else self.value(item, within)
-            return copy
+            return self._mapping(value, within)
         if isinstance(value, (list, tuple, set, frozenset)):
-            if isinstance(value, tuple) and len(value) == 2 and self.is_sensitive(str(value[0])):
-                return [self.value(value[0]), MASK]  # a header as a pair
+            if isinstance(value, (list, tuple)) and self._is_secret_pair(value):
+                return [self.value(value[0]), MASK]
             return [self.value(item, within) for item in value]
         if isinstance(value, bytes):
             return self.text(value.decode(errors="replace"))
@@ -124,21 +111,90 @@ class Redactor:
         }
 
     def is_sensitive(self, name: str) -> bool:
-        return bool(self._sensitive_name.search(name[-100:]))
+        if not self._strict and is_harmless_token(name):
+            return bool(self._own_names.search(name[-100:]))
+        return bool(self._names.search(name[-100:]))
 
-    def _scrub(self, text: str) -> str:
-        for secret in self._secrets:
-            if secret not in text:
-                continue
-            if len(secret) >= MIN_DISTINCT:
-                text = text.replace(secret, MASK)
-            else:
-                text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)
-        for shape in self._shapes:
-            text = shape.sub(_hide_shape, text)
-        if self._any_name.search(text.lower()):  # several times quicker than the full pattern
-            text = self._assignment.sub(_hide_assigned, text)
-        return text
+    def _text(self, text: str) -> str:
+        if not text.lstrip().startswith(("{", "[")):
+            return self._scrub(text)
+        may_hide_one = "\\" in text or self._patterns or self._assignments.may_stand_in(text)
+        if not may_hide_one and self._scrub(text) == text:
+            return text
+        try:
+            data = json.loads(text, object_pairs_hook=_unless_repeated)
+            redacted = self.value(data)
+        except (ValueError, RecursionError):
+            return self._scrub(text)
+        if redacted != data:
+            separators = (", ", ": ") if '": ' in text else (",", ":")
+            text = json.dumps(redacted, ensure_ascii=False, separators=separators)
+        return self._shapes.hide_patterns(text)  # one may span a field's name and its value
+
+    def _scrub(self, text: str, in_code: bool = False) -> str:
+        text = self._shapes.hide(self._doubtful.hide(self._secrets.hide(text)))
+        return self._assignments.hide(text, in_code)
+
+    def _number(self, number: float) -> float | str:
+        written = str(number)
+        if len(written) >= MIN_DISTINCT and written in self._secrets.spellings:
+            return MASK
+        if self._shapes.patterns and self._shapes.hide_patterns(written) != written:
+            return MASK
+        return number if isinstance(number, int) or math.isfinite(number) else written
+
+    def _mapping(self, mapping: Mapping[Any, Any], within: tuple[int, ...]) -> dict[str, Any]:
+        copy: dict[str, Any] = {}
+        known = self.known
+        for key, item in mapping.items():
+            name, may_be_secret = self._cached_name(str(key), known)
+            if name in ("value", "Value"):  # {"name": "DB_PASSWORD", "value": …}
+                labels = (mapping.get(label) for label in ("name", "key", "Name", "Key"))
+                key, may_be_secret = next(filter(None, labels), key), True
+            while name in copy:  # two names that were both secrets
+                name += f" {len(copy)}"
+            is_hidden = may_be_secret and self._is_secret(str(key), item)
+            copy[name] = MASK if is_hidden else self.value(item, within)
+        return copy
+
+    def _name(self, name: str) -> tuple[str, bool]:
+        """A field's name as it may be shown, and whether its value needs a look."""
+        shown = self._assignments.hide(self._shapes.hide(self._secrets.hide(name)))
+        return shown, self.is_sensitive(name) or has_short_name(name)
+
+    def _is_secret(self, name: str, value: Any) -> bool:
+        if value is None or isinstance(value, bool) or (isinstance(value, str) and not value):
+            return False
+        if not self.is_sensitive(name):
+            return has_short_name(name) and isinstance(value, str) and not value.startswith("/")
+        if self._strict or self._own_names.search(name[-100:]):
+            return True
+        if isinstance(value, str):
+            return not PLACEHOLDER.fullmatch(value)
+        return not (isinstance(value, float) or value in ([], {}) or _is_schema(value))
+
+    def _is_secret_pair(self, items: list[Any] | tuple[Any, ...]) -> bool:
+        """A header as a pair. Two names, as of a table's columns, are none."""
+        if len(items) != 2 or not isinstance(items[0], str) or not self.is_sensitive(items[0]):
+            return False
+        is_two_names = isinstance(items, list) and re.fullmatch(r"[a-z_]+", str(items[1]))
+        return not is_two_names and self._is_secret(items[0], items[1])
+
+
+def _unless_repeated(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A field that stands twice would hide its first value from us, and not from a reader."""
+    mapping = dict(fields)
+    if len(mapping) < len(fields):
+        raise ValueError("a repeated field")
+    return mapping
+
+
+def _is_schema(value: object) -> bool:
+    """What an API's description says of a password is not the password."""
+    keywords = {"type", "description", "title", "format", "minLength", "maxLength", "pattern"}
+    if not isinstance(value, dict) or value.get("type") not in _SCHEMA_TYPES:
+        return False
+    return all(key in keywords or str(key).startswith("x-") for key in value)
 
 
 class RedactingFilter(logging.Filter):
@@ -171,39 +227,3 @@ def load_redactor(config_dir: Path) -> Redactor:
     redactor = Redactor(additions.keys or (), additions.patterns or ())
     redactor.learn_environment(additions.variables or ())
     return redactor
-
-
-def _spellings(secret: str) -> set[str]:
-    raw = secret.encode(errors="replace")
-    spellings = {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), repr(secret)[1:-1]}
-    spellings |= {json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)}
-    if len(raw) >= MIN_DISTINCT:
-        # Inside longer Base64 text a value has three spellings, by where it starts.
-        for skip in range(3):
-            whole_groups = raw[skip : len(raw) - (len(raw) - skip) % 3]
-            spellings.add(base64.b64encode(whole_groups).decode())
-    return spellings
-
-
-def _hide_shape(match: re.Match[str]) -> str:
-    start, end = match.span("secret" if match.groupdict().get("secret") else 0)
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
-
-
-def _hide_assigned(match: re.Match[str]) -> str:
-    value = match["secret"].lstrip("\\\"'")
-    quote_mark = match["secret"].removesuffix(value)
-    if _NO_SECRET.match(value) or value.endswith(f" {MASK}") or _is_prose(match):
-        return match[0]
-    return match["key"] + match["sign"] + quote_mark + MASK
-
-
-def _is_prose(match: re.Match[str]) -> bool:
-    """In "cannot get a token: connection refused", the word after the colon is no secret."""
-    before = match.string[max(0, match.start() - 20) : match.start()]
-    return (
-        match["key"].lower() in _PROSE_KEYS
-        and match["sign"] == ": "
-        and bool(re.search(r"(?:\w |/|(?:invalid|missing|expired)_)\Z", before))
-        and bool(re.fullmatch(r"(?:[^\W\d]{1,24}|\d{3}|https?://\S+)[.:;]?", match["secret"]))
-    )

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.tracing.redact import MASK, RedactingFilter, Redactor, load_redactor
+from agent.tracing.redact import RedactingFilter, Redactor, load_redactor
 from govlab_common.errors import ConfigError
+from govlab_common.known_secrets import MASK
 from tests.support.processes import REPO
 from tests.support.saving import WAYS_OF_SAVING
 
