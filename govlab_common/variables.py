@@ -1,4 +1,4 @@
-"""`${NAME}`, `${NAME:-default}` and `$NAME` inside configuration values."""
+"""`${NAME}`, `${NAME:-default}`, `${env:NAME}` and `$NAME` inside configuration values."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from govlab_common.environment import typed_text
 
 _REFERENCE = re.compile(
     r"""(?P<escaped>\$\$\{)
-      | \$\{ (?P<name>[A-Za-z_]\w*) (?: :?- (?P<default> (?:[^{}]|\{[^{}]*\})* ) )? \}
+      | \$\{ (?:env:)? (?P<name>[A-Za-z_]\w*) (?: :?- (?P<default> (?:[^{}]|\{[^{}]*\})* ) )? \}
       | (?<![\w$]) \$ (?P<bare>[A-Z_][A-Z0-9_]*) \b
       | \$\{""",
     re.VERBOSE | re.ASCII,
@@ -18,9 +18,17 @@ class VariableError(ValueError):
     """Its arguments are the cause and the remedy."""
 
 
-def expand_variables(text: str) -> str:
-    """What a variable holds is text: it is never expanded again, nor read as YAML."""
-    return _REFERENCE.sub(_value_of, text)
+def expand_variables(text: str, *, bare_only_alone: bool = False) -> str:
+    """What a variable holds is text: it is never expanded again, nor read as YAML.
+
+    With `bare_only_alone`, a `$NAME` inside a longer text is left for a shell to read.
+    """
+
+    def replacement(reference: re.Match[str]) -> str:
+        stays = bare_only_alone and reference["bare"] and reference[0] != text
+        return reference[0] if stays else _value_of(reference)
+
+    return _REFERENCE.sub(replacement, text)
 
 
 def _value_of(reference: re.Match[str]) -> str:

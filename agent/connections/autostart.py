@@ -12,14 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from agent.connections.addresses import origin, with_port
 from agent.connections.children import find_program, until_healthy
-from agent.connections.config import AutostartConfig, ServerConfig
-from agent.connections.probes import POLL_SECONDS, is_listening
+from agent.connections.config import AutostartConfig, ServerConfig, load_mcp_config
+from agent.connections.probes import POLL_SECONDS, accepts_connections, is_listening
 from agent.connections.secrets import Secrets
 from govlab_common.errors import GovlabError
 
@@ -30,25 +31,105 @@ log = logging.getLogger("govlab")
 Servers = dict[str, ServerConfig]
 
 
+class _Process:
+    """The server's process, on a free port. It ends when `let_go` is called, or with us."""
+
+    def __init__(self, start: AutostartConfig) -> None:
+        self.start = start
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - see let_go
+        # On Linux, a port that stays bound is given to nobody else, yet the server can bind it.
+        self._reserved = socket.socket()
+        self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reserved.bind(("127.0.0.1", 0))
+        self.port: int = self._reserved.getsockname()[1]
+        if sys.platform != "linux":
+            self._reserved.close()
+        self._tether = subprocess.Popen(
+            [*_TETHER, find_program(self._filled(start.command)), *map(self._filled, start.args)],
+            env=os.environ | {name: self._filled(value) for name, value in start.env.items()},
+            stdin=subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._output,
+            start_new_session=True,  # Ctrl-C is ours to handle
+        )
+
+    async def until_healthy(self, secrets: Secrets) -> None:
+        start = self.start
+        remedy = f"To see all of its output, run `{' '.join([start.command, *start.args])}`."
+        url = with_port(start.health_url, self.port)
+        try:
+            await until_healthy(self._tether, url, start.timeout_seconds, self._output, remedy)
+        except GovlabError as error:
+            raise type(error)(secrets.hide(error.cause), secrets.hide(remedy)) from None
+
+    def let_go(self) -> None:
+        assert self._tether.stdin
+        self._tether.stdin.close()
+        self._reserved.close()
+        self._output.close()
+
+    def stop(self) -> None:
+        self.let_go()
+        with suppress(subprocess.TimeoutExpired):
+            self._tether.wait(_EXIT_SECONDS)
+
+    async def aclose(self) -> None:
+        self.let_go()
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while self._tether.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS / 4)
+
+    def _filled(self, text: str) -> str:
+        return text.replace("{port}", str(self.port))
+
+
+_started_early: ContextVar[_Process | None] = ContextVar("started_early", default=None)
+
+
+@contextmanager
+def started_early(config_dir: Path) -> Iterator[None]:
+    """Lets the server boot while the block imports the agent. `autostarted` then takes it over."""
+    process = None
+    with suppress(GovlabError, OSError):  # the boot meets it again, and tells it
+        config = load_mcp_config(config_dir / "mcp.yaml")
+        start = config.autostart
+        if start and _served(start, config.enabled_servers):
+            process = None if accepts_connections(start.health_url) else _Process(start)
+    token = _started_early.set(process)
+    try:
+        yield
+    finally:
+        _started_early.reset(token)
+        if process:
+            process.stop()
+
+
 @asynccontextmanager
 async def autostarted(
     start: AutostartConfig | None, servers: Servers, secrets: Secrets
 ) -> AsyncIterator[tuple[Servers, dict[str, GovlabError]]]:
     """The entries to connect to, moved to the new server if there is one, and the failed ones."""
-    served = [name for name, server in servers.items() if start and _is_served(start, server)]
-    if not start or not served or await is_listening(start.health_url):
+    served = _served(start, servers) if start else []
+    early = _started_early.get()
+    _started_early.set(None)
+    early = early if early and early.start == start else None
+    if not start or not served or (not early and await is_listening(start.health_url)):
         yield servers, {}
         return
     secrets.add_named(start.env)
     log.info("no server on port %d; starting one for this run", origin(start.health_url)[2])
     failures: dict[str, GovlabError] = {}
-    async with AsyncExitStack() as stack:
+    async with aclosing(early or _Process(start)) as process:
         try:
-            port = await stack.enter_async_context(_running(start, secrets))
-            servers = servers | {name: _moved(servers[name], port) for name in served}
+            await process.until_healthy(secrets)
+            servers = servers | {name: _moved(servers[name], process.port) for name in served}
         except GovlabError as error:
             failures = dict.fromkeys(served, error)
         yield {name: server for name, server in servers.items() if name not in failures}, failures
+
+
+def _served(start: AutostartConfig, servers: Servers) -> list[str]:
+    return [name for name, server in servers.items() if _is_served(start, server)]
 
 
 def _is_served(start: AutostartConfig, server: ServerConfig) -> bool:
@@ -62,40 +143,3 @@ def _moved(server: ServerConfig, port: int) -> ServerConfig:
     if oauth and oauth.token_url and origin(oauth.token_url) == origin(server.url):
         oauth = oauth.model_copy(update={"token_url": with_port(oauth.token_url, port)})
     return server.model_copy(update={"url": with_port(server.url, port), "oauth": oauth})
-
-
-@asynccontextmanager
-async def _running(start: AutostartConfig, secrets: Secrets) -> AsyncIterator[int]:
-    with socket.socket() as reserved, tempfile.TemporaryFile() as output:
-        # On Linux, a port that stays bound is given to nobody else, yet the server can bind it.
-        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reserved.bind(("127.0.0.1", 0))
-        port: int = reserved.getsockname()[1]
-        if sys.platform != "linux":
-            reserved.close()
-
-        def filled(text: str) -> str:
-            return text.replace("{port}", str(port))
-
-        tether = subprocess.Popen(  # noqa: ASYNC220 - no await may come between this and `try`
-            [*_TETHER, find_program(filled(start.command)), *map(filled, start.args)],
-            env=os.environ | {name: filled(value) for name, value in start.env.items()},
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,  # Ctrl-C is ours to handle
-        )
-        try:
-            remedy = f"To see all of its output, run `{' '.join([start.command, *start.args])}`."
-            health_url = with_port(start.health_url, port)
-            try:
-                await until_healthy(tether, health_url, start.timeout_seconds, output, remedy)
-            except GovlabError as error:
-                raise type(error)(secrets.hide(error.cause), secrets.hide(remedy)) from None
-            yield port
-        finally:
-            assert tether.stdin
-            tether.stdin.close()
-            deadline = time.monotonic() + _EXIT_SECONDS
-            while tether.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110
-                await asyncio.sleep(POLL_SECONDS / 4)

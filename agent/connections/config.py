@@ -7,16 +7,21 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
     SecretStr,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
 from agent.connections.addresses import checked_url, is_loopback
+from agent.connections.other_clients import Translation
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 
 MAX_SERVERS = 50
@@ -25,6 +30,7 @@ _TRANSPORTS = {
     "sse": "sse",
     "http": "http",
     "streamable-http": "http",
+    "streamablehttp": "http",
     "stdio": "stdio",
 }
 
@@ -47,6 +53,12 @@ def _on_loopback(url: str) -> str:
     if parts.scheme != "http" or not is_loopback(parts.hostname):
         raise ValueError("give an http:// address on this machine, such as localhost")
     return url
+
+
+def _yes_no_or_uri(resource: bool | str) -> bool | str:
+    if isinstance(resource, str) and not re.fullmatch(r"[A-Za-z][\w+.-]*:\S+", resource):
+        raise ValueError("write false, or the URL by which the issuer knows this server")
+    return resource
 
 
 Url = Annotated[str, AfterValidator(checked_url)]
@@ -88,6 +100,18 @@ class OAuthConfig(_Section):
     refresh_skew_seconds: float = Field(default=300, ge=0, le=86_400)
     authorization_url: Url | None = None
     redirect_uri: LoopbackUrl | None = None
+    resource: Annotated[bool | str, AfterValidator(_yes_no_or_uri)] = Field(
+        default=True, union_mode="left_to_right"
+    )
+    audience: str = ""
+    extra_token_params: dict[str, str] = Field(default={}, repr=False)
+
+    @property
+    def chosen_resource(self) -> str | None:
+        """Empty to send none; None to send the server's own name."""
+        if isinstance(self.resource, str):
+            return self.resource
+        return None if self.resource else ""
 
     @field_validator("scope", mode="before")
     @classmethod
@@ -102,7 +126,7 @@ class OAuthConfig(_Section):
 
 
 class ServerConfig(_Section):
-    transport: Literal["sse", "http", "stdio"]
+    transport: Literal["sse", "http", "stdio"] = "http"
     enabled: bool = True
     url: Url = ""
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
@@ -110,6 +134,8 @@ class ServerConfig(_Section):
     command: Word = ""
     args: list[Word] = []
     env: dict[VariableName, Word] = Field(default={}, repr=False)
+    cwd: Word = ""
+    confirm: Annotated[Literal["writes", "never"] | None, BeforeValidator(_lower)] = None
     handshake: Literal["initialize", "discover"] = "initialize"
     connect_timeout_seconds: Seconds = 20
     timeout_seconds: Seconds = 40
@@ -123,7 +149,7 @@ class ServerConfig(_Section):
 
     @model_validator(mode="after")
     def _keys_fit_the_transport(self) -> Self:
-        remote, local = ("url", "headers", "oauth"), ("command", "args", "env")
+        remote, local = ("url", "headers", "oauth"), ("command", "args", "env", "cwd")
         own, foreign = (local, remote) if self.transport == "stdio" else (remote, local)
         if not getattr(self, own[0]):
             raise ValueError(f"the {self.transport} transport needs the key {own[0]!r}")
@@ -152,13 +178,41 @@ class AutostartConfig(_Section):
 
 class McpConfig(_Section):
     version: FormatVersion = 1
-    servers: dict[ServerName, ServerConfig] = Field(max_length=MAX_SERVERS)
+    servers: dict[ServerName, ServerConfig] = Field(
+        max_length=MAX_SERVERS, validation_alias=AliasChoices("servers", "mcpServers")
+    )
     autostart: AutostartConfig | None = None
+    _warnings: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of what the file holds for other programs, and we pass over."""
+        return self._warnings
 
     @property
     def enabled_servers(self) -> dict[str, ServerConfig]:
         return {name: server for name, server in self.servers.items() if server.enabled}
 
 
+class _File(McpConfig):
+    """The same, as people write and paste it."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _translate(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        translation = Translation(ServerConfig.model_fields, OAuthConfig.model_fields, _is_valid)
+        config = validate(translation.file(data) if isinstance(data, dict) else data)
+        config._warnings = translation.warnings
+        return config
+
+
+def _is_valid(entry: object) -> bool:
+    try:
+        ServerConfig.model_validate(entry)
+    except ValidationError:
+        return False
+    return True
+
+
 def load_mcp_config(path: Path) -> McpConfig:
-    return load_yaml(path, McpConfig, expand=True)
+    return load_yaml(path, _File)

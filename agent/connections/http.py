@@ -19,6 +19,7 @@ from agent.connections.faults import (
     is_html,
     status_fault,
 )
+from agent.connections.half_characters import with_whole_characters
 from agent.connections.network import Network, challenge_of, is_event_stream, json_object
 from agent.connections.oauth.tokens import Tokens
 from agent.connections.secrets import Secrets
@@ -56,7 +57,7 @@ class McpHttp(httpx2.AsyncBaseTransport):
             if _message(request).get("method") == "notifications/initialized":
                 self._on_broken(fault)  # nobody waits for a notification, so nobody would hear
             raise
-        return response
+        return with_whole_characters(response)
 
     async def _send(self, request: httpx2.Request) -> httpx2.Response:
         if self._tokens is None:

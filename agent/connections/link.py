@@ -35,6 +35,9 @@ class Link:
             try:
                 return await self._session().ready()
             except Fault as fault:
+                if self._may_be_legacy(fault):
+                    self._server = self._server.model_copy(update={"transport": "sse"})
+                    continue
                 if fault.retry is Retry.NEVER or fault.absent:
                     raise
                 await back_off(self.name, fault, attempts)
@@ -50,6 +53,10 @@ class Link:
             await session.aclose()
         if self._tokens:
             await self._tokens.aclose()
+
+    def _may_be_legacy(self, fault: Fault) -> bool:
+        """With no transport named, the specification has us try Streamable HTTP, and then SSE."""
+        return "transport" not in self._server.model_fields_set and fault.status in (400, 404, 405)
 
     def _session(self) -> Session:
         if self._closed:

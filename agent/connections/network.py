@@ -12,7 +12,7 @@ from agent.connections.addresses import is_loopback, shown
 from agent.connections.faults import Fault, network_fault
 from govlab_common.bodies import read_at_most
 
-MAX_REPLY_BYTES = 16 * 1024 * 1024
+MAX_REPLY_BYTES = 32 * 1024 * 1024
 HEADERS = {"User-Agent": "govlab", "Accept-Encoding": "identity"}
 # Servers commonly drop an idle connection after 5 s; a request sent just then would be lost.
 _LIMITS = httpx2.Limits(max_connections=200, max_keepalive_connections=20, keepalive_expiry=4)

@@ -29,6 +29,7 @@ class Connections:
     tools: list[BaseTool] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     failures: dict[str, GovlabError] = field(default_factory=dict)
+    instructions: dict[str, str] = field(default_factory=dict)  # of the servers that give any
 
 
 @asynccontextmanager
@@ -40,6 +41,8 @@ async def connect(
 ) -> AsyncIterator[Connections]:
     """The tools work until the block ends. `on_secret` is told every secret and token in use."""
     _quiet_sdk()
+    for warning in config.warnings:
+        log.warning("%s", warning)
     secrets = Secrets(on_secret)
     servers = config.enabled_servers
     for server in servers.values():
@@ -75,14 +78,18 @@ def _register(connections: Connections, link: Link, outcome: Session | GovlabErr
         return
     log.info("mcp client connected: %s (%d tools)", link.name, len(outcome.tools))
     connections.versions[link.name] = outcome.version
+    if outcome.instructions.strip():
+        connections.instructions[link.name] = outcome.instructions
     taken = {tool.name for tool in connections.tools}
+    seen = set()
     for listed in outcome.tools:
-        tool = langchain_tool(link, listed)
-        if tool.name in taken:
-            log.warning("%s: a second tool named %s is left out", link.name, tool.name)
-        else:
-            taken.add(tool.name)
-            connections.tools.append(tool)
+        if listed.name in seen:
+            log.warning("%s: a second tool named %.100s is left out", link.name, listed.name)
+            continue
+        tool = langchain_tool(link, listed, taken)
+        seen.add(listed.name)
+        taken.add(tool.name)
+        connections.tools.append(tool)
 
 
 async def _close(links: list[Link]) -> None:

@@ -1,23 +1,26 @@
 """Looks at a server on this machine. Light enough for `make up`, which needs no SDK."""
 
 import asyncio
+import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 POLL_SECONDS = 0.02
 _PROBE_SECONDS = 2
+_ACCEPT_SECONDS = 0.25
 
 
 async def is_listening(url: str) -> bool:
-    try:
-        async with asyncio.timeout(_PROBE_SECONDS):
-            _, writer = await _connect(url)
-    except TimeoutError:
-        return True  # something holds the port, and is too busy to accept
-    except OSError:
-        return False
-    writer.close()
-    return True
+    return await asyncio.to_thread(accepts_connections, url)
+
+
+def accepts_connections(url: str) -> bool:
+    """A listener on this machine accepts at once, while Windows takes 2 s to refuse."""
+    parts = urlsplit(url)
+    for host in ("127.0.0.1", "::1") if parts.hostname == "localhost" else (parts.hostname,):
+        with suppress(OSError), socket.create_connection((host, parts.port or 80), _ACCEPT_SECONDS):
+            return True
+    return False
 
 
 async def fetch(url: str) -> bytes | None:
@@ -44,6 +47,7 @@ async def _connect(url: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter
     host, port = parts.hostname, parts.port or 80
     if host == "localhost":
         with suppress(OSError):
-            return await asyncio.open_connection("127.0.0.1", port)
+            async with asyncio.timeout(_ACCEPT_SECONDS):
+                return await asyncio.open_connection("127.0.0.1", port)
         host = "::1"
     return await asyncio.open_connection(host, port)

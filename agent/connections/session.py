@@ -26,6 +26,8 @@ from agent.connections.faults import SEE_ITS_LOG, Fault, Retry, check_address
 from agent.connections.http import McpHttp
 from agent.connections.network import Network
 from agent.connections.oauth.tokens import Tokens
+from agent.connections.progress import Progress
+from agent.connections.repairs import Repairs
 from agent.connections.secrets import Secrets
 from agent.connections.transports import Watched, over_http, over_stdio
 
@@ -49,6 +51,7 @@ class Session:
     ) -> None:
         self.tools: list[Tool] = []
         self.version = ""
+        self.instructions = ""
         self.fault: Fault | None = None  # why it takes no more calls
         self._cut_by: Fault | None = None
         self._name = name
@@ -56,6 +59,7 @@ class Session:
         self._secrets = secrets
         self._where = shown(server.url) or f"The server {name!r}"
         self._http = McpHttp(server, network, tokens, secrets, on_broken=self._retire)
+        self._repairs = Repairs(name)
         self._client: Client | None = None
         self._stderr: IO[bytes] | None = None
         self._printed_junk = False
@@ -73,11 +77,13 @@ class Session:
     async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
         """Raises `Fault`, or `MCPError` when the server itself turns the call down."""
         # In a task that we need not wait for: the SDK's own cancellation can take seconds.
-        call = asyncio.create_task(self._call(tool, arguments))
+        progress = Progress()
+        call = asyncio.create_task(self._call(tool, arguments, progress))
         self._calls.add(call)
         call.add_done_callback(self._after_call)
         try:
-            await asyncio.wait([call], timeout=self._server.timeout_seconds)
+            while not call.done() and (left := progress.left_of(self._server.timeout_seconds)) > 0:
+                await asyncio.wait([call], timeout=left)
         finally:
             unanswered = call.cancel()
         if unanswered:
@@ -92,12 +98,14 @@ class Session:
         self._end(Fault(f"The connection to {self._name!r} is closed.", "Connect again."))
         await asyncio.wait([self.task, *self._calls])
 
-    async def _call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult | Exception:
+    async def _call(
+        self, tool: str, arguments: dict[str, Any], progress: Progress
+    ) -> CallToolResult | Exception:
         assert self._client
         if self.fault:
             return self._lost().before_sending()
         try:
-            return await self._client.call_tool(tool, arguments)
+            return await self._client.call_tool(tool, arguments, progress_callback=progress.hear)
         except Exception as error:
             return error if _is_servers_answer(error) else self._explain(error)
 
@@ -116,6 +124,7 @@ class Session:
                         self._end(self._explain(error))
                         return
                     self.version = client.server_info.version if client.server_info else ""
+                    self.instructions = client.instructions or ""
                     self._client = client
                     deadline.cancel()
                     self._settled.set()
@@ -161,6 +170,7 @@ class Session:
             mode=mode,
             client_info=Implementation(name="govlab", version="1"),
             cache=None,
+            middleware=[self._repairs],
             validate_tool_results=False,  # `tools.py` does, without compiling a metaschema first
         )
 
@@ -205,8 +215,10 @@ class Session:
         if isinstance(error, RuntimeError) and "started()" in str(error):
             return self._lost()  # an SSE stream that ended before its first event
         if isinstance(error, OSError) and self._server.command:
-            cause = f"Cannot run {self._server.command!r} for {self._name!r}: {error.strerror}."
-            return Fault(cause, "Check its command in mcp.yaml. Arguments go under args.")
+            where = f" in {self._server.cwd}" if self._server.cwd else ""
+            cause = f"Cannot run {self._server.command!r}{where} for {self._name!r}"
+            remedy = "Check its command and any cwd in mcp.yaml. Arguments go under args."
+            return Fault(f"{cause}: {error.strerror}.", remedy)
         if _is_servers_answer(error):
             said = self._secrets.quote(error.message)
             return Fault(f"{self._where} answered with an error: {said}", SEE_ITS_LOG)

@@ -1,21 +1,25 @@
 """An MCP tool as a LangChain tool."""
 
+import hashlib
 import json
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any
 
 from langchain_core.tools import BaseTool, ToolException
 from mcp import MCPError
-from mcp.types import CallToolResult, EmbeddedResource, TextContent, Tool
+from mcp.types import CallToolResult, Tool
 
 from agent.connections.faults import Fault
 from agent.connections.link import Link
-from agent.connections.schemas import Schema
+from agent.connections.results import as_text, unfit_result
+from agent.connections.schemas import as_one_object
+from agent.connections.validation import Validator
 from agent.tracing.record import step
 
 REQUEST_META = "govlab/request"
+MAX_NAME = 64  # model providers take no more characters, and no others than those of _name_for
 
 
 class McpTool(BaseTool):
@@ -28,14 +32,14 @@ class McpTool(BaseTool):
         return await self.call(arguments)
 
 
-def langchain_tool(link: Link, tool: Tool) -> BaseTool:
-    takes = Schema(tool.input_schema)
-    gives = Schema(tool.output_schema) if tool.output_schema else None
+def langchain_tool(link: Link, tool: Tool, taken: Collection[str]) -> BaseTool:
+    """`taken` are the names that other tools have."""
+    takes = Validator(tool.input_schema)
+    gives = Validator(tool.output_schema) if tool.output_schema else None
 
     async def call(arguments: dict[str, Any]) -> str:
         # Arguments that are wrong never meet a token, or the network.
-        arguments = takes.tidied(arguments)
-        if problems := takes.problems(arguments):
+        if problems := takes.problems(arguments, quoting=True):
             raise ToolException(f"Wrong arguments. {'; '.join(problems)}.")
         if not _can_be_sent(arguments):
             raise ToolException(
@@ -53,19 +57,16 @@ def langchain_tool(link: Link, tool: Tool) -> BaseTool:
                     run.fail(f"HTTP {fault.status}")
             raise
         _record_request(result)
-        text = link.secrets.hide(_text_of(result))
         if result.is_error:
-            raise ToolException(text or "The tool failed, and did not say why.")
+            raise ToolException(as_text(result) or "The tool failed, and did not say why.")
         if gives and (problems := gives.problems(result.structured_content)):
-            wrong = link.secrets.quote(problems[0])
-            raise ToolException(f"The tool's result does not fit its own schema. {wrong}.")
-        return text
+            raise ToolException(unfit_result(result, problems[0]))
+        return as_text(result)
 
     return McpTool(
-        # Model providers take no other characters in a tool's name, and no more of them.
-        name=re.sub(r"[^A-Za-z0-9_-]", "_", f"{link.name}_{tool.name}")[:64],
+        name=_name_for(link.name, tool.name, taken),
         description=tool.description or tool.title or tool.name,
-        args_schema={"properties": {}} | tool.input_schema,
+        args_schema=as_one_object(tool.input_schema),
         metadata={
             "server": link.name,
             "name": tool.name,  # as its server knows it
@@ -76,26 +77,20 @@ def langchain_tool(link: Link, tool: Tool) -> BaseTool:
     )
 
 
+def _name_for(server: str, tool: str, taken: Collection[str]) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}_{tool}")[:MAX_NAME]
+    if name not in taken:
+        return name
+    mark = hashlib.sha256(f"{server} {tool}".encode()).hexdigest()[:8]
+    return f"{name[: MAX_NAME - len(mark) - 1]}_{mark}"
+
+
 def _can_be_sent(arguments: dict[str, Any]) -> bool:
     try:
         json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, TypeError, RecursionError):
         return False
     return True
-
-
-def _text_of(result: CallToolResult) -> str:
-    if result.structured_content is not None and not (result.is_error and result.content):
-        return json.dumps(result.structured_content, ensure_ascii=False, separators=(",", ":"))
-    return "\n".join(map(_text_of_block, result.content))
-
-
-def _text_of_block(block: Any) -> str:
-    if isinstance(block, TextContent):
-        return block.text
-    if isinstance(block, EmbeddedResource) and hasattr(block.resource, "text"):
-        return block.resource.text
-    return f"[{block.type}: {getattr(block, 'uri', 'not shown')}]"
 
 
 def _record_request(result: CallToolResult) -> None:

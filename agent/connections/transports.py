@@ -1,5 +1,6 @@
 """The SDK's three transports, set up from an entry of `mcp.yaml`."""
 
+import os
 from collections.abc import AsyncIterator, Callable
 from typing import IO, Any, Self
 
@@ -11,12 +12,17 @@ from mcp.client.streamable_http import streamable_http_client
 
 from agent.connections.children import find_program
 from agent.connections.config import ServerConfig
+from agent.connections.half_characters import MENDED_UTF8
 from agent.connections.network import HEADERS, MAX_REPLY_BYTES
 
 
 def over_stdio(server: ServerConfig, stderr: IO[Any]) -> Transport:
     program = StdioServerParameters(
-        command=find_program(server.command), args=list(server.args), env=dict(server.env)
+        command=find_program(server.command),
+        args=list(server.args),
+        env=dict(server.env),
+        cwd=os.path.expanduser(server.cwd) or None,  # noqa: PTH111 - a Path cannot be empty
+        encoding=MENDED_UTF8,
     )
     return stdio_client(program, stderr)  # type: ignore[arg-type]
 

@@ -5,8 +5,9 @@ import gc
 import itertools
 import logging
 import os
+import resource
 import threading
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,10 @@ from agent.connections.oauth.login import Login
 from agent.connections.pool import connect
 from agent.connections.secrets import Secrets
 from agent.graph import ToolRequest, tool_caller
+from agent.middleware.arguments import ArgumentsMiddleware
 from agent.middleware.retry import RetryMiddleware
+from agent.middleware.secrets import SecretsMiddleware
+from agent.tracing.redact import Redactor
 from govlab_common.retries import RetryPolicy
 from tests.support.oidc import browse
 from tests.support.scripted_mcp import scripted_server
@@ -30,12 +34,13 @@ _ids = itertools.count()
 
 
 class Connected:
-    def __init__(self, connections, policy, secrets):
+    def __init__(self, connections, policy, redactor):
         self.tools = {tool.name: tool for tool in connections.tools}
         self.failures = connections.failures
         self.versions = connections.versions
-        self.secrets = secrets
-        self._call = tool_caller([RetryMiddleware(policy)])
+        self._call = tool_caller(
+            [SecretsMiddleware(redactor), ArgumentsMiddleware(), RetryMiddleware(policy)]
+        )
 
     async def call(self, tool, /, **arguments):
         """A failure of the boot is raised here, as one of the call would be."""
@@ -48,9 +53,11 @@ class Connected:
 async def connected(policy=PATIENT, autostart=None, **servers):
     """Keywords are entries of mcp.yaml."""
     config = McpConfig.model_validate({"servers": servers, "autostart": autostart})
-    secrets = []
-    async with connect(config, Path(os.environ["GOVLAB_HOME"]), secrets.append, policy) as made:
-        yield Connected(made, policy, secrets)
+    redactor = Redactor()
+    async with connect(
+        config, Path(os.environ["GOVLAB_HOME"]), redactor.add_secret, policy
+    ) as made:
+        yield Connected(made, policy, redactor)
 
 
 @asynccontextmanager
@@ -70,6 +77,17 @@ async def log_in(entry):
 def lab_entry(url, transport="http", **oauth):
     client = {"client_id": "lab-client", "client_secret": "lab-secret", "scope": "gov:read"}
     return {"transport": transport, "url": f"{url}/mcp", "oauth": client | oauth}
+
+
+@contextmanager
+def full_disk(room):
+    """No file of this process can grow past `room` bytes."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 async def until(condition, seconds=60):

@@ -16,6 +16,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 CLIENT_SECRET = "scripted-canary-secret"
+INSTRUCTIONS = "Read before you write."
 PAGE = "<!doctype html><title>Welcome</title>"
 _TAKES = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 TOOLS = [
@@ -31,12 +32,15 @@ def result_of(message, tools):
         return {
             "protocolVersion": params["protocolVersion"],
             "capabilities": {"tools": {}},
+            "instructions": INSTRUCTIONS,
             "serverInfo": {"name": "scripted", "version": f"{len(tools)} tools"},
         }
     if message["method"] == "tools/list":
         at = int(params.get("cursor", 0))
         more = {"nextCursor": str(at + 1)} if at + 1 < len(tools) else {}
         return {"tools": tools[at : at + 1], **more}
+    if "result" in (params.get("arguments") or {}):  # so that stdio can be told what to return
+        return json.loads(params["arguments"]["result"])
     return {"content": [{"type": "text", "text": json.dumps(params.get("arguments"))}]}
 
 
@@ -212,7 +216,7 @@ async def scripted_server(**options):
 
 
 def stdio_entry(folder, *faults, **more):
-    """Faults are STEP=die, die-once, junk, silence or stubborn. Each child leaves a pid file."""
+    """Faults are STEP=die, die-once, junk, silence, slow or stubborn. Children leave pid files."""
     arguments = ["-I", "-S", __file__, str(folder), *faults]
     return {"transport": "stdio", "command": sys.executable, "args": arguments, **more}
 
@@ -227,6 +231,14 @@ def _serve_stdio(folder, faults):
             sys.exit(f"out of luck, with {os.environ.get('API_KEY')}")
         if fault == "junk":
             os.write(1, b"Starting up...\n\xff\xfe\n{}\n\n")
+        for done in range(8 if fault == "slow" else 0):
+            report = {
+                "progressToken": message["params"]["_meta"]["progressToken"],
+                "progress": done,
+            }
+            notice = {"jsonrpc": "2.0", "method": "notifications/progress", "params": report}
+            print(json.dumps(notice), flush=True)
+            time.sleep(0.25)
         if fault == "stubborn":
             (folder / "stuck").touch()
             time.sleep(600)

@@ -17,7 +17,7 @@ _SET_IT = "Check the url in mcp.yaml, or set oauth.token_url (and authorization_
 @dataclass(frozen=True)
 class Endpoints:
     token_url: str
-    resource: str
+    resource: str  # empty if none is to be sent
     auth_method: str = "client_secret_post"
     issuer: str | None = None
     authorization_url: str | None = None
@@ -27,16 +27,16 @@ class Endpoints:
     scopes: Sequence[str] = ()  # what the MCP server suggests
 
 
-async def discover(url: str, network: Network) -> Endpoints:
+async def discover(
+    url: str, network: Network, resource: str | None = None, to_log_in: bool = False
+) -> Endpoints:
+    """A `resource` that the user gave, even an empty one, takes the place of the server's."""
     challenge = await _challenge(url, network)
     places = _well_known(url, "oauth-protected-resource")
     if "resource_metadata" in challenge:
         places.insert(0, _usable(challenge["resource_metadata"], url))
     about = await _first_with("authorization_servers", places, network)
-    resource = _usable(about.get("resource", url), url)
-    if not _covers(resource, url):
-        # Else a server could have us fetch, and hand over, a token meant for another.
-        raise Fault(f"{shown(url)} presents itself as another server, {shown(resource)}.", _SET_IT)
+    resource = _resource_of(url, about) if resource is None else resource
 
     # Before resource metadata existed, the authorization server stood at the MCP server's root.
     listed = about.get("authorization_servers")
@@ -52,6 +52,13 @@ async def discover(url: str, network: Network) -> Endpoints:
     named = _usable(metadata.get("issuer"), url)
     if not (_covers(named, issuer) and _covers(issuer, named)):
         raise Fault(f"The metadata of {shown(issuer)} is that of another issuer.", _SET_IT)
+
+    has_pkce = "S256" in _words(metadata.get("code_challenge_methods_supported"))
+    if to_log_in and metadata.get("authorization_endpoint") and not has_pkce:
+        raise Fault(
+            f"{shown(issuer)} does not list PKCE with S256, without which MCP allows no login.",
+            "Turn it on there. If it is only unlisted, set oauth.token_url and authorization_url.",
+        )
 
     def endpoint(key: str) -> str | None:
         return _usable(metadata[key], url) if metadata.get(key) else None
@@ -69,6 +76,15 @@ async def discover(url: str, network: Network) -> Endpoints:
         names_itself=metadata.get("authorization_response_iss_parameter_supported") is True,
         scopes=challenge.get("scope", "").split() or _words(about.get("scopes_supported")),
     )
+
+
+def _resource_of(url: str, about: dict[str, Any]) -> str:
+    resource = _usable(about.get("resource", url), url)
+    if not _covers(resource, url):
+        # Else a server could have us fetch, and hand over, a token meant for another.
+        cause = f"{shown(url)} presents itself as another server, {shown(resource)}."
+        raise Fault(cause, "Check the url in mcp.yaml. If both are one server, set oauth.resource.")
+    return resource
 
 
 async def _challenge(url: str, network: Network) -> dict[str, str]:

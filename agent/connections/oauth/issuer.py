@@ -19,12 +19,14 @@ from agent.connections.secrets import Secrets
 
 TOKEN_SECONDS = 15
 _ASSUMED_LIFE = 3600
+_UNTIL_REFUSED = 10**9
 _REMEDIES = {
     "invalid_client": (
         "Check client_id and client_secret in mcp.yaml "
         "(the lab's are GOVLAB_CLIENT_ID and GOVLAB_CLIENT_SECRET, the same on both sides)."
     ),
     "invalid_scope": "Check oauth.scope in mcp.yaml.",
+    "invalid_target": "In mcp.yaml, set oauth.resource to the name that it knows, or to false.",
 }
 
 
@@ -42,6 +44,7 @@ class Issuer:
         assert server.oauth
         self.oauth = server.oauth
         self._url = server.url
+        self._resource = self.oauth.chosen_resource
         self._network = network
         self._secrets = secrets
         self._seconds = min(TOKEN_SECONDS, server.connect_timeout_seconds * 0.9)
@@ -51,32 +54,38 @@ class Issuer:
         """What the configuration gives; discovery only if it gives no `token_url`."""
         if self._endpoints is None:
             token_url = self.oauth.token_url
-            self._endpoints = (
-                Endpoints(token_url, self._url) if token_url else await self.discover()
-            )
+            resource = self._url if self._resource is None else self._resource
+            self._endpoints = Endpoints(token_url, resource) if token_url else await self.discover()
         return self._endpoints
 
-    async def discover(self) -> Endpoints:
+    async def discover(self, to_log_in: bool = False) -> Endpoints:
         try:
             async with asyncio.timeout(self._seconds):
-                return await discover(self._url, self._network)
+                return await discover(self._url, self._network, self._resource, to_log_in)
         except TimeoutError:
             raise self._silence(self._url) from None
 
     async def client_credentials(self, _stale: str | None = None) -> Token:
-        form = {"grant_type": "client_credentials", "scope": self.oauth.scope}
+        oauth = self.oauth
+        form = {
+            "grant_type": "client_credentials",
+            "scope": oauth.scope,
+            "audience": oauth.audience,
+        }
         endpoints = await self.endpoints()
         try:
             return await self.token(endpoints, form | {"resource": endpoints.resource})
         except Refusal as refusal:
             # Behind a proxy, or to an issuer that knows no resources, our URL means nothing.
-            if refusal.code != "invalid_target" or not self.oauth.token_url:
+            if refusal.code != "invalid_target" or not oauth.token_url or self._resource:
                 raise
             return await self.token(endpoints, form)
 
     async def token(self, endpoints: Endpoints, form: dict[str, str]) -> Token:
         asked_at = time.time()
-        response = await self.post(endpoints, endpoints.token_url, form)
+        response = await self.post(
+            endpoints, endpoints.token_url, form | self.oauth.extra_token_params
+        )
         body = json_object(response)
         access, refresh = body.get("access_token"), body.get("refresh_token")
         if not isinstance(access, str) or not re.fullmatch(r"[!-~]{1,16000}", access):
@@ -84,7 +93,9 @@ class Issuer:
         refresh = refresh if isinstance(refresh, str) else None
         self._secrets.add(access)
         self._secrets.add(refresh)
-        return Token(access, asked_at, asked_at + _life(body), refresh)
+        can_be_renewed = refresh or form["grant_type"] != "authorization_code"
+        life = _life(body, _ASSUMED_LIFE if can_be_renewed else _UNTIL_REFUSED)
+        return Token(access, asked_at, asked_at + life, refresh)
 
     async def post(self, endpoints: Endpoints, url: str, form: dict[str, str]) -> httpx2.Response:
         """Send a form with the client's credentials. Anything but a success raises."""
@@ -127,7 +138,7 @@ class Issuer:
         return Fault(cause, check_address(url))
 
 
-def _life(body: dict[str, Any]) -> float:
+def _life(body: dict[str, Any], assumed: float) -> float:
     """Seconds. When the issuer does not say, a 401 corrects our guess."""
     written = str(body.get("expires_in"))
-    return float(written) if re.fullmatch(r"[0-9]{1,10}(\.[0-9]+)?", written) else _ASSUMED_LIFE
+    return float(written) if re.fullmatch(r"[0-9]{1,10}(\.[0-9]+)?", written) else assumed

@@ -34,25 +34,22 @@ class Login:
         self._log_in = f"Run `govlab login {name}`."
         # Another address, client or scope is another login: a token never follows a name.
         identity = [server.url, self._oauth.token_url, self._oauth.client_id, self._oauth.scope]
+        if self._oauth.audience or self._oauth.chosen_resource is not None:
+            identity += [self._oauth.audience, self._oauth.chosen_resource]
         self.vault = Vault(home, repr(identity), self._log_in)
 
     async def renew(self, stale: str | None) -> Token:
         """The saved token if another process has just renewed it, else a new one."""
-        async with self.vault.locked():
-            saved = await self.vault.read()
-            if saved is None:
-                raise Fault(f"You are not logged in to {self._name!r}.", self._log_in)
-            old = saved.token
-            self._secrets.add(old.access)
-            self._secrets.add(old.refresh)
-            if old.access != stale and old.is_fresh(self._oauth.refresh_skew_seconds):
+        old = (await self._saved()).token
+        is_usable = old.access != stale and old.is_fresh(skew=0)
+        if is_usable and old.is_fresh(self._oauth.refresh_skew_seconds):
+            return old
+        try:
+            return await self._replace(old)
+        except Fault:
+            if is_usable:  # with a full disk, a silent issuer or no refresh token, it serves on
                 return old
-            rotation = asyncio.create_task(self._rotate(saved))
-            try:
-                return await asyncio.shield(rotation)
-            finally:
-                # Even on Ctrl-C: the old token is spent, and its successor must reach the disk.
-                await asyncio.wait([rotation])
+            raise
 
     async def log_in(self, show: Callable[[str], object], seconds: float = LOGIN_SECONDS) -> None:
         """`show` gets the address that the user must open."""
@@ -73,11 +70,6 @@ class Login:
             "resource": endpoints.resource,
         }
         token = await self._issuer.token(endpoints, form)
-        if not token.refresh:
-            raise Fault(
-                "The authorization server gave no refresh token.",
-                "Allow this client the refresh_token grant, or add offline_access to oauth.scope.",
-            )
         async with self.vault.locked():
             await self.vault.create(SavedLogin(endpoints, token))
 
@@ -94,6 +86,30 @@ class Login:
             finally:
                 await self.vault.delete()
         return f"Logged out of {self._name}."
+
+    async def _saved(self) -> SavedLogin:
+        saved = await self.vault.read()
+        if saved is None:
+            raise Fault(f"You are not logged in to {self._name!r}.", self._log_in)
+        self._secrets.add(saved.token.access)
+        self._secrets.add(saved.token.refresh)
+        return saved
+
+    async def _replace(self, old: Token) -> Token:
+        async with self.vault.locked():
+            saved = await self._saved()
+            if saved.token != old and saved.token.is_fresh(skew=0):
+                return saved.token
+            if not saved.token.refresh:
+                cause = f"The login to {self._name!r} has ended, and came with no refresh token."
+                raise Fault(cause, f"{self._log_in} offline_access in oauth.scope may give one.")
+            self.vault.reserve_space()  # before the old token is spent
+            rotation = asyncio.create_task(self._rotate(saved))
+            try:
+                return await asyncio.shield(rotation)
+            finally:
+                # Even on Ctrl-C: the old token is spent, and its successor must reach the disk.
+                await asyncio.wait([rotation])
 
     async def _rotate(self, saved: SavedLogin) -> Token:
         form = {
@@ -113,10 +129,13 @@ class Login:
         return new
 
     async def _revoke(self, saved: SavedLogin) -> None:
-        self._secrets.add(saved.token.refresh)
+        token, kind = saved.token.refresh, "refresh_token"
+        if not token:
+            token, kind = saved.token.access, "access_token"
+        self._secrets.add(token)
         if not saved.endpoints.revocation_url:
             raise Fault("It offers no way to revoke a token.", "")
-        form = {"token": saved.token.refresh or "", "token_type_hint": "refresh_token"}
+        form = {"token": token, "token_type_hint": kind}
         await self._issuer.post(saved.endpoints, saved.endpoints.revocation_url, form)
 
     async def _endpoints(self) -> Endpoints:
@@ -124,7 +143,7 @@ class Login:
         if token_url and authorization_url:
             found = await self._issuer.endpoints()
         else:
-            found = await self._issuer.discover()
+            found = await self._issuer.discover(to_log_in=True)
         return replace(
             found,
             token_url=token_url or found.token_url,
@@ -154,6 +173,7 @@ class Login:
             "code_challenge": challenge.decode().rstrip("="),
             "code_challenge_method": "S256",
             "resource": endpoints.resource,
+            "audience": self._oauth.audience,
         }
         given = {name: value for name, value in query.items() if value}
         return str(httpx2.URL(endpoints.authorization_url).copy_merge_params(given))

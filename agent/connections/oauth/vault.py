@@ -24,6 +24,7 @@ FORMAT_VERSION = 1
 KEYRING_SECONDS = 15
 LOCK_SECONDS = 35
 _SERVICE = "govlab"
+_SPARE_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class SavedLogin:
 
 
 class Vault:
-    """Read and write only inside `locked`."""
+    """Write only inside `locked`."""
 
     def __init__(self, home: Path, identity: str, remedy: str) -> None:
         # With the folder in it, two homes never share a key in the keyring.
@@ -91,6 +92,10 @@ class Vault:
             _write_private(self._key_path, self._key)
         self.update(login)
 
+    def reserve_space(self) -> None:
+        """So that the next `update` needs no new block of the disk."""
+        _write_draft(self._path, bytes(2 * self._path.stat().st_size + _SPARE_BYTES))
+
     def update(self, login: SavedLogin) -> None:
         """Save under the key that `read` found. It does not wait, so it cannot be cancelled."""
         sealed = Fernet(self._key).encrypt(json.dumps(dataclasses.asdict(login)).encode())
@@ -104,6 +109,7 @@ class Vault:
     async def delete(self) -> None:
         self._path.unlink(missing_ok=True)
         self._key_path.unlink(missing_ok=True)
+        self._path.with_suffix(".new").unlink(missing_ok=True)
         if self.key_in_keyring:
             with suppress(Fault):  # a key with nothing to open is harmless
                 await _ask_keyring(keyring.delete_password, self._id)
@@ -127,9 +133,18 @@ async def _ask_keyring(action: Callable[..., Any], *arguments: str) -> Any:
 
 
 def _write_private(path: Path, content: bytes) -> None:
+    _write_draft(path, content).replace(path)
+
+
+def _write_draft(path: Path, content: bytes) -> Path:
+    """Over what the draft holds already: emptying it first would give its space away."""
     draft = path.with_suffix(".new")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(draft, "r+b", opener=_created_private) as file:
         file.write(content)
-        file.flush()
+        file.truncate()
         os.fsync(file.fileno())
-    draft.replace(path)
+    return draft
+
+
+def _created_private(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_CREAT, 0o600)

@@ -1,5 +1,8 @@
 """`mcp.yaml` as people write and save it."""
 
+import json
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,7 +54,7 @@ def test_transports_as_other_clients_spell_them(load, written, meant):
     ("old", "new", "line", "message"),
     [
         ("version: 1", "version: 2", 2, "upgrade"),
-        ("servers:", "mcpServers:", 4, "Did you mean 'servers'"),
+        ("servers:", "server:", 4, "Did you mean 'servers'"),
         ("internal-api:", "api interna:", 5, "use up to 40 of"),
         ("http-sse", "websocket", 6, "write http-sse"),
         ("http-sse", "stdio", 5, "needs the key 'command'"),
@@ -66,6 +69,8 @@ def test_transports_as_other_clients_spell_them(load, written, meant):
         ("${GOVLAB_CLIENT_SECRET:-lab-secret}", "canary: x", 12, "unquoted colon"),
         ("gov:read", "gov: read", 13, "unquoted colon"),
         ("300", "5 min", 14, "valid number"),
+        ("refresh_skew_seconds: 300", "resource: never", 14, "write false, or the URL"),
+        ("http-sse", "http\n    confirm: always", 7, "'writes' or 'never'"),
         ("300", "nan", 14, "refresh_skew_seconds"),
         ("http-sse", 'http\n    headers: {X-Key: "canary\\nb"}', 7, "one line of ASCII"),
         ("health_url: http://localhost", "health_url: http://far.invalid", 30, "this machine"),
@@ -78,6 +83,62 @@ def test_a_mistake_gets_its_line_and_fix(load, old, new, line, message):
     assert f"mcp.yaml, line {line}:" in raised.value.cause
     assert message in str(raised.value)
     assert "canary" not in str(raised.value)
+
+
+PASTED = {
+    "mcpServers": {
+        "example.org/My Files": {
+            "command": "sh",
+            "args": ["-c", "serve $PORT ${env:ROOT} ${workspaceFolder}", 2],
+            "env": {"KEY": "$ROOT"},
+            "cwd": "~/files",
+            "autoApprove": ["read"],
+            "disabled": False,
+        },
+        "deerflow": {
+            "enabled": True,
+            "type": "sse",
+            "url": "http://localhost:1/mcp",
+            "description": "${NOT_A_VARIABLE}",
+            "command": None,
+            "args": [],
+            "oauth": {"enabled": True, "client_id": "c", "client_secret": "s", "audience": "api"},
+        },
+        "editor": {"url": "http://localhost:2/mcp", "oauth": {"clientId": "c", "callbackPort": 9}},
+        "unset": {"enabled": False, "command": "x", "env": {"A": "${NOT_SET}"}},
+        "odd": {"disabled": True, "type": "websocket"},
+        "off": {"disabled": True, "command": "x"},
+    },
+    "skills": {},
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_servers_as_other_clients_write_them(load, indent):
+    os.environ["ROOT"] = "/srv"
+    config = load(json.dumps(PASTED, indent=indent))
+    assert list(config.servers) == ["example-org-My-Files", "deerflow", "editor", "off"]
+    files, deerflow, editor = config.enabled_servers.values()
+    assert (files.transport, files.env, files.cwd) == ("stdio", {"KEY": "/srv"}, "~/files")
+    assert files.args == ["-c", f"serve $PORT /srv {os.getcwd()}", "2"]  # noqa: PTH109
+    assert (deerflow.transport, deerflow.oauth.audience) == ("sse", "api")
+    assert (editor.transport, editor.oauth.grant_type) == ("http", "refresh_token")
+    assert editor.oauth.redirect_uri == "http://localhost:9/callback"
+    assert config.warnings == ["mcp.yaml: example.org/My Files: not used here: autoApprove"]
+
+
+def test_pasted_servers_stand_beside_ours(load, tmp_path):
+    (tmp_path / "x.env").write_text("A=1\nB=2\n")
+    pasted = (
+        f"mcpServers:\n  x:\n    command: x\n    envFile: {tmp_path}/x.env\n    env: {{B: 3}}\n"
+    )
+    config = load(SHIPPED + pasted)
+    assert list(config.servers) == ["internal-api", "analysis-api", "x"]
+    assert config.servers["x"].env == {"A": "1", "B": "3"}
+    with pytest.raises(ConfigError, match=r"line 2: .*an entry of this name too"):
+        load(pasted.replace("  x:", "  internal-api:") + SHIPPED)
+    with pytest.raises(ConfigError, match=r"line 5: .*NOT_SET is not set"):
+        load(pasted.replace("3", '"${NOT_SET}"'))
 
 
 @given(

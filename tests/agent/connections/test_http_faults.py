@@ -224,9 +224,9 @@ async def test_https_to_a_plain_port_is_named(server):
 
 
 async def test_a_reply_over_the_size_limit_is_refused(server):
-    server.fail("tools/call", Reply(200, "x" * (17 * 1024 * 1024)))
+    server.fail("tools/call", Reply(200, "x" * (33 * 1024 * 1024)))
     async with connected(s=server.entry("http")) as agent:
-        with pytest.raises(GovlabError, match="over the limit of 16,777,216 bytes"):
+        with pytest.raises(GovlabError, match="over the limit of 33,554,432 bytes"):
             await agent.call("s_read", n=1)
 
 

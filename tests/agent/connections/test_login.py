@@ -15,7 +15,7 @@ from keyring.backend import KeyringBackend
 from agent.connections.network import Network
 from agent.connections.oauth import vault
 from govlab_common.errors import GovlabError
-from tests.support.connecting import account, connected, lab_entry, log_in
+from tests.support.connecting import account, connected, full_disk, lab_entry, log_in
 from tests.support.oidc import browse, running_issuer
 from tests.support.processes import BIN, CLOSED_URL, run, running_server
 
@@ -175,6 +175,19 @@ async def test_ctrl_c_in_a_renewal_loses_no_login(ours, monkeypatch):
         second = await saved_token(ours)
         assert second.refresh != first.refresh
         assert (await login.renew(second.access)).refresh != second.refresh
+
+
+async def test_a_full_disk_loses_no_login(ours, monkeypatch):
+    await log_in(ours)
+    first = await saved_token(ours)
+    async with account(ours) as login:
+        with full_disk(room=100), monkeypatch.context() as clock:
+            with pytest.raises(GovlabError, match="Cannot keep the login"):
+                await login.renew(first.access)
+            clock.setattr(time, "time", lambda: first.expires_at - 10)
+            assert await login.renew(None) == first
+        assert (await login.renew(first.access)).refresh != first.refresh
+    assert await population(ours) == 576361
 
 
 async def test_a_login_does_not_follow_its_name_to_another_address(ours):

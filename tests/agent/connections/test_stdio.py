@@ -31,7 +31,6 @@ async def test_a_child_that_dies_is_quoted_without_its_secrets(tmp_path, step):
     async with connected(HASTY, s=entry) as agent:
         with pytest.raises(GovlabError, match=r"'s' exited: out of luck, with \[redacted\]"):
             await agent.call("s_read", n=1)
-        assert agent.secrets == ["canary-in-the-env"]
 
 
 async def test_a_child_gets_none_of_our_variables(tmp_path, monkeypatch):

@@ -3,11 +3,14 @@
 import asyncio
 import base64
 import time
+from threading import Thread
+from urllib.parse import parse_qsl, urlsplit
 
+import httpx2
 import pytest
 
 from govlab_common.errors import GovlabError
-from tests.support.connecting import connected
+from tests.support.connecting import account, connected
 from tests.support.scripted_mcp import CLIENT_SECRET, Reply
 
 on_each_transport = pytest.mark.parametrize("transport", ["sse", "http"])
@@ -112,6 +115,55 @@ async def test_an_issuer_that_knows_no_resources_is_asked_without_one(server):
     async with connected(s=server.entry("http")) as agent:
         assert not agent.failures
     assert ["resource" in form for _, form in sent(server, "token")] == [True, False]
+
+
+@pytest.mark.parametrize("token_url", ["given", "discovered"])
+@pytest.mark.parametrize(
+    ("oauth", "expected"),
+    [
+        ({"resource": "false", "audience": "orders"}, {"audience": "orders"}),
+        ({"resource": "api://orders"}, {"resource": "api://orders"}),
+    ],
+)
+async def test_the_resource_and_the_audience_can_be_chosen(server, token_url, oauth, expected):
+    publish(server, about={"resource": "https://public.invalid/mcp"})
+    oauth = oauth if token_url == "given" else oauth | {"token_url": None}
+    async with connected(s=server.entry("http", oauth)) as agent:
+        assert not agent.failures
+    ((_, form),) = sent(server, "token")
+    assert {key: form[key] for key in form.keys() & {"resource", "audience"}} == expected
+
+
+async def log_in_by_hand(entry):
+    """As a browser that is sent straight back."""
+
+    def come_back(url):
+        asked = dict(parse_qsl(urlsplit(url).query))
+        reply = {"params": {"state": asked["state"], "code": "c0de"}, "trust_env": False}
+        Thread(target=httpx2.get, args=[asked["redirect_uri"]], kwargs=reply).start()
+
+    async with account(entry) as login:
+        await login.log_in(come_back, 60)
+
+
+@pytest.mark.parametrize("methods", [None, ["plain"]])
+async def test_an_issuer_that_lists_no_pkce_gets_no_login(server, methods):
+    metadata = {"authorization_endpoint": server.url, "code_challenge_methods_supported": methods}
+    publish(server, metadata=metadata)
+    with pytest.raises(GovlabError, match="does not list PKCE"):
+        await log_in_by_hand(server.entry("http", {"grant_type": "refresh_token"}))
+
+
+async def test_a_login_with_no_refresh_token_serves_until_it_ends(server, later):
+    entry = server.entry("http", {"grant_type": "refresh_token", "authorization_url": server.url})
+    await log_in_by_hand(entry)
+    later(3590)
+    async with connected(s=entry) as agent:
+        assert (await agent.call("s_read", n=1)).status == "success"
+        later(3601)
+        with pytest.raises(GovlabError, match=r"(?s)has ended.*govlab login s"):
+            await agent.call("s_read", n=1)
+    assert server.seen["token"] == 1
 
 
 def publish(server, about=(), metadata=()):
