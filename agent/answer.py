@@ -1,11 +1,12 @@
 """What a question gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from agent.domain import Status
 from agent.grounding.evidence import Computed
+from agent.middleware.writes import Write
 from govlab_common.errors import GovlabError
 
 NO_FIGURE = 3
@@ -24,6 +25,7 @@ class Answer:
     trace_url: str | None = None
     computed: list[Computed] = field(default_factory=list)
     findings: object = None  # the figures in the domain's own types
+    writes: list[Write] = field(default_factory=list)
 
     @property
     def exit_status(self) -> int:
@@ -37,6 +39,7 @@ class Answer:
             "answer": self.text,
             "figures": self.figures,
             "computed": self.computed,
+            "writes": [asdict(write) for write in self.writes],
             "skill": self.skill,
             "model": self.model,
         }

@@ -20,15 +20,19 @@ from agent.connections.pool import connect
 from agent.domain import Conclusion, conclude, problems_with
 from agent.graph import Middleware, ToolRequest, build_graph, is_question, tool_caller, tool_output
 from agent.logs import logged_lines, logging_to_stderr
+from agent.middleware.arguments import ArgumentsMiddleware
 from agent.middleware.audit import AuditMiddleware
 from agent.middleware.grounding import MAX_CORRECTIONS, GroundingMiddleware
 from agent.middleware.history import HistoryMiddleware
+from agent.middleware.instructions import InstructionsMiddleware
 from agent.middleware.limits import LimitsMiddleware
 from agent.middleware.provider import ProviderMiddleware
+from agent.middleware.results import ResultsMiddleware
 from agent.middleware.retry import RetryMiddleware
 from agent.middleware.secrets import SecretsMiddleware
 from agent.middleware.skills import ACTIVATE, SkillsMiddleware, active_skills
 from agent.middleware.tracing import TraceModelCalls, TraceToolCalls
+from agent.middleware.writes import Approve, WritesMiddleware, recorded_writes
 from agent.models import RULES, load_model
 from agent.provenance import provenance
 from agent.settings import Settings
@@ -52,10 +56,17 @@ log = logging.getLogger("govlab")
 
 @asynccontextmanager
 async def open_harness(
-    settings: Settings, checkpointer: Checkpointer = None, *, middleware: Sequence[Middleware] = ()
+    settings: Settings,
+    checkpointer: Checkpointer = None,
+    *,
+    middleware: Sequence[Middleware] = (),
+    approve: Approve | None = None,
 ) -> AsyncIterator["Harness"]:
-    """Boot the agent. With a checkpointer, questions can belong to a conversation."""
-    harness = Harness(settings, middleware)
+    """Boot the agent. With a checkpointer, questions can belong to a conversation.
+
+    `approve` is asked before a tool that is not read-only runs.
+    """
+    harness = Harness(settings, middleware, approve)
     async with AsyncExitStack() as stack:
         await harness.boot(stack, checkpointer)
         yield harness
@@ -64,7 +75,12 @@ async def open_harness(
 class Harness:
     """Get one from `open_harness`."""
 
-    def __init__(self, settings: Settings, middleware: Sequence[Middleware] = ()) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        middleware: Sequence[Middleware] = (),
+        approve: Approve | None = None,
+    ) -> None:
         # Files come before connections, so that a mistake in one is told at once.
         self._settings = settings
         self._config = load_mcp_config(settings.config_dir / "mcp.yaml")
@@ -76,6 +92,7 @@ class Harness:
         if all(tool.name != calculate.name for tool in own.tools):
             self.tools.insert(1, calculate)
         self._own_middleware = [*middleware, *own.middleware]
+        self._writes = WritesMiddleware(self._config.servers, approve, self._redactor)
 
     async def boot(self, stack: AsyncExitStack, checkpointer: Checkpointer) -> None:
         home, redactor = self._settings.home, self._redactor
@@ -95,12 +112,14 @@ class Harness:
         names = [tool.name for tool in self.tools]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ConfigError(f"Two tools are named {twice!r}.", "Rename one in config/tools.yaml.")
-        middleware = self._middleware(skills)
+        middleware = self._middleware(skills, servers.instructions)
         self._graph = build_graph(self._model, self.tools, middleware, SYSTEM_PROMPT, checkpointer)
         self._call_tool = tool_caller(middleware)
         self._provenance = provenance(self._settings, self._skills, servers.versions, redactor)
 
-    def _middleware(self, skills: SkillsMiddleware) -> list[Middleware]:
+    def _middleware(
+        self, skills: SkillsMiddleware, instructions: Mapping[str, str]
+    ) -> list[Middleware]:
         """Outermost first."""
         settings = self._settings
         is_llm = settings.model != RULES
@@ -108,12 +127,16 @@ class Harness:
             TraceToolCalls(),
             AuditMiddleware(settings.home / "audit.jsonl", self._redactor),
             SecretsMiddleware(self._redactor),
+            ResultsMiddleware(settings.max_result_characters),
+            ArgumentsMiddleware(),
             GroundingMiddleware(problems_with, second_chance=is_llm, whole_conversation=True),
             HistoryMiddleware(),
             LimitsMiddleware(settings.max_steps),
+            InstructionsMiddleware(instructions, self._redactor),
             skills,
             *self._own_middleware,
             CalculatorMiddleware(),
+            self._writes,
             RetryMiddleware(),
             ProviderMiddleware(settings.model) if is_llm else Middleware(),
             TraceModelCalls(),
@@ -128,7 +151,10 @@ class Harness:
         metadata = {"model": model, "tenant": tenant, **self._provenance}
         started, self._boot_started = self._boot_started, None
         inputs = {"question": question}
-        with self._tracer.trace("govlab", inputs, metadata, started=started) as trace:
+        with (
+            self._tracer.trace("govlab", inputs, metadata, started=started) as trace,
+            recorded_writes() as writes,
+        ):
             self._record_boot(started)
             try:
                 messages = await self._run(prompt, conversation)
@@ -138,9 +164,10 @@ class Harness:
                 conclusion = conclude(messages)
             except GovlabError as error:
                 failure, conclusion = error, Conclusion("error", str(error))
-            text = self._redactor.text(conclusion.text)
+            text = self._redactor.for_model.text(conclusion.text)
             answer = Answer(conclusion.status, text, conclusion.figures, skill, model, failure)
             answer.computed, answer.findings = conclusion.computed, conclusion.findings
+            answer.writes = writes
             trace.finish(answer.outputs())
             if answer.status == "error":
                 trace.fail(text)
@@ -165,8 +192,8 @@ class Harness:
             limit = f"{MAX_QUESTION_CHARACTERS:,} characters"
             raise ConfigError(f"The question is over the limit of {limit}.", "Shorten it.")
         filters = default_filters(tenant, self._settings.config_dir) if tenant else {}
-        text = self._redactor.text(with_filters(question, filters))
-        given = {"default_filters": self._redactor.value(filters)} if filters else {}
+        text = self._redactor.for_model.text(with_filters(question, filters))
+        given = {"default_filters": self._redactor.for_model.value(filters)} if filters else {}
         return HumanMessage(text, additional_kwargs=given)
 
     def _record_boot(self, started: float | None) -> None:

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     workspace: Path = Field(default_factory=Path.cwd)
     model: str = "rules"
     max_steps: int = Field(default=12, ge=1, le=100)
+    max_result_characters: int = Field(default=100_000, ge=1_000, le=1_000_000)
     question_timeout: float = Field(default=180, gt=0, le=3600)
 
     @property

@@ -7,20 +7,32 @@ from typing import Annotated
 
 import typer
 
-from agent.cli.running import Model, Tenant, agent_settings, importing, run_async, show
+from agent.cli.approval import Yes, approver
+from agent.cli.running import (
+    Model,
+    Tenant,
+    agent_settings,
+    importing,
+    run_async,
+    show,
+    start_server,
+)
 from govlab_common.environment import typed_text
 from govlab_common.errors import ConfigError, GovlabError
 
 
 def ask(
+    context: typer.Context,
     question: Annotated[list[str], typer.Argument(help="In Portuguese or English.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Also write the figures for Excel.")] = None,
     tenant: Tenant = None,
     model: Model = None,
+    yes: Yes = False,
 ) -> None:
     """Answer one question."""
     with importing():
+        start_server(context)
         from agent.answer import Answer
         from agent.budget.export import figures_csv
         from agent.budget.findings import Findings
@@ -31,7 +43,7 @@ def ask(
         if csv and (csv.is_dir() or not csv.parent.is_dir()):
             raise ConfigError(f"Cannot write {csv}.", "Give --csv a file in a folder that exists.")
         asked = typed_text(" ".join(question))
-        async with open_harness(agent_settings(model)) as harness:
+        async with open_harness(agent_settings(model), approve=approver(yes)) as harness:
             answer = await harness.ask(asked, tenant and typed_text(tenant))
             show(answer, as_json)
         return answer

@@ -5,13 +5,14 @@ import json
 import signal
 import sys
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from govlab_common.cli import printable
 from govlab_common.environment import read_settings
+from govlab_common.errors import GovlabError
 
 if TYPE_CHECKING:
     from agent.answer import Answer
@@ -40,6 +41,14 @@ def agent_settings(model: str | None = None) -> "Settings":
 
     settings = read_settings(Settings)
     return settings.model_copy(update={"model": model}) if model else settings
+
+
+def start_server(context: typer.Context) -> None:
+    """Call it before the slow imports: a server that the command needs then boots meanwhile."""
+    from agent.connections.autostart import started_early
+
+    with suppress(GovlabError):  # the boot tells of a wrong setting
+        context.with_resource(started_early(agent_settings().config_dir))
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:

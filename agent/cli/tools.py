@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from agent.cli.running import agent_settings, importing, run_async
+from agent.cli.approval import Yes, approver
+from agent.cli.running import agent_settings, importing, run_async, start_server
 from govlab_common.cli import printable
 from govlab_common.environment import typed_text
 from govlab_common.errors import ConfigError
@@ -16,10 +17,12 @@ app = typer.Typer(no_args_is_help=True, help="List the agent's tools, or run one
 
 @app.command("list")
 def list_tools(
+    context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print their schemas.")] = False,
 ) -> None:
     """List every tool, MCP and local."""
     with importing():
+        start_server(context)
         from langchain_core.utils.function_calling import convert_to_openai_function
 
         from agent.harness import open_harness
@@ -40,16 +43,19 @@ def list_tools(
 
 @app.command()
 def call(
+    context: typer.Context,
     name: Annotated[str, typer.Argument(help="As `govlab tools list` gives it.")],
     arguments: Annotated[str, typer.Argument(help="A JSON object.")] = "{}",
+    yes: Yes = False,
 ) -> None:
     """Run one tool, through the middleware that a model's calls pass."""
     parsed = _json_object(typed_text(arguments))
     with importing():
+        start_server(context)
         from agent.harness import open_harness
 
     async def run_it() -> int:
-        async with open_harness(agent_settings("rules")) as harness:
+        async with open_harness(agent_settings("rules"), approve=approver(yes)) as harness:
             reply = await harness.call_tool(name, parsed)
             failed = reply.status == "error"
             print(printable(reply.text), file=sys.stderr if failed else sys.stdout)
