@@ -25,10 +25,10 @@ query: $(INSTALLED) ## Ask the lab's question, or yours with Q='...'
 	@$(BIN)/govlab ask -- "$$QUESTION"
 
 up: $(INSTALLED) ## Start the server in the background
-	@$(BIN)/python -m agent.connections.lab_server up
+	@$(BIN)/govlab-api up
 
 down: $(INSTALLED) ## Stop it
-	@$(BIN)/python -m agent.connections.lab_server down
+	@$(BIN)/govlab-api down
 
 trace: $(INSTALLED) ## Show the last trace
 	@$(BIN)/govlab trace show

@@ -127,7 +127,7 @@ def parse_skill(text: str, path: PurePath | str, warn: Warn = _refuse) -> Skill:
             raise problem(
                 key, f"{key} is not a list of names", "Write a line of `- name` for each."
             )
-        return tuple(_our_name(name) for item in items for name in _TOOL.findall(item))
+        return tuple(_our_name(name) for item in items for name in _TOOL.findall(str(item)))
 
     allowed = tools("allowed-tools") if "allowed-tools" in front else None
     denied = tools("disallowed-tools")

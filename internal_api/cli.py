@@ -12,6 +12,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("serve")(mcp_server.serve)
+
+
+@app.command()
+def up() -> None:
+    """Start the lab's server in the background, and wait until it answers."""
+    from internal_api.background import BackgroundServer
+
+    print(BackgroundServer().up())
+
+
+@app.command()
+def down() -> None:
+    """Stop the server that `up` started."""
+    from internal_api.background import BackgroundServer
+
+    print(BackgroundServer().down())
+
+
 app.command("import")(store_commands.import_files)
 app.command("status")(store_commands.status)
 

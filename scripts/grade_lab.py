@@ -16,7 +16,6 @@ import zipfile
 from pathlib import Path
 
 from agent.connections.children import find_program
-from agent.connections.lab_server import LabServer
 from agent.harness import open_harness
 from agent.lab.checks import LabWork
 from agent.review.transcribe import transcribe
@@ -24,6 +23,7 @@ from agent.settings import Settings
 from agent.tracing.read import read_trace
 from govlab_common.cli import run
 from govlab_common.errors import GovlabError
+from internal_api.background import BackgroundServer
 
 REPO = Path(__file__).resolve().parents[1]
 QUESTION = "qual o gasto de Florianópolis em saúde em 2024 por habitante?"
@@ -78,9 +78,9 @@ def handed_in(scratch: Path) -> Path:
 async def grade(scratch: Path) -> int:
     started_in = Path.cwd()
     url = use_the_lab_s_defaults(scratch)
-    server = LabServer(scratch)
+    server = BackgroundServer()
     try:
-        await server.up()
+        server.up()
         command = [find_program("govlab"), "grade"]
         command += [str(handed_in(scratch)), "--url", url, f"--rubric={REPO}/config/rubric.yaml"]
         trace = shutil.copy(await trace_through_a_429(), scratch / "trace.jsonl")
@@ -88,7 +88,7 @@ async def grade(scratch: Path) -> int:
         grader = await asyncio.create_subprocess_exec(*command, *sys.argv[1:], cwd=started_in)
         return await grader.wait()
     finally:
-        await server.down()
+        server.down()
         os.chdir(started_in)
 
 

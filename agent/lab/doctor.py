@@ -127,8 +127,8 @@ class Doctor:
             if in_use and urls[0].startswith("http:") and not await self._serves_mcp(urls):
                 raise GovlabError(
                     f"Port {port} is held by a program that does not answer as an MCP server.",
-                    f"Stop it (`lsof -i :{port}` names it), or choose a free port: "
-                    f"`export GOVLAB_PORT={port + 1 if port < 65535 else 8765}`, then `make up`.",
+                    f"Stop it, or write GOVLAB_PORT={port + 1 if port < 65535 else 8765} in .env. "
+                    "Then run `govlab-api up`.",
                 )
             states.append(f"{port} is {'in use by a server' if in_use else 'free'}")
         return ", ".join(states) or "no server is on this machine's ports"
@@ -148,7 +148,7 @@ class Doctor:
                 await reply.aclose()
         except TimeoutError:
             cause = f"{shown(url)} did not answer in {PROBE_SECONDS} s."
-            raise Fault(cause, "Restart it (the lab's: `make down`, then `make up`).") from None
+            raise Fault(cause, "Restart it (the lab's: `govlab-api down`, then `up`).") from None
         if not (is_event_stream(reply) or reply.status_code in _MCP_STATUSES):
             raise status_fault(request.url, reply)
 
@@ -218,8 +218,9 @@ class Doctor:
         return f"{', '.join(skills)}: every tool that they name exists"
 
     async def _ripgrep(self) -> str:
-        fetch = f"`scripts/get-ripgrep.sh {Path(sys.executable).parent}`"
-        remedy = f"Run {fetch}, or install ripgrep with your package manager."
+        remedy = "Install ripgrep with your package manager."
+        if sys.platform != "win32":
+            remedy += f" Or run `scripts/get-ripgrep.sh {Path(sys.executable).parent}`."
         if not (program := find_ripgrep()):
             raise _Weak("Not found, so grep uses its slower Python search.", remedy)
         try:
@@ -246,14 +247,14 @@ class Doctor:
                 await ProviderMiddleware(name).wrap_model_call(request, call)
         except TimeoutError:
             cause = f"{name} did not answer in {MODEL_SECONDS} s."
-            raise GovlabError(cause, "Check its server, or `export GOVLAB_MODEL=rules`.") from None
+            raise GovlabError(cause, "Check its server, or set GOVLAB_MODEL=rules.") from None
         return f"{name} answered"
 
     async def _langsmith(self) -> str:
         if not tracing_is_on():
             if variable("API_KEY"):
                 cause = "A key is set, but tracing is off, so traces stay on this machine."
-                raise _Weak(cause, "To upload them: `export LANGSMITH_TRACING=true`.")
+                raise _Weak(cause, "To upload them, set LANGSMITH_TRACING=true.")
             return "off; traces stay on this machine"
         service = LangSmith()
         try:
@@ -263,7 +264,7 @@ class Doctor:
                 await asyncio.wrap_future(lookup)
         except TimeoutError:
             cause = f"LangSmith did not answer in {PROBE_SECONDS} s."
-            remedy = "Check LANGSMITH_ENDPOINT, or `export LANGSMITH_TRACING=false`."
+            remedy = "Check LANGSMITH_ENDPOINT, or set LANGSMITH_TRACING=false."
             raise GovlabError(cause, remedy) from None
         return f"the key is accepted; project {service.project}"
 

@@ -158,7 +158,9 @@ async def _stop_if_orphaned() -> None:
 
 def _allow_many_sockets() -> None:
     """The usual soft limit, 1,024 or 256 files, is below the limit on streams."""
-    with suppress(ImportError, ValueError, OSError):
+    if sys.platform == "win32":
+        return
+    with suppress(ValueError, OSError):
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -47,7 +47,7 @@ def _explained(error: OSError, host: str, port: int) -> GovlabError:
     if error.errno == errno.EADDRINUSE:
         return GovlabError(
             f"Port {port} is already in use on {host}, by govlab or another program.",
-            "Stop that program (`make down` stops the lab's), or set GOVLAB_PORT to a free port.",
+            "Stop it (`govlab-api down` stops the lab's), or set GOVLAB_PORT to a free port.",
         )
     return GovlabError(
         f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}.",

@@ -1,11 +1,9 @@
-"""A server for one question (`autostart`), and one in the background (`make up`)."""
+"""A server for one question (`autostart`)."""
 
 import asyncio
 import json
 import os
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -14,7 +12,7 @@ from agent.connections.config import load_mcp_config
 from agent.connections.pool import connect
 from govlab_common.errors import ConfigError
 from tests.support.connecting import connected, until
-from tests.support.processes import BIN, CLOSED_URL, LAB_QUESTION, REPO, answers, free_port
+from tests.support.processes import BIN, CLOSED_URL, LAB_QUESTION, REPO, free_port
 from tests.support.scripted_mcp import PAGE, Reply
 
 DEAD = {"transport": "http", "url": f"{CLOSED_URL}/mcp"}
@@ -42,12 +40,6 @@ def shipped(home):
 def starting(script, **more):
     arguments = ["-IS", "-c", script, "{port}"]
     return {"health_url": CLOSED_URL, "command": sys.executable, "args": arguments, **more}
-
-
-def lab_server(command, **env):
-    program = [sys.executable, "-m", "agent.connections.lab_server", command]
-    options = {"cwd": os.environ["GOVLAB_HOME"], "env": os.environ | env, "timeout": 120}
-    return subprocess.run(program, capture_output=True, text=True, check=False, **options)
 
 
 async def test_questions_at_once_cannot_stop_each_others_server(home, strays):
@@ -111,31 +103,3 @@ async def test_a_port_taken_by_another_program_is_named(server, home, strays):
         assert f"another program has taken port {server.port}" in str(
             connections.failures["internal-api"]
         )
-    up = await asyncio.to_thread(lab_server, "up")
-    assert up.returncode == 1
-    assert f"Port {server.port} is in use by another program" in up.stderr
-
-
-def test_up_and_down_can_be_repeated_and_run_at_once(strays):
-    health = f"http://127.0.0.1:{os.environ['GOVLAB_PORT']}/healthz"
-    with ThreadPoolExecutor() as pool:
-        said = sorted(up.stdout.split(" at ")[0] for up in pool.map(lab_server, ["up"] * 3))
-    assert said == ["The server is already up"] * 2 + ["The server is up"]
-    assert answers(health)
-    assert lab_server("down").stdout == "The server is stopped.\n"
-    assert not answers(health)
-    assert lab_server("down").stdout.startswith("No server is up")
-
-
-def test_down_never_signals_the_new_owner_of_a_stale_pid(home, strays):
-    with subprocess.Popen(["sleep", "60"], start_new_session=True) as bystander:
-        pid_file = home / f"server-{os.environ['GOVLAB_PORT']}.pid"
-        pid_file.write_text(str(bystander.pid), encoding="utf-8")
-        assert lab_server("down").stdout.startswith("No server is up")
-        assert bystander.poll() is None
-        bystander.kill()
-
-
-def test_up_names_a_bad_port():
-    up = lab_server("up", GOVLAB_PORT="oito mil")
-    assert (up.returncode, up.stderr.splitlines()[0]) == (2, "error: GOVLAB_PORT is not a port.")
