@@ -121,13 +121,18 @@ def verify(
 @app.command()
 def push(reference: Reference = None) -> None:
     """Upload a trace to LangSmith, with its usual variables."""
-    from agent.tracing import find
+    from agent.tracing.exchange import push as push_trace
 
     trace = _trace(reference)
-    project, url = find.push(trace, _configured_redactor())
-    typer.echo(printable(f"Uploaded {len(trace.runs)} runs to the project {project}."))
-    if url:
-        typer.echo(printable(url))
+    pushed = push_trace(trace, _configured_redactor())
+    typer.echo(printable(f"Uploaded {len(trace.runs)} runs to the project {pushed.project}."))
+    if pushed.shift:
+        typer.echo(
+            "LangSmith takes only runs of the last 24 hours, so the times were shifted to end now. "
+            "Each run's metadata keeps original_start_time and original_end_time."
+        )
+    if pushed.url:
+        typer.echo(printable(pushed.url))
 
 
 @app.command()

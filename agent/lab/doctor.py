@@ -4,7 +4,6 @@ import asyncio
 import difflib
 import logging
 import sys
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -259,8 +258,7 @@ class Doctor:
         service = LangSmith()
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                # Looking up a run that does not exist tries the key, and stores nothing.
-                lookup = on_daemon_thread(lambda: service.fetch(str(uuid.uuid4())))
+                lookup = on_daemon_thread(service.check_key)
                 await asyncio.wrap_future(lookup)
         except TimeoutError:
             cause = f"LangSmith did not answer in {PROBE_SECONDS} s."

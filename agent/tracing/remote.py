@@ -4,23 +4,31 @@ import asyncio
 import logging
 import os
 import time
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from langsmith import APIConnectionError, NotFoundError, omit
 from langsmith.client import Client
 from langsmith.utils import LangSmithAuthError, LangSmithConnectionError, LangSmithNotFoundError
 from urllib3.util import Retry
 
+from agent.tracing.files import encode_run
 from govlab_common.errors import ConfigError, GovlabError
 
 BATCH_RUNS = 100
-_FIELDS = (
-    "id", "trace_id", "parent_run_ids", "dotted_order", "name", "run_type", "start_time",
-    "end_time", "inputs", "outputs", "error", "extra", "events", "tags", "prompt_tokens",
-    "completion_tokens",
-)  # fmt: skip
+BATCH_BYTES = 16_000_000  # the service takes 20 MB
+MAX_PROJECTS = 20
+AT_ONCE = 8
+Record = dict[str, Any]
+
+_OUTLINE: list[Any] = [
+    "ID", "TRACE_ID", "PROJECT_ID", "PARENT_RUN_IDS", "DOTTED_ORDER", "NAME", "RUN_TYPE",
+    "START_TIME", "END_TIME", "ERROR", "EXTRA", "METADATA", "TAGS", "PROMPT_TOKENS",
+    "COMPLETION_TOKENS",
+]  # fmt: skip
+_CONTENT: list[Any] = ["INPUTS", "OUTPUTS"]
+_NO_KEY = {"X-API-Key": omit, "X-Tenant-Id": omit}
 
 
 def variable(name: str) -> str:
@@ -31,16 +39,18 @@ def variable(name: str) -> str:
 class LangSmith:
     """Its calls block: make them on a thread that the caller can leave behind."""
 
-    def __init__(self) -> None:
-        if not (variable("API_KEY") or variable("ENDPOINT")):
+    def __init__(self, default_endpoint: str | None = None) -> None:
+        endpoint = variable("ENDPOINT") or default_endpoint
+        if not (variable("API_KEY") or endpoint):
             raise ConfigError("LANGSMITH_API_KEY is not set.", "Set it, or put it in .env.")
         self.project = variable("PROJECT") or "govlab"
         self._project_url: str | None = None
         self._refusals: list[Exception] = []
         # The SDK logs a failure with part of the key in it; we report each one ourselves.
-        logging.getLogger("langsmith.client").setLevel(logging.CRITICAL)
+        logging.getLogger("langsmith").setLevel(logging.CRITICAL)
         with explained():
             self._client = Client(
+                endpoint,
                 auto_batch_tracing=False,
                 omit_traced_runtime_info=True,  # the SDK would add variables after redaction
                 tracing_mode="langsmith",
@@ -50,17 +60,16 @@ class LangSmith:
                 tracing_error_callback=self._refusals.append,
             )
 
-    def send(self, runs: Sequence[dict[str, Any]]) -> None:
+    def send(self, runs: Sequence[Record]) -> None:
         """Upload runs that are already redacted, parents first."""
         self._refusals.clear()
         with explained():
-            for at in range(0, len(runs), BATCH_RUNS):
-                batch = runs[at : at + BATCH_RUNS]
+            for batch in _batches(runs):
                 self._client.multipart_ingest(create=[self._addressed(run) for run in batch])
                 if self._refusals:
                     raise self._refusals[0]
 
-    def url(self, root: dict[str, Any]) -> str | None:
+    def url(self, root: Record) -> str | None:
         """The page of an uploaded run, or None if LangSmith does not tell the project's."""
         # A project appears a moment after its first upload.
         for pause in () if self._project_url else (0, 0.2, 0.4):
@@ -74,39 +83,90 @@ class LangSmith:
                 break
         return self._project_url and f"{self._project_url}/r/{root['id']}?poll=true"
 
-    def fetch(self, run_id: str) -> list[dict[str, Any]]:
+    def check_key(self) -> None:
+        """Raises if the key is refused. Nothing is stored."""
+        with explained(), suppress(LangSmithNotFoundError):
+            self._client.read_project(project_name=self.project)
+
+    def fetch(self, run_id: str, project_id: str | None = None) -> list[Record]:
         """Every run of the trace that holds this run; none if LangSmith does not know it."""
-        with explained(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            try:
-                if (self._client.info.instance_flags or {}).get("ch_query_enabled", True):
-                    return self._query(run_id)
-                return asyncio.run(self._query_v2(run_id))
-            except Exception as error:
-                if _status(error) == 404:
-                    return []
-                raise
 
-    def _query(self, run_id: str) -> list[dict[str, Any]]:
-        try:
-            known = self._client.read_run(run_id)
-            scope: dict[str, Any] = {"trace_id": known.trace_id, "project_id": known.session_id}
-        except LangSmithNotFoundError:
-            scope = {"trace_id": run_id}
-        wanted = {*_FIELDS, "parent_run_id", "session_id"}
-        runs = self._client.list_runs(**scope, select=sorted(wanted))
-        return [run.model_dump(mode="json", include=wanted) for run in runs]
+        async def search() -> list[Record]:
+            for project in [project_id] if project_id else self._projects():
+                if runs := await self._trace_in(project, run_id):
+                    return runs
+            return []
 
-    async def _query_v2(self, trace_id: str) -> list[dict[str, Any]]:
-        """Newer deployments have only this API, which looks in one project."""
-        project = self._client.read_project(project_name=self.project)
-        selects: list[Any] = [name.upper() for name in (*_FIELDS, "project_id")]
-        runs = self._client.traces.list_runs(trace_id, project_id=str(project.id), selects=selects)
-        return [run.model_dump(mode="json", exclude_none=True) async for run in runs]
+        with explained():
+            return asyncio.run(search())
 
-    def _addressed(self, run: dict[str, Any]) -> dict[str, Any]:
+    def fetch_shared(self, token: str) -> list[Record]:
+        """The runs behind a share link, which needs no key; none if it is not shared."""
+        with explained(), suppress(NotFoundError):
+            return asyncio.run(self._shared(token))
+        return []
+
+    def _projects(self) -> Iterator[str]:
+        """A run is looked up in one project at a time: ours first."""
+        with suppress(LangSmithNotFoundError):
+            yield str(self._client.read_project(project_name=self.project).id)
+        others = self._client.list_projects(limit=MAX_PROJECTS, reference_free=True)
+        yield from (str(project.id) for project in others if project.name != self.project)
+
+    async def _trace_in(self, project: str, run_id: str) -> list[Record]:
+        async def runs_of(trace_id: str) -> list[Record]:
+            selects = _OUTLINE + _CONTENT + ["EVENTS"]
+            with suppress(NotFoundError):
+                pages = self._client.traces.list_runs(trace_id, project_id=project, selects=selects)
+                return [_record(run) async for run in pages]
+            return []
+
+        if runs := await runs_of(run_id):
+            return runs
+        with suppress(NotFoundError):  # it may be a run inside a trace
+            run = await self._client.runs.retrieve(run_id, project_id=project, selects=["TRACE_ID"])
+            return await runs_of(run.trace_id or run_id)
+        return []
+
+    async def _shared(self, token: str) -> list[Record]:
+        public, turn = self._client.public.runs, asyncio.Semaphore(AT_ONCE)
+
+        async def with_content(run: Any) -> Record:
+            async with turn:
+                content = await public.retrieve(
+                    run.id,
+                    share_token=token,
+                    selects=_CONTENT,
+                    start_time=run.start_time,
+                    extra_headers=_NO_KEY,
+                )
+            return _record(run) | _record(content)
+
+        # The list of a shared trace gives only previews of the inputs and outputs.
+        listed = await public.query(token, selects=_OUTLINE, extra_headers=_NO_KEY)
+        return await asyncio.gather(*map(with_content, listed.items or ()))
+
+    def _addressed(self, run: Record) -> Record:
         # A copy, since the SDK takes apart what it is given.
         given = {name: field for name, field in run.items() if field is not None}
         return given | {"extra": dict(run.get("extra") or {}), "session_name": self.project}
+
+
+def _record(run: Any) -> Record:
+    return dict(run.model_dump(mode="json", exclude_none=True, warnings=False))
+
+
+def _batches(runs: Sequence[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    room = BATCH_BYTES
+    for run in runs:
+        size = len(encode_run(run))
+        if batch and (len(batch) == BATCH_RUNS or size > room):
+            yield batch
+            batch, room = [], BATCH_BYTES
+        batch.append(run)
+        room -= size
+    yield batch
 
 
 @contextmanager
@@ -115,28 +175,44 @@ def explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        status = _status(error)
-        if status in (401, 403):
-            cause = f"LangSmith refused the key (HTTP {status})."
-            remedy = "Check LANGSMITH_API_KEY, and that LANGSMITH_ENDPOINT is its region's."
-        elif status:
-            cause = f"LangSmith answered HTTP {status}."
-            remedy = "Check LANGSMITH_ENDPOINT, or try later."
-        elif isinstance(error, LangSmithConnectionError):
-            cause = "LangSmith cannot be reached."
+        if refusal := _refusal(error):
+            raise GovlabError(*_explain(*refusal)) from None
+        if isinstance(error, LangSmithConnectionError | APIConnectionError):
             remedy = "Check the network and LANGSMITH_ENDPOINT."
-        else:
-            cause = f"The LangSmith SDK failed ({type(error).__name__})."
-            remedy = "Check LANGSMITH_ENDPOINT and the other LANGSMITH_ variables."
-        raise GovlabError(cause, remedy) from None
+            raise GovlabError("LangSmith cannot be reached.", remedy) from None
+        remedy = "Check LANGSMITH_ENDPOINT and the other LANGSMITH_ variables."
+        raise GovlabError(f"The LangSmith SDK failed ({type(error).__name__}).", remedy) from None
 
 
-def _status(error: BaseException | None) -> int | None:
-    """The HTTP status behind an SDK error. Its message is not used: it may quote the key."""
-    if isinstance(error, LangSmithAuthError | LangSmithNotFoundError):
-        return 401 if isinstance(error, LangSmithAuthError) else 404
+def _refusal(error: BaseException | None) -> tuple[int, str] | None:
+    """The HTTP status and body behind an SDK error. Neither it nor the body is ever quoted."""
+    known = {LangSmithAuthError: 401, LangSmithNotFoundError: 404}
     while error is not None:
-        if status := getattr(getattr(error, "response", None), "status_code", None):
-            return int(status)
+        if status := known.get(type(error)):
+            return status, ""
+        if (response := getattr(error, "response", None)) is not None:
+            return int(response.status_code), response.text[:2000].lower()
         error = error.__cause__ or error.__context__
     return None
+
+
+def _explain(status: int, body: str) -> tuple[str, str]:
+    workspace = "Set LANGSMITH_WORKSPACE_ID to the id in the workspace's settings."
+    match status:
+        case 403 if "workspace" in body and not variable("WORKSPACE_ID"):
+            return "The key is an organisation's, and needs a workspace (HTTP 403).", workspace
+        case 401 | 403:
+            remedy = (
+                "Check LANGSMITH_API_KEY, and that LANGSMITH_ENDPOINT is its region's. "
+                "An organisation's key also needs the right LANGSMITH_WORKSPACE_ID."
+            )
+            return f"LangSmith refused the key (HTTP {status}).", remedy
+        case 429 if "monthly" in body:
+            remedy = "Raise the limit under Usage in its settings, or wait for the next month."
+            return "The monthly quota of LangSmith traces is spent (HTTP 429).", remedy
+        case 429:
+            return "LangSmith's rate limit was met (HTTP 429).", "Try again in a minute or more."
+        case 422 if "start_time" in body:
+            cause = "LangSmith takes only times within 24 hours of its own (HTTP 422)."
+            return cause, "Set this machine's clock."
+    return f"LangSmith answered HTTP {status}.", "Check LANGSMITH_ENDPOINT, or try later."

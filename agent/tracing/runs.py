@@ -9,6 +9,8 @@ from typing import Any
 from agent.tracing.files import KIND_KEY
 
 MAX_NESTING = 150  # of JSON; a level of `child_runs` takes two
+# In the metadata of a run whose times were moved for LangSmith to take it.
+ORIGINAL_START, ORIGINAL_END = "original_start_time", "original_end_time"
 
 
 @dataclass(eq=False, slots=True)
@@ -105,7 +107,8 @@ def is_run(data: Any) -> bool:
 
 def parse_run(raw: dict[str, Any], enclosing_id: str | None = None) -> Run:
     """Raises ValueError for a time that cannot be read."""
-    metadata = _fields(raw.get("extra")).get("metadata")
+    inside = _fields(raw.get("extra")).get("metadata")
+    metadata = _fields(inside or raw.get("metadata") or raw.get("custom_metadata"))
     ancestors = raw.get("parent_run_ids")
     last_ancestor = ancestors[-1] if isinstance(ancestors, list) and ancestors else None
     return Run(
@@ -115,12 +118,12 @@ def parse_run(raw: dict[str, Any], enclosing_id: str | None = None) -> Run:
         parent_run_id=_text(raw.get("parent_run_id") or last_ancestor) or enclosing_id,
         trace_id=_text(raw.get("trace_id")),
         dotted_order=_text(raw.get("dotted_order")),
-        start=_time(raw, "start_time"),
-        end=_time(raw, "end_time"),
+        start=_time(metadata, ORIGINAL_START) or _time(raw, "start_time"),
+        end=_time(metadata, ORIGINAL_END) or _time(raw, "end_time"),
         inputs=_fields(raw.get("inputs"), "input"),
         outputs=_fields(raw.get("outputs"), "output"),
         error=_text(raw.get("error")),
-        metadata=_fields(metadata or raw.get("metadata") or raw.get("custom_metadata")),
+        metadata=metadata,
         raw=raw,
     )
 

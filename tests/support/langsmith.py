@@ -1,10 +1,13 @@
-"""A LangSmith stand-in on loopback. It decodes the SDK's real uploads, and serves them back."""
+"""A LangSmith stand-in on loopback. It decodes the SDK's real uploads, refuses those that the
+service refuses, and serves the rest back."""
 
 import io
 import json
 import socket
 import threading
+import uuid
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from email.parser import BytesParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -13,8 +16,12 @@ import zstandard
 
 API_KEY = "collector-key-7f3a91"
 TENANT = "11111111-1111-4111-8111-111111111111"
-PROJECT = "22222222-2222-4222-8222-222222222222"
 PAGE_SIZE = 5
+MAX_BATCH_BYTES = 20_971_520
+
+
+class Refusal(Exception):
+    """An HTTP status, and the text of its error."""
 
 
 class Collector(ThreadingHTTPServer):
@@ -24,22 +31,38 @@ class Collector(ThreadingHTTPServer):
         self.runs = {}
         self.received = b""  # every request's target and body, decompressed
         self.status = None  # set it to answer every request with that error
-        self.only_v2 = False
+        self.key_is_an_organisation_s = False
+        self.quota_is_spent = False
+        self.shared = {}  # a trace's id, by the token of its link
+        self.keys_sent_to_links = set()
 
     @property
     def env(self):
         return variables(self.url)
 
     def ingest(self, content_type, body):
+        if self.quota_is_spent:
+            raise Refusal(429, "Too many requests: Monthly unique traces usage limit exceeded")
+        if len(body) > MAX_BATCH_BYTES:
+            raise Refusal(413, "Request entity too large")
         form = BytesParser().parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
+        batch = {}
         for part in form.get_payload():
             _, run_id, *field = part.get_param("name", header="content-disposition").split(".")
             value = json.loads(part.get_payload(decode=True))
-            self.runs.setdefault(run_id, {}).update({field[0]: value} if field else value)
+            batch.setdefault(run_id, {}).update({field[0]: value} if field else value)
+        for run in (run for run in batch.values() if "start_time" in run):
+            start = datetime.fromisoformat(run["start_time"])
+            if abs(datetime.now(UTC) - start) > timedelta(hours=24):
+                raise Refusal(422, "start_time must be within ±24 hours of current time")
+            if not run["dotted_order"].endswith(f"{start:%Y%m%dT%H%M%S%fZ}{run['id']}"):
+                raise Refusal(400, "dotted_order does not match the run")
+        for run_id, run in batch.items():
+            self.runs.setdefault(run_id, {}).update(run)
 
     def served(self, trace_id):
         runs = [run for run in self.runs.values() if run["trace_id"] == trace_id]
-        return [run | {"session_id": PROJECT} for run in reversed(runs)]
+        return [run | {"session_id": project_id(run["session_name"])} for run in reversed(runs)]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,11 +71,10 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Content-Encoding") == "zstd":
             body = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(body)).read()
         self.server.received += self.path.encode() + body
-        if self.server.status or self.headers.get("x-api-key") != API_KEY:
-            status, reply = self.server.status or 401, {"detail": "refused"}
-        else:
-            reply = self._answer(urlsplit(self.path), body)
-            status = 404 if reply is None else 200
+        try:
+            status, reply = 200, self._answer(urlsplit(self.path), body)
+        except Refusal as refusal:
+            status, reply = refusal.args[0], {"error": refusal.args[1]}
         encoded = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -63,33 +85,74 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def _answer(self, target, body):
-        collector = self.server
-        match target.path.strip("/").split("/"):
+        collector, path, query = self.server, target.path.strip("/"), parse_qs(target.query)
+        if collector.status:
+            raise Refusal(collector.status, "refused")
+        match path.split("/"):
             case ["info"]:
-                flags = {"ch_query_enabled": not collector.only_v2, "sdb_query_enabled": True}
-                flags["zstd_compression_enabled"] = True
-                return {"version": "0.18.0", "instance_flags": flags}
+                return {"version": "0.18.0", "instance_flags": {"zstd_compression_enabled": True}}
+            case ["api", "v2", "public", token, *rest] if token in collector.shared:
+                collector.keys_sent_to_links |= set(self.headers.get_all("x-api-key", ()))
+                return self._public(collector.served(collector.shared[token]), rest, query, body)
+            case ["api", "v2", "public", *_]:
+                raise Refusal(404, "Not found")
+        if self.headers.get("x-api-key") != API_KEY:
+            raise Refusal(401, "Invalid token")
+        if collector.key_is_an_organisation_s and self.headers.get("X-Tenant-Id") != TENANT:
+            raise Refusal(403, "org_scoped_key_requires_workspace")
+        return self._private(path, query, body)
+
+    def _private(self, path, query, body):
+        """The routes that are due for removal are gone already."""
+        collector = self.server
+        project = query.get("project_id", [None])[0]
+        match path.split("/"):
             case ["runs", "multipart"]:
                 collector.ingest(self.headers["Content-Type"], body)
                 return {}
             case ["sessions"]:
-                name = parse_qs(target.query)["name"][0]
-                project = {"id": PROJECT, "tenant_id": TENANT, "reference_dataset_id": None}
-                exists = any(run["session_name"] == name for run in collector.runs.values())
-                return [project] if exists else []
-            case ["runs", "query"] if not collector.only_v2:
-                query = json.loads(body)
-                runs, at = collector.served(query["trace"]), int(query.get("cursor", 0))
-                following = str(at + PAGE_SIZE) if at + PAGE_SIZE < len(runs) else None
-                return {"runs": runs[at : at + PAGE_SIZE], "cursors": {"next": following}}
-            case ["runs", run_id] if run_id in collector.runs and not collector.only_v2:
-                return collector.runs[run_id] | {"session_id": PROJECT}
+                names = {run["session_name"] for run in collector.runs.values()}
+                known = {"tenant_id": TENANT, "reference_dataset_id": None}
+                names &= set(query.get("name", names))
+                return [known | {"id": project_id(name), "name": name} for name in names]
             case ["api", "v2", "traces", trace_id, "runs"]:
-                return {"items": [as_v2(run) for run in collector.served(trace_id)]}
-        return None
+                runs = [run for run in collector.served(trace_id) if run["session_id"] == project]
+                at = int(query.get("cursor", [0])[0])
+                following = str(at + PAGE_SIZE) if at + PAGE_SIZE < len(runs) else None
+                page = [_selected(run, query["selects"]) for run in runs[at : at + PAGE_SIZE]]
+                return {"items": page, "next_cursor": following}
+            case ["api", "v2", "runs", run_id] if run := collector.runs.get(run_id):
+                if project_id(run["session_name"]) == project:
+                    return _selected(run, query["selects"])
+        raise Refusal(404, "Not found")
+
+    def _public(self, runs, rest, query, body):
+        match rest:
+            case ["runs", "query"]:
+                selects = json.loads(body)["selects"]
+                if {"INPUTS", "OUTPUTS"} & set(selects):
+                    raise Refusal(400, "selects: only previews can be listed")
+                return {"items": [_selected(run, selects) for run in runs]}
+            case ["run", run_id]:
+                [run] = [run for run in runs if run["id"] == run_id]
+                starts = {
+                    datetime.fromisoformat(t) for t in (run["start_time"], *query["start_time"])
+                }
+                if len(starts) == 1:
+                    return _selected(run, query["selects"])
+        raise Refusal(404, "Not found")
 
     def log_message(self, *arguments):
         pass
+
+
+def project_id(name):
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+
+
+def _selected(run, selects):
+    spelt = as_v2(run) | {"project_id": run.get("session_id")}
+    return {name: field for name, field in spelt.items() if name.upper() in ("ID", *selects)}
 
 
 def as_v2(run):

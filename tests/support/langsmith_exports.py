@@ -9,7 +9,9 @@ from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langsmith import Client, traceable, tracing_context
+from typer.testing import CliRunner
 
+from agent.cli.trace import app
 from agent.review.transcribe import transcribe
 from agent.tracing.read import traces_from
 from tests.support.langsmith import API_KEY, running_collector
@@ -136,3 +138,13 @@ def replaced(runs, old, new):
 
 def as_lines(runs):
     return "".join(json.dumps(run, ensure_ascii=False) + "\n" for run in runs)
+
+
+def trace(*arguments):
+    """The command, in this process."""
+    return CliRunner().invoke(app, [str(part) for part in arguments], catch_exceptions=False)
+
+
+def saved(folder, runs):
+    (folder / "export.json").write_text(json.dumps(runs), encoding="utf-8")
+    return folder / "export.json"

@@ -9,23 +9,17 @@ import pytest
 from typer.testing import CliRunner
 
 from agent.cli.trace import app
-from agent.tracing import find
 from govlab_common.errors import GovlabError
-from tests.support.langsmith import running_collector, silent_endpoint, variables
 from tests.support.langsmith_exports import (
     SAMPLE,
     as_lines,
     langgraph_runs,
-    named,
     replaced,
     sample_runs,
+    saved,
+    trace,
 )
 from tests.support.processes import LAB_QUESTION, REPO, run, running_server
-
-
-def trace(*arguments):
-    """The command, in this process."""
-    return CliRunner().invoke(app, [str(part) for part in arguments], catch_exceptions=False)
 
 
 @pytest.fixture
@@ -38,18 +32,6 @@ def ids(home):
         text = as_lines(replaced(runs, runs[0]["id"], trace_id))
         (home / "traces" / f"{trace_id}.jsonl").write_text(text, encoding="utf-8")
     return ids
-
-
-@pytest.fixture
-def collector():
-    with running_collector() as collector:
-        os.environ.update(collector.env)
-        yield collector
-
-
-def saved(folder, runs):
-    (folder / "export.json").write_text(json.dumps(runs), encoding="utf-8")
-    return folder / "export.json"
 
 
 def test_show_prints_the_lab_s_steps_in_order():
@@ -158,48 +140,6 @@ def test_prune(home, ids, options, left):
     (home / "traces" / "mine.jsonl").touch()
     trace("prune", *options)
     assert sorted(path.stem for path in home.glob("traces/*")) == [ids[n] for n in left] + ["mine"]
-
-
-@pytest.mark.parametrize("only_v2", [False, True])
-def test_a_pushed_trace_is_fetched_by_its_url_and_verifies(collector, only_v2):
-    collector.only_v2 = only_v2
-    url = trace("push", SAMPLE).stdout.splitlines()[-1]
-    assert trace("show", url).stdout == trace("show", SAMPLE).stdout
-    assert trace("verify", sample_runs()[0]["id"]).exit_code == 0
-    del collector.runs[named(sample_runs(), "GET /budget")["id"]]
-    assert trace("verify", url).exit_code == 1
-    with pytest.raises(GovlabError, match="or in LangSmith"):
-        trace("show", "00000000-0000-4000-8000-000000000000")
-
-
-def test_push_redacts_every_field_of_an_export(tmp_path, collector):
-    secret = "sk-canary0123456789abcdefgh"
-    runs = [
-        {
-            "id": "not a UUID",
-            "run_type": "chain",
-            "start_time": "2025-01-01 10:00:00",
-            "tags": [secret],
-            "events": [{"name": secret, "kwargs": {"password": "canary"}}],
-            **dict.fromkeys(["name", "error", "serialized"], secret),
-            **{field: {secret: secret} for field in ("inputs", "outputs", "extra", "metadata")},
-        }
-    ]
-    trace("push", saved(tmp_path, runs))
-    [uploaded] = collector.runs.values()
-    assert uploaded["tags"] == ["[redacted]"]
-    assert uploaded["events"] == [{"name": "[redacted]", "kwargs": {"password": "[redacted]"}}]
-    assert b"canary" not in collector.received
-
-
-def test_a_failed_push_says_why(collector, monkeypatch):
-    collector.status = 401
-    with pytest.raises(GovlabError, match="refused the key"):
-        trace("push", SAMPLE)
-    monkeypatch.setattr(find, "LANGSMITH_SECONDS", 0.2)
-    with silent_endpoint() as url, pytest.raises(GovlabError, match="did not answer"):
-        os.environ.update(variables(url))
-        trace("push", SAMPLE)
 
 
 def test_rerun_tells_what_differs_and_which_input_changed(tmp_path):

@@ -14,8 +14,8 @@ from agent.tracing.record import Tracer, step
 from agent.tracing.redact import load_redactor
 from tests.support.langsmith import (
     API_KEY,
-    PROJECT,
     TENANT,
+    project_id,
     running_collector,
     silent_endpoint,
     variables,
@@ -65,7 +65,9 @@ async def test_the_same_runs_are_uploaded_and_the_url_is_known(home, collector):
         stored = {key: field for key, field in json.loads(line).items() if field is not None}
         assert collector.runs.pop(stored["id"]) == stored | {"session_name": "turma 7"}
     assert collector.runs == {}
-    assert url.endswith(f"/o/{TENANT}/projects/p/{PROJECT}/r/{recording.id}?poll=true")
+    assert url.endswith(
+        f"/o/{TENANT}/projects/p/{project_id('turma 7')}/r/{recording.id}?poll=true"
+    )
 
 
 async def test_no_canary_is_stored_or_uploaded(home, collector):
