@@ -12,6 +12,7 @@ from govlab_common.environment import home_dir, typed_text
 from govlab_common.errors import ConfigError, GovlabError
 
 if TYPE_CHECKING:
+    from agent.review.phrases import Language
     from agent.review.terminal import Terminal
     from agent.review.transcript import Transcript
     from agent.tracing.redact import Redactor
@@ -25,11 +26,12 @@ Reference = Annotated[
     str | None,
     typer.Argument(
         metavar="ID or FILE",
-        help="A trace's id or the end of it, a trace file, or a LangSmith export. "
+        help="A trace's id or the end of it, a trace file, or a LangSmith export or link. "
         "The latest trace by default.",
         show_default=False,
     ),
 ]
+Everything = Annotated[bool, typer.Option("--all", help="Also show the middleware's runs.")]
 
 
 @app.command("list")
@@ -45,7 +47,7 @@ def list_traces(
 
     terminal = _terminal()
     if file:
-        traces = find_traces(file)
+        traces = sorted(find_traces(file), key=lambda trace: trace.started, reverse=True)
         _print(terminal.row(transcribe(trace)) for trace in traces[:limit])
         total = len(traces)
     else:
@@ -65,9 +67,10 @@ def list_traces(
 def show(
     reference: Reference = None,
     full: Annotated[bool, typer.Option("--full", help="Print every run whole.")] = False,
+    everything: Everything = False,
 ) -> None:
     """Print a trace's tree, with timings, arguments, results and retries."""
-    _print(_terminal().tree(_transcript(reference), full))
+    _print(_terminal().tree(_transcript(reference), full, everything))
 
 
 @app.command()
@@ -76,20 +79,27 @@ def html(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the page.")
     ] = Path("trace.html"),
+    lang: Annotated[str, typer.Option(metavar="en|pt", help="The page's language.")] = "en",
+    everything: Everything = False,
 ) -> None:
     """Write a trace as one self-contained page."""
     from agent.lab.checks import is_lab_question, lab_checks
     from agent.review.page import render_page
 
+    if not lang.lower().startswith(("en", "pt")):
+        raise ConfigError(f"There is no page in {lang[:20]!r}.", "Give --lang en or --lang pt.")
+    language: Language = "pt" if lang.lower().startswith("pt") else "en"
     transcript = _transcript(reference)
     source = Path(transcript.trace.source)
     if output.exists() and source.exists() and output.samefile(source):
         raise ConfigError(f"{output} is the trace itself.", "Give the page another name.")
     lab = list(lab_checks(transcript).values()) if is_lab_question(transcript) else []
-    page = render_page(transcript, _configured_redactor(), lab)
+    page = render_page(transcript, _configured_redactor(), lab, language, everything)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(page, encoding="utf-8")
     typer.echo(printable(typed_text(str(output))))
+    if transcript.lack:
+        typer.echo(transcript.lack.text(language), err=True)
 
 
 @app.command()
@@ -105,6 +115,9 @@ def verify(
     transcript, terminal = _transcript(reference), _terminal()
     report = verify_trace(transcript)
     _print(terminal.checks(report.checks))
+    if transcript.lack:
+        typer.echo(f"\n{transcript.lack.text()}")
+        raise typer.Exit(1)
     verdict = "No inconsistency found in" if report.ok else "Verification failed for"
     typer.echo(f"\n{verdict} trace {terminal.line(transcript.trace.id)}.")
     repeats = True
@@ -190,7 +203,7 @@ def _trace(reference: str | None) -> "Trace":
     latest, *others = find_traces(reference)
     if others:
         typer.echo(
-            f"The file holds {len(others) + 1} traces, and this is the latest. "
+            f"The file holds {len(others) + 1} traces, and this is the latest question's. "
             "See them with `govlab trace list FILE`, and name one as FILE#ID.",
             err=True,
         )

@@ -1,8 +1,10 @@
 """What the tree and the page say of a run: its time, its tokens and its gist."""
 
 from collections import Counter
+from typing import Any
 
 from agent.review.messages import model_reply
+from agent.review.phrases import Language, say
 from agent.tracing.runs import Run, Trace
 
 
@@ -26,37 +28,40 @@ def total_tokens(trace: Trace) -> tuple[int, int] | None:
     return (sum(read for read, _ in counts), sum(out for _, out in counts)) if counts else None
 
 
-def duration_text(seconds: float | None) -> str:
+def duration_text(seconds: float | None, language: Language = "en") -> str:
     if seconds is None:
         return ""
-    if abs(seconds) >= 1:
-        return f"{seconds:.2f} s"
-    return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+    in_ms = f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+    text = f"{seconds:.2f} s" if abs(seconds) >= 1 else in_ms
+    return text.replace(".", ",") if language == "pt" else text
 
 
-def tokens_text(tokens: tuple[int, int] | None) -> str:
-    return f"{tokens[0]:,} tokens in, {tokens[1]:,} out" if tokens else ""
+def tokens_text(tokens: tuple[int, int] | None, language: Language = "en") -> str:
+    return say("run.tokens", read=tokens[0], written=tokens[1]).text(language) if tokens else ""
 
 
-def in_parallel(trace: Trace) -> set[Run]:
-    """The runs that overlap a sibling in time."""
-    overlapping: set[Run] = set()
-    for parent in trace.runs:
-        longest: Run | None = None  # of those so far, the one that ends last
-        for run in parent.children:
-            if not (run.start and run.end):
-                continue
-            if longest and longest.end and run.start < longest.end:
-                overlapping |= {run, longest}
-            if not (longest and longest.end and longest.end >= run.end):
-                longest = run
-    return overlapping
-
-
-def model_gist(run: Run) -> str:
+def model_gist(run: Run, language: Language = "en") -> str:
     """What a model run did, in a few words."""
     if (reply := model_reply(run)) is None:
         return ""
     uses = Counter(name for _, name, _ in reply.calls)
     tools = ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in uses.items())
-    return f"calls {tools}" if tools else "writes its reply"
+    return say("run.calls" if tools else "run.replies", tools=tools).text(language)
+
+
+def on_one_line(data: Any) -> str:
+    if isinstance(data, dict):
+        shown = {key: item for key, item in data.items() if item not in (None, [], {})}
+        return ", ".join(
+            f"{key}: {{{on_one_line(item)}}}"
+            if isinstance(item, dict)
+            else f"{key}: {on_one_line(item)}"
+            for key, item in shown.items()
+        )
+    if isinstance(data, list):
+        return f"[{'; '.join(map(on_one_line, data))}]"
+    return str(data)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from agent.review.phrases import Phrase, say
 from agent.tracing.files import Kind
 from agent.tracing.runs import Run, Trace
 
@@ -22,6 +23,10 @@ class Call:
     declared: bool = True  # as a tool; otherwise it is a traced function, a node or a request
     earlier: bool = False  # made for an earlier question of the conversation
     requests: Sequence[Run] = ()  # the HTTP requests behind it
+
+    @property
+    def has_run(self) -> bool:
+        return self.id == self.run.id
 
     @property
     def failed(self) -> bool:
@@ -83,6 +88,18 @@ class Transcript:
     def has_content(self) -> bool:
         """An export may hold only the runs' names and times."""
         return any(run.inputs or run.outputs for run in self.trace.runs)
+
+    @property
+    def lack(self) -> Phrase | None:
+        """Why there is nothing to check, with how to export again."""
+        if not self.has_content:
+            return say("export.no_content")
+        is_whole_and_ours = self.own and not self.trace.lost_an_end
+        if any(call.output or call.failed for call in self.calls) or is_whole_and_ours:
+            return None
+        if len(self.trace.runs) == 1:
+            return say("export.one_run")
+        return None if self.answer or self.failed or self.own else say("export.no_results")
 
     @property
     def waits(self) -> list[Run]:

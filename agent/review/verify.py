@@ -12,9 +12,10 @@ from agent.grounding.results import values_in
 from agent.review.calculations import calculation_in
 from agent.review.check import Check, judged, not_checked
 from agent.review.grounds import Grounds
-from agent.review.phrases import say
+from agent.review.phrases import Phrase, say
 from agent.review.structure import check_calls, check_complete, check_tree, check_unchanged
 from agent.review.transcript import Transcript
+from agent.tracing.files import CUT_KEY
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ def check_figures(grounds: Grounds) -> Check:
         for place, figure in enumerate(own.figures, 1)
         if (fields := list(_unfounded(figure, known, by_key)))
     ]
+    if faults and (doubt := _why_results_may_be_elsewhere(grounds.transcript)):
+        return not_checked(key, title, doubt)
     return judged(key, title, faults, say("figures.seen", count=len(own.figures)))
 
 
@@ -94,6 +97,10 @@ def check_answer(grounds: Grounds) -> Check:
         if transcript.status == "answered":
             return Check(key, title, "fail", (say("answer.lost"),))
         return not_checked(key, title, say("answer.none"))
+    if transcript.lack:
+        return not_checked(key, title, say("answer.no_results"))
+    if grounds.problems and (doubt := _why_results_may_be_elsewhere(transcript)):
+        return not_checked(key, title, doubt)
     faults = list(grounds.problems)
     has_no_author = transcript.runs_of("model") and transcript.answer_run is transcript.trace.root
     if transcript.own and transcript.status == "answered" and has_no_author:
@@ -101,6 +108,12 @@ def check_answer(grounds: Grounds) -> Check:
     if not (faults or grounds.figures):
         return not_checked(key, title, say("answer.no_figure"))
     return judged(key, title, faults, say("answer.seen", count=len(grounds.figures)))
+
+
+def _why_results_may_be_elsewhere(transcript: Transcript) -> Phrase | None:
+    if any(call.run.metadata.get(CUT_KEY) for call in transcript.calls):
+        return say("answer.cut")
+    return say("answer.follow_up") if transcript.own and transcript.own.follows_others else None
 
 
 def _unfounded(

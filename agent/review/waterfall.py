@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from agent.tracing.runs import Run, Trace
+from agent.review.transcript import Transcript
+from agent.tracing.runs import Run
 
 BOOT_WIDTH = 14.0
 
@@ -17,14 +18,14 @@ class Bar:
 
 
 class Axis:
-    """A long boot is drawn short, or it would squeeze the calls into a sliver."""
+    """A long boot that succeeded is drawn short, or it would squeeze the calls into a sliver."""
 
-    def __init__(self, trace: Trace) -> None:
-        times = [time for run in trace.runs for time in (run.start, run.end) if time]
+    def __init__(self, transcript: Transcript) -> None:
+        times = [time for run in transcript.trace.runs for time in (run.start, run.end) if time]
         self._zero = min(times, default=None)
         self.seconds = self._offset(max(times)) if times else 0.0
-        first = next(iter(trace.root.children), None)
-        boot = self._offset(first.end) if first and first.name == "boot" and first.end else 0.0
+        ends = (run.end for run in transcript.runs_of("boot") if run.end and not run.error)
+        boot = next(map(self._offset, ends), 0.0)
         self._boot = boot if 0.3 * self.seconds < boot < self.seconds else 0.0
         self.folded_width = BOOT_WIDTH if self._boot else 0.0
 

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 # What sort of work a run is. It stands in the run's metadata, so that no reader goes by names.
 Kind = Literal["step", "boot", "model", "tool", "skill", "request", "wait", "middleware"]
 KIND_KEY = "govlab_kind"
+CUT_KEY = "govlab_cut"  # set on a run that was too large to record whole
 _CHECKED = ("parent_run_id", "name", "run_type", "inputs", "outputs", "error")
 
 log = logging.getLogger("govlab")

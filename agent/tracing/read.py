@@ -167,7 +167,7 @@ def _likeness_to_a_question(trace: Trace) -> tuple[bool, bool, bool, float]:
         root.parent_run_id is None,
         root.run_type != "llm",
         trace.format_version is not None or any(run.run_type == "tool" for run in trace.runs),
-        root.start.timestamp() if root.start else 0,
+        trace.started,
     )
 
 

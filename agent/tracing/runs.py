@@ -77,6 +77,11 @@ class Trace:
         return self.root.trace_id or self.root.id
 
     @property
+    def started(self) -> float:
+        """For putting traces in order."""
+        return self.root.start.timestamp() if self.root.start else 0
+
+    @property
     def lost_an_end(self) -> bool:
         """Cut between two lines: the root is gone, or the last runs that it lists."""
         listed = self.root.metadata.get("checksums") if self.format_version else None
