@@ -1,14 +1,13 @@
 """Where each figure of a trace's answer comes from, by the check of its subject's domain."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from agent.domain import domain_for
 from agent.grounding.check import Verdict
-from agent.grounding.quantities import Path, Quantity
 from agent.grounding.results import ToolResult
 from agent.review.phrases import Phrase, say
+from agent.review.places import Place, Places
 from agent.review.quotients import terms_in, terms_of
 from agent.review.transcript import Transcript
 
@@ -16,17 +15,11 @@ _MAX_WORKED_OUT = 50
 
 
 @dataclass(frozen=True)
-class Place:
-    call_id: str
-    path: Path  # in the call's result
-
-
-@dataclass(frozen=True)
 class Figure:
     text: str
     start: int
     end: int
-    places: Sequence[Place]  # where it stands, then where its operands do
+    places: tuple[Place, ...]  # where it stands, then where its operands do
 
 
 class Grounds:
@@ -49,10 +42,11 @@ class Grounds:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        returned = [
-            Figure(found.text, found.start, found.end, list(_places(found.quantity)))
-            for found in self._verdict.supported
-        ]
+        answer, returned = self.transcript.answer, []
+        for found in self._verdict.supported:
+            line = answer[answer.rfind("\n", 0, found.start) + 1 : found.start]
+            places = tuple(dict.fromkeys(self._places.of(found.quantity, line)))
+            returned.append(Figure(found.text, found.start, found.end, places))
         return sorted([*returned, *self._worked_out], key=lambda figure: figure.start)
 
     @cached_property
@@ -67,6 +61,10 @@ class Grounds:
         ]
 
     @cached_property
+    def _places(self) -> Places:
+        return Places(self.results)
+
+    @cached_property
     def _verdict(self) -> Verdict:
         if self.transcript.failed:  # an error's port or status is no figure
             return Verdict()
@@ -79,15 +77,9 @@ class Grounds:
         if self.transcript.own or not lacking:
             return []
         terms = [term for result in self.results if not result.failed for term in terms_in(result)]
-        found = ((number, terms_of(number, terms)) for number in lacking[:_MAX_WORKED_OUT])
-        return [
-            Figure(number.text, number.start, number.end, [Place(t.result_id, t.path) for t in its])
-            for number, its in found
-            if its
-        ]
-
-
-def _places(quantity: Quantity) -> Iterator[Place]:
-    yield from (Place(call_id, quantity.path) for call_id in quantity.result_ids[:1])
-    for operand in quantity.operands:
-        yield from _places(operand)
+        figures = []
+        for number in lacking[:_MAX_WORKED_OUT]:
+            places = tuple(self._places.at(t.result_id, t.path) for t in terms_of(number, terms))
+            if places:
+                figures.append(Figure(number.text, number.start, number.end, places))
+        return figures

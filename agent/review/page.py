@@ -16,12 +16,13 @@ from agent.grounding.words import is_english
 from agent.review import content
 from agent.review.calculations import calculation_in
 from agent.review.check import Check
-from agent.review.grounds import Figure, Grounds, Place
+from agent.review.grounds import Figure, Grounds
 from agent.review.kinds import http_status
 from agent.review.outline import Row, anchor, outline
 from agent.review.panels import Panels
 from agent.review.passages import passages
 from agent.review.phrases import Language, Phrase, say
+from agent.review.places import Place
 from agent.review.transcript import Transcript
 from agent.review.verify import verify
 from agent.review.waterfall import Axis

@@ -1,11 +1,13 @@
 """Checks a trace against itself, with no server. It finds inconsistency, not authorship."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import permutations
 from typing import Any
 
+from agent.grounding.evidence import CALCULATE, DIVIDE
 from agent.grounding.numbers import decimal_of
 from agent.grounding.quantities import EXACT, rounded
 from agent.grounding.results import values_in
@@ -63,26 +65,23 @@ def check_arithmetic(transcript: Transcript) -> Check:
 
 
 def check_figures(grounds: Grounds) -> Check:
-    """The numbers in the `figures` of `govlab ask --json`."""
+    """The `figures` of `govlab ask --json`, field by field."""
     key, title = "figures", say("figures.title")
     own = grounds.transcript.own
     if not (own and own.figures):
         return not_checked(key, title, say("figures.none"))
-    held = [
-        (path[-1] if path else None, number)
-        for result in grounds.results
-        for path, value in values_in([result.arguments, result.output])
-        if (number := decimal_of(value)) is not None
-    ]
-    derived = (each.value for each in grounds.domain.evidence(grounds.results).quantities)
-    known = {number for _, number in held} | set(map(rounded, derived))
-    by_key: dict[object, set[Decimal]] = {}
-    for name, number in held:
-        by_key.setdefault(name, set()).add(number)
+    known: dict[object, set[object]] = defaultdict(set)  # by key, and all under None
+    for result in grounds.results:
+        for path, value in values_in([result.arguments, result.output]):
+            if result.name not in (CALCULATE, DIVIDE) and not isinstance(value, dict | list):
+                known[path[-1]].add(_plain(value))
+    known[None] = {*known, *(value for values in known.values() for value in values)}
+    derived = grounds.domain.evidence(grounds.results).quantities
+    known[None] |= {rounded(quantity.value) for quantity in derived}
     faults = [
         say("figures.unfounded", place=place, fields=", ".join(fields))
         for place, figure in enumerate(own.figures, 1)
-        if (fields := list(_unfounded(figure, known, by_key)))
+        if (fields := list(_unfounded(figure, known)))
     ]
     if faults and (doubt := _why_results_may_be_elsewhere(grounds.transcript)):
         return not_checked(key, title, doubt)
@@ -116,15 +115,18 @@ def _why_results_may_be_elsewhere(transcript: Transcript) -> Phrase | None:
     return say("answer.follow_up") if transcript.own and transcript.own.follows_others else None
 
 
-def _unfounded(
-    figure: dict[str, Any], known: set[Decimal], by_key: dict[object, set[Decimal]]
-) -> Iterator[str]:
-    numbers = {name: n for name, value in figure.items() if (n := decimal_of(value)) is not None}
-    pairs = permutations(list(numbers.values())[:20], 2)
+def _unfounded(figure: dict[str, Any], known: dict[object, set[object]]) -> Iterator[str]:
+    fields = {name: _plain(v) for name, v in figure.items() if isinstance(v, str | int | float)}
+    numbers = [value for value in fields.values() if isinstance(value, Decimal)]
+    pairs = permutations(numbers[:20], 2)
     quotients = {rounded(EXACT.divide(top, bottom)) for top, bottom in pairs if bottom}
-    for name, value in figure.items():
-        if name in numbers:
-            if numbers[name] not in known and numbers[name] not in quotients:
-                yield name
-        elif (named := by_key.get(str(value))) and named.isdisjoint(numbers.values()):
-            yield name  # it is the key of a number in the results, but of none of this figure's
+    for name, value in fields.items():
+        # A text may be the key under which the results give one of the figure's numbers.
+        under_it = {each for each in known.get(value, ()) if isinstance(each, Decimal)}
+        is_wrong_key = isinstance(value, str) and under_it and under_it.isdisjoint(numbers)
+        if is_wrong_key or not (value in known[None] or value in quotients):
+            yield name
+
+
+def _plain(value: object) -> object:
+    return value if (number := decimal_of(value)) is None else number
