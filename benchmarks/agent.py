@@ -15,7 +15,9 @@ import httpx2
 from mcp import Client
 from mcp.client.sse import sse_client
 
-from agent.harness import open_harness
+from agent.harness import Harness, open_harness
+from agent.middleware.grounding import GroundingMiddleware
+from agent.middleware.tracing import TraceModelCalls, TraceToolCalls
 from agent.settings import Settings
 from benchmarks.ratios import Comparison, Row, interleaved, timed
 from tests.support.processes import BIN, LAB_QUESTION, running_server
@@ -42,13 +44,15 @@ def measure() -> Iterator[Row]:
             result = interleaved(command, _process([sys.executable, "-c", IMPORTS]), rounds=11)
             name = " ".join(argument for argument in arguments if argument != LAB_QUESTION)
             yield _row(f"govlab {name}, to the libraries' imports", result, at_most)
-        yield _row("A warm, traced question, to its two bare calls", _warm(server.url), 4)
+        to_loop, to_calls = _warm(server.url)
+        yield _row("A warm, traced question, to the loop with no trace or check", to_loop, 1.3)
+        yield _row("A warm, traced question, to its two bare calls", to_calls, None)
         asking = [sys.executable, "-c", PEAK_KIB, BIN / "govlab", "ask", LAB_QUESTION]
         peak = int(subprocess.check_output(asking, timeout=120))
         yield Row("govlab ask, peak resident", peak * 1024 / 1e6, "MB", at_most=140)
 
 
-def _row(measure: str, result: Comparison, at_most: float) -> Row:
+def _row(measure: str, result: Comparison, at_most: float | None) -> Row:
     detail = f"{result.ours * 1000:,.1f} ms against {result.baseline * 1000:,.1f} ms"
     return Row(measure, result.ratio, at_most=at_most, detail=detail)
 
@@ -62,22 +66,38 @@ def _process(command, expected=""):
     return timed(run)
 
 
-def _warm(url: str) -> Comparison:
-    """Both sides use the shipped transport and a token, and make the two calls at once."""
+class _PlainLoop(Harness):
+    """The same graph, model, skills, audit and connections, with no trace and no check."""
+
+    def _middleware(self, skills):
+        left_out = (TraceToolCalls, TraceModelCalls, GroundingMiddleware)
+        return [layer for layer in super()._middleware(skills) if not isinstance(layer, left_out)]
+
+    async def reply(self, question: str) -> str:
+        return (await self._run(self._prompt(question, None), None))[-1].text
+
+
+def _warm(url: str) -> list[Comparison]:
+    """All sides use the shipped transport and a token, and make the two calls at once."""
     form = {"grant_type": "client_credentials"}
     reply = httpx2.post(f"{url}/oauth/token", data=form, auth=("lab-client", "lab-secret"))
     headers = {"Authorization": f"Bearer {reply.json()['access_token']}"}
     town = {"municipio": "Florianópolis", "year": 2024}
     logging.disable(logging.INFO)
 
-    async def compare() -> Comparison:
+    async def compare() -> list[Comparison]:
         async with AsyncExitStack() as stack:
             harness = await stack.enter_async_context(open_harness(Settings()))
+            plain = _PlainLoop(Settings())
+            await plain.boot(stack, None)
             bare = Client(sse_client(f"{url}/mcp", headers=headers), mode="legacy")
             await stack.enter_async_context(bare)
 
             async def question() -> None:
                 assert "R$ 991,60" in (await harness.ask(LAB_QUESTION)).text
+
+            async def loop_alone() -> None:
+                assert "R$ 991,60" in await plain.reply(LAB_QUESTION)
 
             async def two_calls() -> None:
                 budget, people = await asyncio.gather(
@@ -87,8 +107,9 @@ def _warm(url: str) -> Comparison:
                 assert not budget.is_error and people.structured_content["population"] == 576361
 
             gc.freeze()  # as the command does after its imports; both sides share this process
-            sides = (_each(work, asyncio.get_running_loop()) for work in (question, two_calls))
-            return await asyncio.to_thread(interleaved, *sides, 11)
+            loop = asyncio.get_running_loop()
+            ours, *others = (_each(work, loop) for work in (question, loop_alone, two_calls))
+            return [await asyncio.to_thread(interleaved, ours, other, 11) for other in others]
 
     return asyncio.run(compare())
 

@@ -24,7 +24,9 @@ class TraceModelCalls(Middleware):
             if reply.usage_metadata:
                 outputs["usage_metadata"] = reply.usage_metadata
             if model := reply.response_metadata.get("model_name"):
-                run.add_metadata(ls_model_name=model)
+                # LangSmith prices a run by the two together.
+                provider = reply.response_metadata.get("model_provider")
+                run.add_metadata(ls_model_name=model, ls_provider=provider)
             run.finish(outputs)
         return reply
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agent.review.kinds import arguments_of, http_status, outcome_of
-from agent.review.messages import Message, messages_in
+from agent.review.messages import Message, messages_in, model_reply
 from agent.review.transcript import Call
 from agent.tracing.files import Kind
 from agent.tracing.runs import Run, Trace
@@ -34,8 +34,7 @@ def other_calls(trace: Trace, kinds: Kinds, answer: str) -> list[Call]:
     # A function that only words the answer would vouch for every number in it.
     recorded = [call for call in recorded if call.declared or not _holds(call.output, answer)]
     told = list(_told(trace, kinds, recorded))
-    earlier, now = [call for call in told if call.earlier], [c for c in told if not c.earlier]
-    return [*earlier, *recorded, *now]
+    return sorted([*recorded, *told], key=lambda call: not call.earlier)
 
 
 def call_id(run: Run) -> str:
@@ -96,6 +95,8 @@ def _told(trace: Trace, kinds: Kinds, recorded: Sequence[Call]) -> Iterator[Call
     asked_at = max(questions, default=0)
     with_a_run = Counter(call_id(call.run) or call.name for call in recorded)
     delegated = {call_id(each) for each, kind in kinds.items() if kind == "tool"} - {*with_a_run}
+    replies = ((each, model_reply(each)) for each, kind in kinds.items() if kind == "model")
+    asker = {call[0]: each for each, reply in replies if reply for call in reply.calls}
     asked: dict[str, tuple[str, Any]] = {}
     for at, message in enumerate(messages):
         asked |= {its_id: (name, arguments) for its_id, name, arguments in message.calls}
@@ -106,7 +107,8 @@ def _told(trace: Trace, kinds: Kinds, recorded: Sequence[Call]) -> Iterator[Call
         if known and at > asked_at:
             with_a_run[known] -= 1
         else:
-            yield _from_message(message, at, run, name, arguments, earlier=at < asked_at)
+            holder = asker.get(message.call_id, run)
+            yield _from_message(message, at, holder, name, arguments, earlier=at < asked_at)
 
 
 def _from_message(

@@ -60,7 +60,9 @@ def outline(transcript: Transcript, everything: bool = False) -> list[Row]:
     for number, call in enumerate(told, 1):
         _add(Row(_as_run(call, f"{call.run.id}-{number}"), "tool", row_of[call.run], call))
     rows = [row for top in tops for row in _walk(top)]
+    loaders = {skill.call for skill in transcript.skills if skill.call}
     for row in rows:
+        row.kind = "skill" if row.call in loaders else row.kind
         _mark_overlaps(row.children)
     return rows
 

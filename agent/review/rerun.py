@@ -33,6 +33,7 @@ def compare(then: Transcript, now: Transcript) -> Comparison:
     if not (then.own and now.own):
         return Comparison(same, [*lines, "The trace is not govlab's, so it records no inputs."])
     inputs = _changes(then.own.inputs, now.own.inputs)
+    inputs += _changes(then.own.versions, now.own.versions)
     results = _changes(_results(then), _results(now))
     lines += ["Inputs that changed:", *inputs] if inputs else ["No recorded input changed."]
     return Comparison(same, lines + (["Tool results that changed:", *results] if results else []))

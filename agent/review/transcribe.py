@@ -105,15 +105,13 @@ def _own_record(trace: Trace, kinds: Mapping[Run, Kind]) -> OwnRecord:
     boots = (run.outputs.get("tools") for run, kind in kinds.items() if kind == "boot")
     inputs = {key: metadata.get(key) for key in ("model", "tenant")}
     inputs |= _mapping(metadata.get("hashes"))
-    inputs |= {
-        f"version of {name}": its for name, its in _mapping(metadata.get("versions")).items()
-    }
     return OwnRecord(
         figures=list(map(_mapping, _listed(trace.root.outputs.get("figures")))),
         tools=list(map(str, _listed(next(boots, None)))),
         tenant=_text(metadata.get("tenant")) or None,
         follows_others=metadata.get("turn", 1) != 1,
         inputs={name: str(each) for name, each in inputs.items() if each},
+        versions={name: str(its) for name, its in _mapping(metadata.get("versions")).items()},
         edits=_edits(trace),
     )
 

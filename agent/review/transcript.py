@@ -15,7 +15,7 @@ Loading = Literal["tool", "file", "command", "prompt", "label"]
 @dataclass(frozen=True, eq=False)
 class Call:
     id: str  # its run's, or the model's own id for a call that has no run
-    run: Run  # its own, or else the one whose messages tell of it
+    run: Run  # its own, or else the model's that asked for it, or one whose messages tell of it
     name: str
     arguments: dict[str, Any]
     output: Any  # parsed, out of its wrappings
@@ -60,7 +60,8 @@ class OwnRecord:
     tools: Sequence[str]  # registered at boot
     tenant: str | None
     follows_others: bool  # in a conversation
-    inputs: Mapping[str, str]  # the model, hashes and versions
+    inputs: Mapping[str, str]  # the model, the tenant and hashes
+    versions: Mapping[str, str]
     edits: Edits | None  # None when the root has no checksums
 
 

@@ -4,18 +4,27 @@ import hashlib
 import json
 import logging
 import os
+import re
+import time
 import unicodedata
+import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
 FORMAT_VERSION = 1
+# What a reader takes. A recording stays well inside these.
+MAX_BYTES = 256 * 1024 * 1024
+MAX_RUNS = 500_000
+MAX_TREE_DEPTH = 100
 # What sort of work a run is. It stands in the run's metadata, so that no reader goes by names.
 Kind = Literal["step", "boot", "model", "tool", "skill", "request", "wait", "middleware"]
 KIND_KEY = "govlab_kind"
 CUT_KEY = "govlab_cut"  # set on a run that was too large to record whole
+_OURS = re.compile(r"0[0-9a-f]{7}-[0-9a-f]{4}-7")
 _CHECKED = ("parent_run_id", "name", "run_type", "inputs", "outputs", "error")
 
 log = logging.getLogger("govlab")
@@ -27,8 +36,33 @@ def traces_dir(home: Path) -> Path:
 
 
 def trace_files(home: Path) -> list[Path]:
-    """Newest first: a file is named by its trace's id, which starts with the time."""
+    """Newest first: a file is named by its trace's id, and `TraceIds` keeps those in order."""
     return sorted(traces_dir(home).glob("????????-????-????-????-????????????.jsonl"), reverse=True)
+
+
+def new_id(millisecond: int) -> str:
+    """A UUID of version 7, which starts with its time."""
+    rest = uuid.uuid4().hex
+    start = f"{millisecond:012x}"
+    return f"{start[:8]}-{start[8:]}-7{rest[13:16]}-{rest[16:20]}-{rest[20:]}"
+
+
+class TraceIds:
+    """Each id sorts after those in the folder, even if the clock was fast when they were made."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = traces_dir(home)
+        self._latest = 0
+        self._next_look = 0.0
+
+    def after_all(self, millisecond: int) -> str:
+        if time.monotonic() >= self._next_look:  # other processes write here too
+            self._next_look = time.monotonic() + 1
+            with suppress(OSError):
+                newest = max(filter(_OURS.match, os.listdir(self._folder)), default="0")  # noqa: PTH208
+                self._latest = max(self._latest, int(newest[:13].replace("-", ""), 16))
+        self._latest = max(millisecond, self._latest + 1)
+        return new_id(self._latest)
 
 
 def encode_run(run: Mapping[str, Any]) -> bytes:
@@ -57,6 +91,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.path: Path | None = path  # None once it is given up
         self._file: int | None = None
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -81,7 +116,8 @@ class Journal:
                 file.write(b"".join(lines))
             draft.replace(self._path)
         except OSError as error:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
             self._give_up(error)
 
     def _release(self) -> None:
@@ -91,6 +127,9 @@ class Journal:
 
     def _give_up(self, error: OSError) -> None:
         self._release()
+        self.path = None
+        with suppress(OSError):  # it would stand before the last good trace, and take its room
+            self._path.unlink()
         log.warning(
             "cannot write the trace %s: %s. Free some space, or set GOVLAB_HOME to another folder.",
             self._path,

@@ -13,14 +13,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from agent.tracing.files import FORMAT_VERSION
+from agent.tracing.files import FORMAT_VERSION, MAX_BYTES, MAX_RUNS, MAX_TREE_DEPTH
 from agent.tracing.runs import MAX_NESTING, Run, Trace, is_run, parse_run, within_nesting
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import decode_text, read_text
-
-MAX_BYTES = 64 * 1024 * 1024
-MAX_RUNS = 50_000
-MAX_TREE_DEPTH = 100
 
 _CONTAINERS = ("runs", "traces", "trace", "run", "items", "data", "post", "patch")
 _NESTED = ("child_runs", "children")
@@ -35,7 +31,12 @@ def read_trace(path: Path) -> Trace:
 
 
 def read_traces(path: Path) -> list[Trace]:
-    """Every trace in a file: the latest question's first. There is at least one."""
+    """Every trace in a file or folder: the latest question's first. There is at least one."""
+    if path.is_dir():  # LangSmith's command line exports a file for each trace
+        files = sorted(filter(Path.is_file, path.glob("*.json*")))
+        if files and sum(file.stat().st_size for file in files) <= MAX_BYTES:
+            traces = (trace for file in files for trace in read_traces(file))
+            return sorted(traces, key=_likeness_to_a_question, reverse=True)
     if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= MAX_BYTES:
         # A file that was cut short may end inside an accented letter.
         text = decode_text(path.read_bytes().rstrip(bytes(range(128, 256))), path)

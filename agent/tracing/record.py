@@ -16,15 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from langsmith.run_helpers import tracing_context
-from langsmith.run_trees import RunTree
 
 from agent.tracing.files import (
+    CUT_KEY,
     FORMAT_VERSION,
     KIND_KEY,
+    MAX_TREE_DEPTH,
     Journal,
     Kind,
+    TraceIds,
     checksum,
     encode_run,
+    new_id,
     traces_dir,
 )
 from agent.tracing.redact import Redactor
@@ -33,6 +36,11 @@ from govlab_common.cli import expected_failure
 
 Fields = Mapping[str, Any]
 
+MAX_RECORDED_RUNS = 25_000  # LangSmith's limit too
+MAX_RUN_BYTES = 16_000_000
+MAX_TRACE_BYTES = 64_000_000
+
+_KEPT_OF_A_CUT = 300
 _LONGEST_SECONDS = 30 * 86_400
 _current: ContextVar["RecordedStep | None"] = ContextVar("current_step", default=None)
 
@@ -52,25 +60,12 @@ class Step:
 
 class RecordedStep(Step):
     def __init__(
-        self, trace: "Recording", parent: "RecordedStep | None", tree: RunTree, metadata: Fields
+        self, trace: "Recording", parent: "RecordedStep | None", record: dict[str, Any]
     ) -> None:
         self.trace = trace
         self.parent = parent
-        self.tree = tree
-        self.record: dict[str, Any] = {
-            "id": str(tree.id),
-            "trace_id": str(tree.trace_id),
-            "parent_run_id": parent and parent.record["id"],
-            "dotted_order": tree.dotted_order,
-            "name": tree.name,
-            "run_type": tree.run_type,
-            "start_time": tree.start_time.isoformat(timespec="microseconds"),
-            "end_time": None,
-            "inputs": tree.inputs,
-            "outputs": None,
-            "error": None,
-            "extra": {"metadata": trace.redactor.value(metadata)},
-        }
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.record = record
         self.line = b""
 
     @property
@@ -103,6 +98,7 @@ class Recording(Step):
     def __init__(
         self,
         home: Path,
+        ids: TraceIds,
         redactor: Redactor,
         name: str,
         inputs: Fields,
@@ -115,12 +111,17 @@ class Recording(Step):
         self._clock_zero = datetime.now(UTC) - timedelta(seconds=time.perf_counter())
         self._secrets_known = redactor.known
         self._steps: list[RecordedStep] = []
+        self._room = MAX_TRACE_BYTES
+        self.id = ids.after_all(int(self.now(started).timestamp() * 1000))
         metadata = {"format_version": FORMAT_VERSION, KIND_KEY: "step", **metadata}
         self.root = self.begin(None, name, "chain", inputs, metadata, started)
-        self.id: str = self.root.record["id"]
-        self.path = traces_dir(home) / f"{self.id}.jsonl"
-        self._journal = Journal(self.path)
+        self._journal = Journal(traces_dir(home) / f"{self.id}.jsonl")
         self.write(self.root)
+
+    @property
+    def path(self) -> Path | None:
+        """None if the file could not be written."""
+        return self._journal.path
 
     @property
     def url(self) -> str | None:
@@ -158,22 +159,42 @@ class Recording(Step):
         metadata: Fields,
         started: float | None,
     ) -> RecordedStep:
-        start = self.now(started)
-        tree = RunTree(
-            name=self.redactor.text(name),
-            run_type=run_type,
-            inputs=self.redactor.value(inputs),
-            start_time=max(start, parent.tree.start_time) if parent else start,
-            parent_run=parent.tree if parent else None,
-            project_name="govlab",  # the upload names the real one
-            replicas=[],
-        )
-        self._steps.append(RecordedStep(self, parent, tree, metadata))
+        start, above = self.now(started), parent.record if parent else {}
+        start = max(start, datetime.fromisoformat(above["start_time"])) if parent else start
+        run_id = new_id(int(start.timestamp() * 1000)) if parent else self.id
+        order = f"{start:%Y%m%dT%H%M%S%fZ}{run_id}"
+        record = {
+            "id": run_id,
+            "trace_id": self.id,
+            "parent_run_id": above.get("id"),
+            "dotted_order": f"{above['dotted_order']}.{order}" if parent else order,
+            "name": self.redactor.text(name),
+            "run_type": run_type,
+            "start_time": start.isoformat(timespec="microseconds"),
+            "end_time": None,
+            "inputs": self.redactor.value(inputs),
+            "outputs": None,
+            "error": None,
+            "extra": {"metadata": self.redactor.value(metadata)},
+        }
+        self._steps.append(RecordedStep(self, parent, record))
         return self._steps[-1]
 
+    def has_room_under(self, parent: RecordedStep) -> bool:
+        return len(self._steps) < MAX_RECORDED_RUNS and parent.depth < MAX_TREE_DEPTH
+
     def write(self, run: RecordedStep) -> None:
-        run.line = encode_run(run.record)
+        self._encode(run)
         self._journal.append(run.line)
+
+    def _encode(self, run: RecordedStep) -> None:
+        """What is too large to be read back, or for LangSmith, is cut."""
+        self._room += len(run.line)
+        run.line = encode_run(run.record)
+        if len(run.line) > (MAX_RUN_BYTES if run is self.root else min(MAX_RUN_BYTES, self._room)):
+            _cut(run.record)
+            run.line = encode_run(run.record)
+        self._room -= len(run.line)
 
     def close(self, error: BaseException | None) -> list[dict[str, Any]]:
         """End the trace, and give its runs in the order of the tree."""
@@ -182,17 +203,36 @@ class Recording(Step):
                 run.end(asyncio.CancelledError())
                 self.write(run)
         self.root.end(error)
-        self._steps.sort(key=lambda run: run.tree.dotted_order)
-        if self.redactor.known != self._secrets_known:
-            for run in self._steps:
+        self._steps.sort(key=lambda run: run.record["dotted_order"])
+        thread = self.root.record["extra"]["metadata"].get("thread_id")
+        has_learnt = self.redactor.known != self._secrets_known
+        for run in self._steps if thread or has_learnt else [self.root]:
+            if thread:  # LangSmith adds up a thread's tokens and cost from the runs that name it
+                run.add_metadata(thread_id=thread)
+            if has_learnt:
                 run.record = self.redactor.run(run.record)
-                run.line = encode_run(run.record)
+            self._encode(run)
         runs = [run.record for run in self._steps]
         _summarise(runs)
         self.root.line = encode_run(self.root.record)
         self._journal.close(run.line for run in self._steps)
         self._steps.clear()
         return runs
+
+
+def _cut(record: dict[str, Any]) -> None:
+    metadata = record["extra"]["metadata"]
+    for fields in (record["inputs"], record["outputs"] or {}, metadata):
+        for name, value in fields.items():
+            fields[name] = _start_of(value)
+    record["error"] = _start_of(record["error"])
+    metadata[CUT_KEY] = True
+
+
+def _start_of(value: Any) -> Any:
+    if len(text := str(value)) <= 2 * _KEPT_OF_A_CUT:
+        return value
+    return f"{text[:_KEPT_OF_A_CUT]}… [cut: {len(text):,} characters in all]"
 
 
 def _summarise(runs: list[dict[str, Any]]) -> None:
@@ -208,6 +248,7 @@ class Tracer:
 
     def __init__(self, home: Path, redactor: Redactor) -> None:
         self._home = home
+        self._ids = TraceIds(home)
         self._redactor = redactor
         self._uploader = Uploader(redactor) if tracing_is_on() else None
 
@@ -221,7 +262,9 @@ class Tracer:
         started: float | None = None,
     ) -> Iterator[Recording]:
         """Record the block as a root run. `started` is as in `step`."""
-        trace = Recording(self._home, self._redactor, name, inputs, metadata or {}, started)
+        trace = Recording(
+            self._home, self._ids, self._redactor, name, inputs, metadata or {}, started
+        )
         reset = _current.set(trace.root)
         failure = None
         try:
@@ -261,7 +304,7 @@ def step(
     parent = _current.get()
     while parent and parent.ended:  # a task can outlive the run in which it was made
         parent = parent.parent
-    if parent is None:
+    if parent is None or not parent.trace.has_room_under(parent):
         with tracing_context(enabled=False):
             yield Step()
         return

@@ -186,7 +186,7 @@ def explained() -> Iterator[None]:
 
 def _refusal(error: BaseException | None) -> tuple[int, str] | None:
     """The HTTP status and body behind an SDK error. Neither it nor the body is ever quoted."""
-    known = {LangSmithAuthError: 401, LangSmithNotFoundError: 404}
+    known: dict[type, int] = {LangSmithAuthError: 401, LangSmithNotFoundError: 404}
     while error is not None:
         if status := known.get(type(error)):
             return status, ""

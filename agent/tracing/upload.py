@@ -96,7 +96,7 @@ class Uploader:
 
     def _warn(self, upload: Upload, cause: str) -> None:
         log.warning(
-            "the trace was not uploaded. %s The local trace is whole: govlab trace push %s",
+            "the trace was not uploaded. %s To send the local one later: govlab trace push %s",
             self._redactor.text(cause),
             upload.trace_id,
         )

@@ -51,7 +51,7 @@ class Collector(ThreadingHTTPServer):
             _, run_id, *field = part.get_param("name", header="content-disposition").split(".")
             value = json.loads(part.get_payload(decode=True))
             batch.setdefault(run_id, {}).update({field[0]: value} if field else value)
-        for run in (run for run in batch.values() if "start_time" in run):
+        for run in (run for run in batch.values() if "run_type" in run):
             start = datetime.fromisoformat(run["start_time"])
             if abs(datetime.now(UTC) - start) > timedelta(hours=24):
                 raise Refusal(422, "start_time must be within ±24 hours of current time")

@@ -4,7 +4,8 @@ import json
 from contextlib import contextmanager
 
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
@@ -73,6 +74,39 @@ def langgraph_runs():
     graph.add_edge("tools", "agent")
     with _collected() as runs:
         graph.compile().invoke({"messages": [("user", LAB_QUESTION)]})
+    return runs
+
+
+def middleware_runs():
+    """Hooks around the model and the tools, named as LangChain names them in DeerFlow."""
+
+    @tool
+    def get_stock(sku: str) -> dict:
+        """Units in the warehouse."""
+        return {"sku": sku, "units": 4200}
+
+    calls = [
+        {"name": name, "args": {"sku": "A-100"}, "id": name} for name in ("get_stock", "divide")
+    ]
+    replies = [AIMessage("", tool_calls=calls), AIMessage("A-100 has 4200 units.")]
+    model = GenericFakeChatModel(messages=iter(replies))
+
+    def hooked(name, work):
+        hook = RunnableLambda(work, name=f"SkillPolicy.{name}")
+        return lambda state: {"messages": hook.invoke(state["messages"])}
+
+    def run_tools(messages):
+        refused = ToolMessage("Error: divide is not a valid tool", tool_call_id="divide")
+        return [get_stock.invoke(messages[-1].tool_calls[0]), refused]
+
+    graph = StateGraph(MessagesState)
+    graph.add_node("model", hooked("wrap_model_call", lambda messages: [model.invoke(messages)]))
+    graph.add_node("tools", hooked("wrap_tool_call", run_tools))
+    graph.add_edge(START, "model")
+    graph.add_conditional_edges("model", tools_condition)
+    graph.add_edge("tools", "model")
+    with _collected() as runs:
+        graph.compile().invoke({"messages": [("user", "How many units of A-100 are there?")]})
     return runs
 
 

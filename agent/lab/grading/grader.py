@@ -20,7 +20,8 @@ from agent.lab.grading.source import MCP_SERVERS, Source, read_source
 from agent.lab.grading.submission import Submission, open_submission
 from agent.lab.grading.trace_steps import HandedIn, Reviewed
 from agent.review.check import Status
-from agent.tracing.read import MAX_BYTES, parse_traces
+from agent.tracing.files import MAX_BYTES
+from agent.tracing.read import parse_traces
 from govlab_common.environment import typed_text
 from govlab_common.textfiles import read_text
 

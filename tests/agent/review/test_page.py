@@ -11,12 +11,15 @@ from agent.review.page import render_page
 from agent.tracing.redact import Redactor
 from tests.support.langsmith_exports import (
     langgraph_runs,
+    middleware_runs,
     named,
     replaced,
     sample_runs,
+    tool_runs,
+    trace,
     transcript_of,
 )
-from tests.support.processes import LAB_QUESTION, run, running_server
+from tests.support.processes import CLOSED_URL, LAB_QUESTION, run, running_server
 from tests.support.programs import program
 
 # The lowest contrast between any text and the nearest background behind it, as WCAG defines it.
@@ -38,6 +41,15 @@ LOWEST_CONTRAST = """() => {
     .map((element) => light(getComputedStyle(element).color) / light(behind(element)))
     .map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
+# For each link, the name in its target's row, and the target's value.
+TARGETS = """(links) => links.map((link) => {
+  const mark = document.getElementById(link.hash.slice(1));
+  const before = new Range();
+  before.setStart(mark.parentNode, 0);
+  before.setEndBefore(mark);
+  const row = mark.parentNode.textContent.slice(before.toString().lastIndexOf("\\n    {"));
+  return [row.match(/"name": "(.*)"/)[1], mark.textContent.replaceAll('"', "")];
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -54,18 +66,18 @@ def opened(browser, tmp_path):
     """Opens a page, and holds it to making no request, dialog or error."""
 
     @contextmanager
-    def open_page(runs=None, **options):
+    def open_page(runs=None, language="en", anchor="", **options):
         file = tmp_path / "trace.html"
         if runs is not None:
             transcript = transcript_of(runs)
-            written = render_page(transcript, Redactor(), lab_checks(transcript).values())
+            written = render_page(transcript, Redactor(), lab_checks(transcript).values(), language)
             file.write_text(written, encoding="utf-8")
         with browser.new_context(offline=True, **options) as context:
             page, requests, complaints = context.new_page(), [], []
             page.on("request", lambda request: requests.append(request.url))
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda complaint: complaints.append(str(complaint)))
-            page.goto(file.as_uri())
+            page.goto(file.as_uri() + anchor)
             yield page
         assert (requests, complaints) == ([file.as_uri()], [])
 
@@ -126,15 +138,64 @@ def test_a_phone_shows_everything_legibly_without_scrolling_sideways(opened, sch
         expect(page.locator("header")).to_contain_text("fails verification")
 
 
-def test_print_adds_the_results_that_the_answer_uses(opened):
+def test_a_ranking_links_each_figure_to_its_own_row_and_fits_a_phone_and_two_sheets(
+    opened, lab_server, tmp_path
+):
+    question = "ranking dos 10 municípios que mais gastam em saúde por habitante em 2024"
+    asked = run("govlab", "ask", question, "--json", GOVLAB_PORT=lab_server.port)
+    figures = json.loads(asked.stdout)["figures"]
+    trace("html", "-o", tmp_path / "trace.html")
+    with opened(viewport={"width": 320, "height": 640}) as page:
+        for figure, line in zip(figures, page.locator("tbody tr").all(), strict=True):
+            links = line.locator("a").evaluate_all(TARGETS)
+            fields = ("rank", "amount", "population", "per_capita")
+            assert links == [[figure["municipio"], str(figure[field])] for field in fields]
+        ranked = page.locator("tbody tr").last.locator("a").last
+        assert ranked.bounding_box()["x"] + ranked.bounding_box()["width"] <= 320
+        ranked.click()
+        expect(page.locator("mark:target")).to_be_in_viewport()
+    with opened() as page:
+        assert page.pdf(format="A4").count(b"/Type /Page\n") <= 2
+
+
+def test_a_number_that_stands_in_several_rows_links_to_the_one_that_is_named(opened):
+    stock = [{"name": name, "units": 420} for name in ("Bolt", "Nut", "Washer")]
+    answer = "| Item | Units |\n|---|---|\n| Nut | **420** |\n\nBolt has 420, and Washer 420."
+    with opened(tool_runs(answer, get_stock={"items": stock})) as page:
+        named_there = [name for name, _ in page.locator(".figure").evaluate_all(TARGETS)]
+        assert named_there == ["Nut", "Bolt", "Washer"]
+
+
+def test_print_gives_each_figure_s_source(opened):
     with opened(sample_runs()) as page:
-        result = '"liquidado": "571520675.12"'
-        assert result not in page.inner_text("body")
+        assert page.pdf(format="A4").count(b"/Type /Page\n") <= 2
         page.emulate_media(media="print")
-        assert page.pdf().count(b"/Type /Page\n") in (2, 3)
-        assert result in page.inner_text("body")
-        expect(page.locator(".origins dl")).to_be_visible()
+        assert "liquidado = 571520675.12" in page.inner_text("body")
         expect(page.locator("button")).to_be_hidden()
+
+
+def test_another_page_can_link_to_a_run_in_portuguese(opened):
+    runs = middleware_runs()
+    with opened(runs, "pt", f"#run-{named(runs, 'get_stock')['id']}") as page:
+        expect(page.locator(".run[open] summary b")).to_have_text("get_stock")
+        page.evaluate("hash => location.hash = hash", f"run-{named(runs, 'SkillPolicy')['id']}")
+        expect(page.locator(".run[open]")).to_have_count(2)
+        page.get_by_role("button", name="Abrir tudo").click()
+        expect(page.get_by_role("button")).to_have_text("Fechar tudo")
+        expect(page.locator("html")).to_have_attribute("lang", "pt-BR")
+
+
+def test_a_failed_boot_is_drawn_as_the_failure(opened, tmp_path):
+    entry = f"servers: {{internal-api: {{transport: http-sse, url: '{CLOSED_URL}/mcp'}}}}"
+    (tmp_path / "mcp.yaml").write_text(entry, encoding="utf-8")
+    asked = run("govlab", "ask", LAB_QUESTION, GOVLAB_CONFIG_DIR=tmp_path)
+    assert asked.returncode == 1
+    trace("html", "-o", tmp_path / "trace.html")
+    with opened() as page:
+        expect(page.locator(".run.boot.failed")).to_be_visible()
+        expect(page.get_by_role("region", name="Error")).to_be_visible()
+        assert page.locator(".figure").count() == 0
+        assert "in no tool result" not in page.inner_text("body")
 
 
 def test_text_stays_text_and_secrets_stay_out(opened):

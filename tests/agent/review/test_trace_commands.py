@@ -14,9 +14,11 @@ from tests.support.langsmith_exports import (
     SAMPLE,
     as_lines,
     langgraph_runs,
+    middleware_runs,
     replaced,
     sample_runs,
     saved,
+    tool_runs,
     trace,
 )
 from tests.support.processes import LAB_QUESTION, REPO, run, running_server
@@ -107,6 +109,60 @@ def test_an_export_with_several_traces(tmp_path):
     assert len(trace("list", export).stdout.splitlines()) == 2
     assert "holds 2 traces" in trace("show", export).stderr
     assert "1,200 tokens in, 45 out" in trace("show", f"{export}#{theirs[0]['trace_id']}").stdout
+
+
+def test_the_question_s_trace_is_picked_before_a_later_call_of_the_model_alone(tmp_path):
+    memory = {"id": "m", "name": "memory_agent", "run_type": "llm", "start_time": "2099-01-01"}
+    export = saved(tmp_path, [*sample_runs(), memory | {"inputs": {"prompt": "Remember"}}])
+    assert LAB_QUESTION in trace("show", export).stdout
+    assert trace("list", export).stdout.startswith("m ")
+
+
+def test_a_folder_of_exports_is_read_as_one(tmp_path):
+    (tmp_path / "a.jsonl").write_text(as_lines(sample_runs()), encoding="utf-8")
+    saved(tmp_path, tool_runs("Olá"))
+    assert len(trace("list", tmp_path).stdout.splitlines()) == 2
+    assert trace("verify", tmp_path).exit_code == 0
+
+
+def test_middleware_is_folded_away_unless_all_is_asked_for(tmp_path):
+    runs, page = middleware_runs(), tmp_path / "page.html"
+    export = saved(tmp_path, runs)
+    shown = trace("show", export).stdout
+    assert [name in shown for name in ("SkillPolicy", "get_stock", "✗ Error")] == [
+        False,
+        True,
+        True,
+    ]
+    assert shown.count("─ ") == 6
+    assert trace("show", export, "--all").stdout.count("─ ") == len(runs)
+    for options in ([], ["--all"]):
+        trace("html", export, "-o", page, *options)
+        written = page.read_text(encoding="utf-8")
+        assert ("SkillPolicy" in written) is bool(options)
+        assert all(written.count(f'id="run-{run["id"]}"') == 1 for run in runs)
+        assert "The lab’s checks" not in written
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda runs: [run | {"inputs": None, "outputs": None, "extra": None} for run in runs],
+        lambda runs: runs[:1],
+        lambda runs: [{"inputs": runs[0]["inputs"], "outputs": runs[0]["outputs"]}],
+        lambda runs: [run | {"outputs": {}, "extra": None} for run in runs],
+    ],
+    ids=["no content", "the root alone", "a download", "hidden outputs"],
+)
+def test_an_export_with_nothing_to_check_says_how_to_export_again(tmp_path, spoil):
+    export, page = saved(tmp_path, spoil(sample_runs())), tmp_path / "page.html"
+    verified = trace("verify", export)
+    assert (verified.exit_code, "inconsistency" in verified.stdout) == (1, False)
+    assert "--full" in verified.stdout
+    assert "--full" in trace("show", export).stdout
+    trace("html", export, "-o", page, "--lang", "pt-BR")
+    assert "Exporte de novo" in page.read_text(encoding="utf-8")
+    assert ">consistente<" not in page.read_text(encoding="utf-8")
 
 
 def test_verify_sets_the_exit_status(tmp_path):

@@ -185,7 +185,7 @@ def test_a_damaged_trace_is_refused_or_reviewed_without_a_crash(recorded, data):
     except ConfigError as refusal:
         assert refusal.remedy
         return
-    assert render_page(transcript, Redactor()).count('<summary class="row">') == len(
+    assert render_page(transcript, Redactor(), everything=True).count("<summary class") >= len(
         transcript.kinds
     )
-    assert len(list(Terminal(Redactor()).tree(transcript))) > len(transcript.kinds)
+    assert len(list(Terminal(Redactor()).tree(transcript, everything=True))) > len(transcript.kinds)

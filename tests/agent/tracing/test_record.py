@@ -2,17 +2,25 @@ import asyncio
 import json
 import signal
 import stat
+import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain_core.messages import AIMessage
 from langsmith.schemas import Run as LangSmithRun
 
+from agent.graph import ModelRequest
+from agent.middleware.tracing import TraceModelCalls
 from agent.review.transcribe import transcribe
 from agent.review.verify import verify
+from agent.tracing import record
 from agent.tracing.files import trace_files
+from agent.tracing.find import prunable
 from agent.tracing.read import read_trace
 from agent.tracing.record import Tracer, step
 from agent.tracing.redact import Redactor
@@ -32,6 +40,17 @@ async def main():
             await asyncio.sleep(120)
 
 asyncio.run(main())
+"""
+FULL_DISK = """
+import pathlib, resource, sys
+from agent.tracing.record import Tracer, step
+from agent.tracing.redact import Redactor
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
+with Tracer(pathlib.Path(sys.argv[1]), Redactor()).trace("govlab", {}) as recording:
+    with step("call", inputs={"text": "x" * 2000}):
+        pass
+print(recording.path)
 """
 
 
@@ -123,9 +142,69 @@ def test_any_text_gives_one_line_a_run_that_verifies(tracer, text):
 
 def test_a_folder_that_cannot_be_written_costs_only_a_warning(home, caplog):
     (home / "traces").touch()
-    with Tracer(home, Redactor()).trace("govlab", {}), step("call") as run:
+    with Tracer(home, Redactor()).trace("govlab", {}) as recording, step("call") as run:
         run.finish({"output": 1})
-    assert caplog.text.count("cannot write the trace") == 1
+    assert (caplog.text.count("cannot write the trace"), recording.path) == (1, None)
+
+
+@pytest.mark.parametrize("room", [0, 1000])
+def test_a_full_disk_leaves_no_broken_file(home, room):
+    program = [sys.executable, "-B", "-c", FULL_DISK, home, str(room)]
+    done = subprocess.run(
+        program, cwd=REPO, capture_output=True, text=True, timeout=120, check=True
+    )
+    assert (done.stdout, done.stderr.count("cannot write the trace")) == ("None\n", 1)
+    assert list(home.glob("traces/*")) == []
+
+
+def test_the_order_of_traces_does_not_depend_on_the_clock(home, monkeypatch):
+    paths = []
+    for minutes in (0, 30, 0, -600, 0):
+        wrong = datetime.now(UTC) + timedelta(minutes=minutes)
+        clock = type("Clock", (datetime,), {"now": staticmethod(lambda _, wrong=wrong: wrong)})
+        monkeypatch.setattr(record, "datetime", clock)
+        tracer = Tracer(home, Redactor())
+        for _ in range(2):
+            with tracer.trace("govlab", {}) as recording:
+                paths.append(recording.path)
+    assert trace_files(home) == paths[::-1]
+    assert prunable(None, keep=1) == paths[-2::-1]
+
+
+def test_what_is_too_large_is_cut_so_that_the_trace_can_be_read(tracer, monkeypatch):
+    monkeypatch.setattr(record, "MAX_RUN_BYTES", 30_000)
+    monkeypatch.setattr(record, "MAX_TRACE_BYTES", 50_000)
+    with tracer.trace("govlab", {"question": "quantos?"}) as recording:
+        for size in (40_000, 20_000, 20_000, 20_000):
+            with step("dump", "tool") as run:
+                run.finish({"output": {"text": "x" * size, "count": 4321}})
+        recording.finish({"status": "answered", "answer": "São 4321."})
+    trace = read_trace(recording.path)
+    assert ["[cut: " in str(run.outputs) for run in trace.runs[1:]] == [True, False, False, True]
+    assert verify(transcribe(trace)).problems == []
+
+
+def test_steps_nested_past_the_reader_s_limit_are_left_out(tracer):
+    with tracer.trace("govlab", {}) as recording, ExitStack() as stack:
+        for _ in range(150):
+            stack.enter_context(step("deeper"))
+    assert read_trace(recording.path).runs[-1].depth == 100
+
+
+async def test_runs_carry_what_langsmith_needs_for_cost_and_threads(tracer):
+    usage = {"input_tokens": 9, "output_tokens": 2, "total_tokens": 11}
+    about = {"model_name": "gpt-4o", "model_provider": "openai"}
+
+    async def model(request):
+        return AIMessage("olá", usage_metadata=usage, response_metadata=about)
+
+    with tracer.trace("govlab", {}) as recording:
+        await TraceModelCalls().wrap_model_call(ModelRequest("", [], []), model)
+        recording.add_metadata(thread_id="aula")
+    root, run = read_trace(recording.path).runs
+    assert root.metadata["thread_id"] == run.metadata["thread_id"] == "aula"
+    assert (run.metadata["ls_provider"], run.metadata["ls_model_name"]) == ("openai", "gpt-4o")
+    assert run.outputs["usage_metadata"] == usage
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
