@@ -47,7 +47,7 @@ class Attribution:
     def stated(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         """The figure is stated for one of these. None at all leaves it free."""
         stated = next(filter(None, self._nearest_first(figure, dimension)), [])
-        run, is_from_to = self._run_of(figure)
+        run, is_from_to = self.run_of(figure)
         is_start = dimension == "year" and is_from_to and run[0] == figure.start
         # In "em 2024, subiu de X para Y", X is of some earlier year.
         years = self.inside(self._layout.sentence(figure), "year")
@@ -60,12 +60,13 @@ class Attribution:
         listed = within(mentions, sentence)
         if _IN_ORDER in layout.words(sentence):
             yield [listed[position]] if len(listed) == len(clauses) else listed
-        run, is_from_to = self._run_of(figure)
+        run, is_from_to = self.run_of(figure)
         distinct = list({mention.labels: mention for mention in listed}.values())
         if is_from_to and dimension == "year":
             distinct.sort(key=lambda mention: mention.text)
         if len(run) == len(distinct) > 1:
-            yield [distinct[run.index(figure.start)]]
+            is_in_order = len(listed) == len(run) or (is_from_to and dimension == "year")
+            yield [distinct[run.index(figure.start)]] if is_in_order else distinct
         yield from self._beside(mentions, clauses, position)
         yield within(mentions, layout.heading(figure))
         nearest = [*within(listed, (0, clauses[position][0]))[-1:]]
@@ -110,7 +111,7 @@ class Attribution:
         text = self._layout.text
         return text.find(")", *clause) + 1 if text.startswith("(", clause[0]) else 0
 
-    def _run_of(self, figure: Number) -> tuple[list[int], bool]:
+    def run_of(self, figure: Number) -> tuple[list[int], bool]:
         """Where it and the figures listed with it start, and whether they run "from X to Y"."""
         figures = within(self._layout.figures, self._layout.sentence(figure))
         run, is_from_to = [figures[0].start], False

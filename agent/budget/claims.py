@@ -12,6 +12,7 @@ from agent.budget.labelling import Labelling
 from agent.budget.ledger import Ledger
 from agent.budget.mentions import Known, Mention, find_mentions
 from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Verdict
+from agent.grounding.direction import is_called_a_comparison, is_called_a_move
 from agent.grounding.layout import Span
 from agent.grounding.numbers import PER_PERSON, Number, find_numbers
 from agent.grounding.quantities import Quantity
@@ -71,8 +72,9 @@ class Claims(Check):
             yield from self._labelling.faults(figure, quantity)
         yield from self._comparisons.faults(figure, quantity)
         yield from self._unit_faults(figure, quantity)
+        yield from self._role_faults(figure, quantity)
         if subject := idioms.other_subject(figure, self.layout):
-            yield f"spending, not {subject}"
+            yield f"a year's spending, not {subject}"
         if isinstance(quantity, Place):
             said = idioms.counts_from_lowest(figure, self.layout)
             if said is not quantity.from_lowest and (said is not None or not quantity.as_listed):
@@ -83,33 +85,56 @@ class Claims(Check):
             yield from super().direction_faults(figure, comparison)
 
     def needs_no_tool(self, figure: Number, supported: Sequence[Support]) -> bool:
-        functions = {code for one in self._beside(figure) for code in one.labels}
+        beside = self._attribution.inside(self.layout.clause(figure), "account")
+        named = self._attribution.inside(self.layout.sentence(figure), "account")
+        codes = {part for one in named for code in one.labels for part in str(code).split(".")}
+        is_ranked = any(isinstance(one, Eligible) for one in self.evidence.quantities)
         return (
-            idioms.is_named_as_law(figure, self.layout, functions)
-            or idioms.is_standing_count(figure, self.layout)
+            idioms.is_named_as_law(figure, self.layout, {c for one in beside for c in one.labels})
+            or idioms.is_standing_count(figure, self.layout, is_ranked)
+            or (figure.is_plain_integer and figure.digits in codes)
             or super().needs_no_tool(figure, supported)
         )
+
+    def is_supposed(self, figure: Number) -> bool:
+        """An example that names a town is a claim about that town."""
+        towns = self._attribution.inside(self.layout.sentence(figure), "town")
+        return not towns and super().is_supposed(figure)
 
     @cached_property
     def free_count(self) -> int:
         return MAX_FREE_COUNT
 
-    def _beside(self, figure: Number) -> Sequence[Mention]:
-        return self._attribution.inside(self.layout.clause(figure), "account")
-
     def _unit_faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         label, sentence = self.layout.label(figure), self.layout.words(self.layout.sentence(figure))
         heading = self.layout.words(self.layout.heading(figure))
         around = f"{sentence} {heading}" if "total" in label else self._everything
-        is_per_person = fact.per_person or any(one.per_person for one in fact.operands)
         if fact.per_person and not PER_PERSON.search(around):
             yield "per inhabitant, and the answer does not say so"
         if fact.unit == "money" and not fact.per_person and PER_PERSON.search(heading):
             yield "a total, in a column of figures per inhabitant"
-        if fact.unit != "money" and figure.per_person and fact.against and not is_per_person:
-            yield "a comparison of totals, not of figures per inhabitant"
+        if fact.unit != "money" and fact.operands and fact.operation in ("change", "ratio"):
+            says_per_person = bool(PER_PERSON.search(label))
+            if says_per_person and not fact.operands[0].per_person:
+                yield "a comparison of totals, not of figures per inhabitant"
+            if fact.operands[0].per_person and "total" in label and not says_per_person:
+                yield "a comparison of figures per inhabitant, not of totals"
         if fact.period and not idioms.names_period(self._everything, fact.period):
             yield f"per {fact.period}, and the answer does not say so"
+
+    def _role_faults(self, figure: Number, fact: Fact) -> Iterator[str]:
+        """An amount is no rise and no average, and a difference is not what was spent."""
+        if fact.is_comparison and not is_called_a_comparison(figure, self.layout):
+            yield f"a {fact.operation}, and the answer does not say so"
+        if fact.operation == "change" and idioms.is_in_points(figure, self.layout):
+            yield "in percent, not in points"
+        if fact.unit != "money" or fact.is_comparison:
+            return
+        if is_called_a_move(figure, self.layout):
+            yield "an amount, not a rise or a fall"
+        is_average = fact.operation in ("mean", "median") or fact.per_person or fact.period
+        if not is_average and idioms.is_called_an_average(figure, self.layout):
+            yield "an amount, not an average"
 
     def _bound_faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         """A bound such as "all five pass R$ 1,700" is held against every row of its list."""

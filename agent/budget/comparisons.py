@@ -56,14 +56,18 @@ class Comparisons:
             sentence, one, other = self._layout.sentence(first), first.quantity, second.quantity
             if not isinstance(one, Fact) or not isinstance(other, Fact):
                 continue
-            starts = [figure.start for figure in within(self._layout.figures, sentence)]
+            figures = within(self._layout.figures, sentence)
+            starts = [figure.start for figure in figures]
             is_series = one.labels.differences(other.labels) == ["year"] and not one.against
             is_alike = (
                 (one.unit, one.per_person) == (other.unit, other.per_person) != ("rank", False)
             )
             if starts != [first.start, second.start] or not is_series or not is_alike:
                 continue
-            rose = (one.value < other.value) == (min(one.labels.year) < min(other.labels.year))
+            is_backwards = min(one.labels.year) > min(other.labels.year)
+            if is_backwards and self._attribution.run_of(figures[0])[1]:
+                yield Problem(f"{second.text} came before {first.text}.")
+            rose = (one.value < other.value) != is_backwards
             speaks_of_prices = self._attribution.inside(sentence, "prices") and not one.base_year
             if trend_in(self._layout.words(sentence)) is (not rose) and not speaks_of_prices:
                 truth = "a rise" if rose else "a fall"
@@ -75,6 +79,13 @@ class Comparisons:
         ends = {min(fact.footprint.year), max(fact.footprint.year)}
         if len(years) > 1 and not ends <= years:
             yield f"a comparison of {named(fact.footprint, 'year')}"
+        said = direction_of(figure, self._layout)
+        match self._attribution.inside(self._layout.sentence(figure), "year"):
+            case [only] if (
+                only.labels == {min(ends)} and not only.is_base and said and said.in_time
+            ):
+                if self._layout.text.endswith(("em ", "in "), 0, only.start):
+                    yield f"the change up to {max(ends)}"
 
     def _speaks_of_subject(
         self, figure: Number, subject: Labels, base: Labels, axis: Axis

@@ -20,7 +20,9 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, figure: Figure) -> "Labels":
-        towns = frozenset([figure.town] if figure.town else [])
+        # A region or a state is named, and mistaken for another, just as a town is.
+        place = figure.town or (Town(0, figure.group, "") if figure.group else None)
+        towns = frozenset([place] if place else [])
         account = figure.account
         accounts = frozenset(account.accounts if account.code == "combined" else [account])
         return cls(towns, frozenset(figure.years), accounts, frozenset([figure.stage]))

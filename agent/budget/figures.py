@@ -20,7 +20,7 @@ class Town:
     uf: str
 
     def __str__(self) -> str:
-        return f"{self.name}/{self.uf}"
+        return f"{self.name}/{self.uf}" if self.uf else self.name
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ _PER_PERSON_IS = re.compile(
     rf"(?:^|[.;,] ){_SAME_SUBJECT}{PER_PERSON.pattern}"
     rf"(?:[ *]*:|{_SAME_SUBJECT} (?P<verb>foi(?: de)?|e de|was|is))[ *]+(?:cerca de |about )?$"
 )
+_EACH_PERSON = re.compile(r"^\W*(?:cada|each) (?:habitante|morador|cidadao|resident)\b[^,\d]*$")
 _DIVIDED = re.compile(r"[ *]*(?:\([^()]*\) )?(?:[/÷]|divid|over )")
 _PERIOD_IS = re.compile(r"\b(?:(?P<month>mensal)|diario)(?: foi)? de[ *]+$")
 _PERIODS = {
@@ -38,10 +39,15 @@ _PERIODS = {
 }
 _SUBJECTS = re.compile(
     r"\b(?:(?P<other>receitas?|arrecad\w+|impostos|revenues?|collected|orcad[oa]|dotacao"
-    r"|folha de \w+|payroll|pib|gdp|deficit|superavit)"
+    r"|folha de \w+|salarios|payroll|pib|gdp|deficit|superavit)"
     r"|gast\w+|despes\w+|liquid\w+|empenh\w+|pag\w+|spen\w+|expend\w+|paid|committed)\b"
 )
-_IS_OF = re.compile(r"[ *]*(?:d[eoa]s?|em|of|in)(?: sua| its| the)? ")
+_IS_OF = re.compile(r"[ *]*(?:d[eoa]s?|em|com|of|in|on)(?: sua| its| the)? ")
+_PART_OF_YEAR = re.compile(r"\b(?:n[oa]|in the) \w+ (?:(?:se|tri|bi|quadri)mestre|half|quarter)")
+_POINTS = re.compile(r"(?:pontos? percent|p\.? ?p\b|percentage point)")
+_AVERAGE = re.compile(
+    r"\b(?:em media|on average)\b|\b(?:media|average)(?: \w+){0,5} (?:de|of|was)[ *]+$"
+)
 _ALL = re.compile(r"\b(?:tod[ao]s|all|every)\b")
 _OF_HOW_MANY = re.compile(
     r"[ *]*(?:capitais |municipios )?(?:d[eao]s?|(?:out )?of(?: the)?)[ *]+\d"
@@ -63,8 +69,10 @@ def is_named_as_law(figure: Number, layout: Layout, functions: Collection[object
     return bool(_LAW_BEFORE.search(before) or _LAW_AFTER.match(layout.after(figure)))
 
 
-def is_standing_count(figure: Number, layout: Layout) -> bool:
+def is_standing_count(figure: Number, layout: Layout, is_ranked: bool) -> bool:
     """How many municipalities, capitals or functions there are."""
+    if is_ranked and figure.digits == "27" and "brasilia" not in layout.text:
+        return False  # a ranking of the capitals has 26
     return bool(_STANDING_COUNTS.match(layout.text, figure.start))
 
 
@@ -93,9 +101,19 @@ def as_announced(figure: Number, layout: Layout) -> Number:
     if period := _PERIOD_IS.search(before):
         figure = replace(figure, period="month" if period["month"] else "day")
     announced = PER_PERSON.search(before) and _PER_PERSON_IS.search(before)
+    if _EACH_PERSON.search(before):
+        return replace(figure, per_person=True)
     if announced and (figure.unit == "money" or announced["verb"] in ("foi de", "e de")):
         return replace(figure, per_person=True)
     return figure
+
+
+def is_in_points(figure: Number, layout: Layout) -> bool:
+    return bool(_POINTS.match(layout.after(figure)))
+
+
+def is_called_an_average(figure: Number, layout: Layout) -> bool:
+    return bool(_AVERAGE.search(layout.before(figure)))
 
 
 def names_period(words: str, period: Period) -> bool:
@@ -103,7 +121,7 @@ def names_period(words: str, period: Period) -> bool:
 
 
 def other_subject(figure: Number, layout: Layout) -> str | None:
-    """Revenue or the like, if that is what the figure is called."""
+    """Revenue, a quarter or the like, if that is what the figure is called."""
     after = layout.after(figure)
     of = _IS_OF.match(after)
     following = _SUBJECTS.match(after, of.end()) if of else None
@@ -111,7 +129,10 @@ def other_subject(figure: Number, layout: Layout) -> str | None:
         f"{layout.words(layout.heading(figure))} {layout.before(figure)}"
     )
     nearest = following or next(reversed(list(preceding)), None)
-    return nearest["other"] if nearest else None
+    if nearest and nearest["other"]:
+        return nearest["other"]
+    part = _PART_OF_YEAR.search(layout.label(figure))
+    return part[0] if part else None
 
 
 def asks_of_other_subject(question: str) -> bool:

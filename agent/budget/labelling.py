@@ -46,7 +46,7 @@ class Labelling:
             stated = self._attribution.stated(figure, axis)
             # A share is of its part: "the total" beside it must not stand in for its function.
             own = fact.labels if axis == "account" and fact.operation == "share" else labels
-            if axis == "account" and self._is_its_account(figure, own):
+            if axis == "account" and self._is_its_account(figure, fact, stated):
                 continue
             if not own.on(axis):
                 yield from self._of_group(figure, fact, axis)
@@ -63,6 +63,8 @@ class Labelling:
         faults = (
             [*self.differs(figure, "town", towns, named(people.labels, "town"))] if towns else []
         )
+        if str(year) in self._layout.label(figure):
+            return faults
         if self._attribution.stated(figure, "population_year"):
             return [*faults, *self.differs(figure, "population_year", {year}, year)]
         if str(year) in self._layout.words(self._layout.sentence(figure)):
@@ -83,14 +85,22 @@ class Labelling:
     def _in_clause(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         return self._attribution.inside(self._layout.clause(figure), dimension)
 
-    def _is_its_account(self, figure: Number, labels: Labels) -> bool:
-        """The total has no name among the functions, and a subfunction's is often shortened."""
-        if len(labels.account) != 1:
+    def _is_its_account(self, figure: Number, fact: Fact, stated: Sequence[Mention]) -> bool:
+        """Whether the words fit, though the nearest account that they name is another."""
+        if len(fact.footprint.account) != 1:
             return False
-        (account,), beside = labels.account, self._in_clause(figure, "account")
+        (account,), beside = fact.footprint.account, self._in_clause(figure, "account")
         if account == TOTAL:
             words = self._layout.words(self._layout.sentence(figure)) + self._layout.label(figure)
             return not beside and bool(WHOLE_BUDGET.search(words))
+        named_there = {str(code) for mention in stated for code in mention.labels}
+        sentence_end = self._layout.sentence(figure)[1]
+        if stated and figure.start < stated[0].start < sentence_end:
+            if fact.operation == "share" and fact.against:
+                return named_there <= codes_of(fact.against, "account")  # "45% da Saúde"
+            is_aside = "," in self._layout.text[figure.unit_end : stated[0].start]
+            if is_aside and all(code.startswith(f"{account.code}.") for code in named_there):
+                return True  # "R$ 5 mi, o que inclui hospitais"
         if any(mention.labels != {account.function_code} for mention in beside):
             return False
         return "." in account.code and _is_hinted(account, self._layout.label(figure), beside)

@@ -52,9 +52,9 @@ _PRICES = re.compile(
     re.VERBOSE,
 )
 _BASE = re.compile(
-    r"\b(?:que|than|relacao|ante|frente|compara\w+|sobre|vs|versus|contra|acima|abaixo|superior"
-    r"|inferior|above|below|desde|since|from)\.?(?:[ *]+(?:[ao]s?|aos?|d[eoa]s?|em|n[oa]|com|valor"
-    r"|gasto|total|the|in|of|to|with|that|r\$|[\d.,]+))*[ *]+$"
+    r"\b(?:que|than|relacao|ante|frente|compara\w+|sobre|vs|versus|contra|acima|abaixo|super\w+"
+    r"|inferior|above|below|outspent|desde|since|from)\.?(?:[ *]+(?:[ao]s?|aos?|d[eoa]s?|em|n[oa]"
+    r"|com|valor|gasto|total|the|in|of|to|with|that|r\$|[\d.,]+))*[ *]+$"
 )
 
 

@@ -38,7 +38,8 @@ def quantities_in(reply: Reply) -> Iterator[Quantity]:
             years = frozenset({reply.year, reply.requested_year or reply.year})
             # A learner's server may have one population, and no notion of the year asked.
             serves = years if reply.basis or reply.requested_year else None
-            yield _people(reply.municipio, reply.year, reply.population, serves, ("population",))
+            towns = frozenset([reply.municipio])
+            yield _people(towns, reply.year, reply.population, serves, ("population",))
         case QueryReply():
             yield from _query(reply)
         case SearchReply():
@@ -86,13 +87,13 @@ def _figure(figure: Figure, path: Path) -> Iterator[Fact]:
             yield replace(form, value=value, base_year=base_year)
     if figure.population:
         year = figure.population_year or max(figure.years)
-        yield _people(figure.town, year, figure.population, frozenset(figure.years), path)
+        yield _people(amount.labels.town, year, figure.population, frozenset(figure.years), path)
 
 
 def _people(
-    town: Town | None, year: int, people: int, serves: frozenset[int] | None, path: Path
+    towns: frozenset[Town], year: int, people: int, serves: frozenset[int] | None, path: Path
 ) -> Population:
-    labels = Labels(frozenset([town] if town else []), frozenset([year]))
+    labels = Labels(towns, frozenset([year]))
     return Population(Decimal(people), "people", path=path, labels=labels, serves=serves)
 
 
@@ -106,11 +107,13 @@ def _coverage(coverage: Coverage) -> Iterator[Quantity]:
     yield from _counts(coverage.counted, coverage.missing_count, unnamed)
 
 
-def _places(of: Fact, rank: int, count: int, ascending: bool) -> Iterator[Place]:
+def _places(of: Fact, rank: int, count: int, ascending: bool) -> Iterator[Quantity]:
     place = Place(Decimal(rank), "rank", path=of.path, labels=of.footprint, figures=of.figures)
     yield replace(place, from_lowest=ascending)
     other_end = Decimal(count + 1 - rank)
     yield replace(place, value=other_end, from_lowest=not ascending, as_listed=False)
+    if of.path[:1] == ("focus",):
+        yield from _counts(rank - 1, count - rank)  # how many are ahead of it, and behind
 
 
 def _ranking(reply: RankingReply) -> Iterator[Quantity]:
@@ -226,7 +229,7 @@ def _base_labels(reply: QueryReply, figure: Figure) -> Labels:
 def _noted(note: Note, path: Path) -> Iterator[Quantity]:
     values = note.values
     for name, given in values.items():
-        if (value := decimal_of(given)) is None:
+        if (value := decimal_of(given)) is None or name == "eligible":
             continue
         if name not in _NOTED_AMOUNTS:
             yield Quantity(value, "count" if isinstance(given, int) else "plain", path=path)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agent.budget.figures import Town
-from agent.budget.vocabulary import capitals, phrases, state_names
+from agent.budget.vocabulary import capitals, expand, phrases, read_data, state_names
 from agent.grounding.layout import Span
 from agent.grounding.words import fold, word_set
 
@@ -16,17 +16,17 @@ _LONGER_NAME = re.compile(_MORE_NAME + "+")
 _UF = re.compile(r"(?:/| ?- ?| \(|, )([A-Z]{2})\b")
 _BEFORE_TOWN = re.compile(r"\b(?:de|em|para|por|in|of|for|by)[ *]+$", re.IGNORECASE)
 _SPENDS = re.compile(
-    r"\**(?:, (?:em|in) \d{4},)? "
-    r"(?:\w+(?:ou|iu)|gasta|investe|te(?:m|ve)|tinha|spen(?:t|ds)|paid|allocated|invested|ha[sd])\b"
+    r"\**(?:, (?:em|in) \d{4},)? (?:(?:gast|pag|liquid|empenh|aplic|destin|desembols)(?:a|ou)"
+    r"|invest(?:e|iu|ed)|te(?:m|ve)|tinha|spen(?:t|ds)|paid|allocated|ha[sd])\b"
 )
 _AFTER_TOWN = re.compile(rf"\**(?:/[A-Z]{{2}}| \([A-Z]{{2}}\)|['’]s\b)|{_SPENDS.pattern}")
-_ROW_LABEL = re.compile(r"\**(?::|\s*\|).*\d")
+_ROW_LABEL = re.compile(r"\**(?::|\s*\|)\W*(?:R\$\W*)?\d")
 _ROW_START = re.compile(r"(?:^|\n)[-*•|\d.) ]*$")
 _NICKNAMES = {
-    "florianopolis": "floripa",
-    "sao paulo": "sampa",
-    "belo horizonte": "bh",
-    "rio de janeiro": "rio",
+    "Florianópolis": ["Floripa"],
+    "São Paulo": ["Sampa"],
+    "Belo Horizonte": ["BH"],
+    "Rio de Janeiro": ["Rio"],
 }
 # Capitalised words that an honest answer uses, and that name no town.
 _ORDINARY = word_set(
@@ -57,8 +57,7 @@ def known_towns(text: str, towns: Mapping[Town, Collection[str]]) -> Iterator[Na
     """Each town comes with the other names by which it was asked for."""
     by_name: dict[str, set[Town]] = {}
     for town, asked_as in towns.items():
-        names = {town.name, str(town.ibge_code), _NICKNAMES.get(fold(town.name)), *asked_as}
-        for name in filter(None, names):
+        for name in (*_names_of(town), *asked_as):
             by_name.setdefault(fold(name).replace("-", " "), set()).add(town)
     folded = fold(text).replace("-", " ")
     present = sorted((name for name in by_name if name in folded), key=len, reverse=True)
@@ -80,8 +79,9 @@ def other_towns(
     """`tool_words` are the folded words of the tools' results, which name no strange town."""
     spans = [*taken, *((town.start, town.end) for town in known)]
     covered = {at for start, end in spans for at in range(start, end)}
-    # The label of a row is a town's if other rows' are, or if the text names no town at all.
-    lists_towns = not known or any(_labels_row(text, town.start, town.end) for town in known)
+    # The label of a row is a town's if other rows' are, or if that row is all that is said.
+    is_one_row = not known and "\n" not in text.strip()
+    lists_towns = is_one_row or any(_labels_row(text, town.start, town.end) for town in known)
     for match in _NAME.finditer(text):
         start, end = match.span()
         if covered.intersection(range(start, end)):
@@ -98,6 +98,17 @@ def other_towns(
             )
         if is_place:
             yield Named(start, end, frozenset())
+
+
+def _names_of(town: Town) -> list[str]:
+    names = [town.name, *(name for name, uf in state_names().items() if uf == town.name)]
+    if town.ibge_code:
+        names.append(str(town.ibge_code))
+    if capitals().get(town.uf) == town.name:
+        people = expand(read_data("places.toml")["states"][town.uf]["people"])
+        names += [f"capital {adjective}" for adjective in people]
+        names += _NICKNAMES.get(town.name, ())
+    return names
 
 
 def is_capital(name: str) -> bool:

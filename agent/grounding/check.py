@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
 
-from agent.grounding.direction import direction_of, is_called_a_move
+from agent.grounding.direction import direction_of, is_called_a_move, is_origin
 from agent.grounding.evidence import Evidence
 from agent.grounding.layout import Layout, Span
 from agent.grounding.numbers import Number, find_numbers, spelt_out
@@ -22,6 +22,7 @@ MAX_FREE_COUNT = 10  # "the 3 stages" needs no tool
 _ALSO_FITS: dict[Unit, tuple[Unit, ...]] = {"people": ("count",), "rank": ("count",)}
 _IDENTIFIER = re.compile(r"https?://\S+|[^\W\d][\w./-]*|\b\d+(?:[-/:.]\d+)+|\b\d+[a-z]\w*")
 _NO_SOURCE = "in no tool result, as it is stated"
+_TOTAL = re.compile(r"\b(?:no total|ao todo|somad[ao]s|in total|in all)\b")
 _CALLED = {
     "mean": re.compile(r"medi[ao]s?\b|mean|average"),
     "median": re.compile("median"),
@@ -95,8 +96,6 @@ class Check:
     @cached_property
     def numbers(self) -> list[Number]:
         cited = cited_spans(self.folded)
-        if not self.evidence.results:
-            cited += supposed_spans(self.folded)
         covered = {at for start, end in cited for at in range(start, end)}
         return [number for number in find_numbers(self.text) if number.start not in covered]
 
@@ -117,6 +116,8 @@ class Check:
         return not identifier or identifier not in f"{self.quotable}\n{fold(self.question)}"
 
     def as_stated(self, figure: Number) -> Number:
+        if figure.hedge == "above" and is_origin(figure, self.layout):
+            figure = replace(figure, hedge=None)  # "passou de X para Y"
         return figure.under(self.layout.words(self.layout.heading(figure)))
 
     def fits(self, figure: Number, quantity: Quantity) -> bool:
@@ -144,6 +145,8 @@ class Check:
 
     def needs_no_tool(self, figure: Number, supported: Sequence[Support]) -> bool:
         """A small count, a number that an error gave, or the user's own, repeated and not held."""
+        if self.is_supposed(figure):
+            return True
         if figure.is_plain_integer:
             if figure.readings and figure.readings[0] <= self.free_count:
                 return True
@@ -156,13 +159,22 @@ class Check:
             return False
         if figure.is_plain_integer and len(figure.digits) <= 2:
             return True
-        if figure.hedge in ("above", "below") and any(
-            (held.quantity.value > figure.readings[0]) == (figure.hedge == "above")
-            for held in supported
-            if self.fits(figure, held.quantity)
-        ):
-            return True
-        return is_denied(figure, self.layout)
+        alike = [held.quantity.value for held in supported if self.fits(figure, held.quantity)]
+        if figure.hedge in ("above", "below"):
+            is_above = figure.hedge == "above"
+            if any((value > figure.readings[0]) == is_above for value in alike):
+                return True
+        return is_denied(figure, self.layout, is_corrected=bool(alike))
+
+    def is_supposed(self, figure: Number) -> bool:
+        """An explanation that called no tool may make up an example."""
+        if any(not result.earlier for result in self.evidence.results):
+            return False
+        return any(start <= figure.start < end for start, end in self._supposed)
+
+    @cached_property
+    def _supposed(self) -> list[Span]:
+        return supposed_spans(self.folded)
 
     @cached_property
     def free_count(self) -> int:
@@ -235,5 +247,6 @@ class Check:
     def _misnamed_average(self, figure: Number, name: str, word: re.Pattern[str]) -> Iterator[str]:
         label = self.layout.label(figure)
         is_called_other = any(other.search(label) for other in _CALLED.values())
+        is_called_other |= bool(_TOTAL.search(self.layout.before(figure)))
         if not word.search(label if is_called_other else f"{self.folded} {fold(self.question)}"):
             yield f"a {name}, and the answer does not say so"

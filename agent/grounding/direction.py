@@ -8,11 +8,11 @@ from agent.grounding.numbers import Number
 
 _RISE = (
     r"cres[cç]\w+|aument\w+|altas?|sub(?:iu|iram|ida|indo)|avanc\w+|elev(?:ou|acao)|acrescimo"
-    r"|expan\w+|salt(?:o|ou)|ganho|gr[eo]w\w*|ris(?:e|es|ing)|rose|increas\w+|up|jump\w*|gain\w*"
+    r"|expan\w+|salt(?:o|ou)|ganh(?:o|ou)|gr[eo]w\w*|ris(?:e|es|ing)|rose|increas\w+|up|jump\w*|gain\w*"
 )
 _FALL = (
     r"ca(?:iu|iram|indo)|quedas?|redu[czt]\w+|recu(?:o|ou|aram)|diminu\w+|encolh\w+|decresc\w+"
-    r"|retra\w+|perda|corte|f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|down|shr[aiu]nk\w*"
+    r"|retra\w+|perd(?:a|eu)|corte|f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|down|shr[aiu]nk\w*"
 )
 _MORE = r"a mais|mais(?= d?o? ?que)|acima|maior(?:es)?|superior(?:es)?|more|higher|above|larger"
 _LESS = r"a menos|menos(?= d?o? ?que)|abaixo|menor(?:es)?|inferior(?:es)?|less|lower|below|smaller"
@@ -24,6 +24,11 @@ _COMPARED = re.compile(
 _MOVED_BY = re.compile(
     rf"\b(?:{_RISE}|{_FALL}){_FILLER}(?:foi )?(?:de|em|by|of)?[ *]*(?:cerca de|about|quase)?[ *]*$"
 )
+_COMPARISON = re.compile(
+    r"diferenc|varia|distancia|super[ao]|rest[ao]|falt[ao]|sobr[ao]|nao (?:fo\w+ )?pag|a pagar"
+    r"|mudanca|evoluc|saldo|deix\w+ de|differ|chang|gap\b|outspen|exceed|unpaid|[δΔ]| [-−] "
+)
+_FROM = re.compile(r"\b(?:de|dos|from)[ *]+(?:cerca de |about )?$")
 _UP_TO = re.compile(r"[^.;]{0,60}?(?:\b(?:para|to|a)\b|→)[ *]*(?:cerca de )?(?:r?\$[ *]*)?\d")
 
 
@@ -62,5 +67,14 @@ def is_called_a_move(figure: Number, layout: Layout) -> bool:
     if figure.unit != "times" and _COMPARED.match(after):
         return True
     is_moved_by = figure.unit != "times" and _MOVED_BY.search(layout.before(figure))
-    is_origin = is_moved_by and is_moved_by[0].rstrip(" *").endswith(" de") and _UP_TO.match(after)
-    return bool(is_moved_by) and not is_origin
+    return bool(is_moved_by) and not is_origin(figure, layout)
+
+
+def is_origin(figure: Number, layout: Layout) -> bool:
+    """The X of "from X to Y"."""
+    return bool(_FROM.search(layout.before(figure)) and _UP_TO.match(layout.after(figure)))
+
+
+def is_called_a_comparison(figure: Number, layout: Layout) -> bool:
+    words = f"{layout.words(layout.sentence(figure))} {layout.label(figure)}"
+    return bool(direction_of(figure, layout) or _COMPARISON.search(words))

@@ -17,19 +17,23 @@ _CITED = re.compile(
              | \d{{4}}-\d\d-\d\d | \d\d?[:h]\d\d\b | 12\ (?:meses|months)
              | 36[56]\ (?:dias|days) | covid-19
              | (?: lei(?:\ complementar)?|lc|law|ec|emenda(?:\ constitucional)?|portaria|decreto
-                 | arts?\.|artigos?|article|anexo|annex )\ (?:n[º°.]+\ ?)?\d[\d./]*[º°]? )
+                 | arts?\.|artigos?|article|anexo|annex )
+               \ (?:(?:[a-z]+\ )?n[º°.]+\ ?)?\d[\d./]*[º°]?(?:\ [ae]\ \d{{1,3}}\b(?![.,]\d|%))?
+             | cf/\d+ )
         | §\ ?\d+[º°]?""",
     re.VERBOSE,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:suponha|imagine|hipotetic\w+|suppose|hypothetic\w+|(?:exemplo|example)\W+(?:se|if))\b"
-    r"(?:.|\n(?!\n)|(?<=:\n)\n)*"
+    r"\b(?:suponha|imagine|hipotetic\w+|suppose|hypothetic\w+|exemplo|example)\b"
+    r"(?:.|\n(?!\n)|(?<=[:*]\n)\n)*"
 )
 _NEGATION = r"(?:nao|nem|not|never|n't)"
+_OPENS_WITH = re.compile(
+    r"\W*(?:(?P<yes>sim|correto|certo|isso|exato|yes|correct|right)|nao|no(?=[,.:!]))\b"
+)
 _DENIED_BEFORE = re.compile(
-    rf"(?:\b{_NEGATION}|em vez d\w+|instead of|rather than|longe d\w+|diferente d\w+"
-    r"|\b(?:abaixo|acima|menos|mais|menor|maior) (?:d\w+|que)|\b(?:less|more|lower|higher) than"
-    r"|short of)(?:[ *]+[a-z]+){0,5}[ *\"“]+$"
+    rf"(?:\b{_NEGATION}|em vez d\w+|instead of|rather than|longe d\w+|diferente d\w+|short of"
+    r"|\b(?:voce|you) (?:cit|menc|menti|diss|said|inform|quot)\w*)(?:[ *]+[a-z]+){0,5}[ *\"“]+$"
 )
 _DENIED_AFTER = re.compile(
     r"(?:(?![,;:] (?:e|mas|and|but)\b)[^;\d]){0,70}?\b(?:errad|incorret|equivocad|wrong|incorrect"
@@ -44,7 +48,7 @@ def cited_spans(folded: str) -> list[Span]:
 
 
 def supposed_spans(folded: str) -> list[Span]:
-    """From "suppose that" to the paragraph's end."""
+    """From "suppose" or "example" to the paragraph's end."""
     return [match.span() for match in _SUPPOSED.finditer(folded)]
 
 
@@ -53,6 +57,10 @@ def is_list_marker(number: Number, folded: str) -> bool:
     return bool(marker and number.end < marker.end())
 
 
-def is_denied(figure: Number, layout: Layout) -> bool:
+def is_denied(figure: Number, layout: Layout, is_corrected: bool) -> bool:
+    """By the words beside it, or by an answer that opens with "no" and gives the right figure."""
+    opening = _OPENS_WITH.match(layout.text)
+    if opening and (opening["yes"] or is_corrected):
+        return not opening["yes"]
     before = layout.text[layout.sentence(figure)[0] : figure.start]
     return bool(_DENIED_BEFORE.search(before) or _DENIED_AFTER.match(layout.after(figure)))
