@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 MAX_DEPTH = 30
-MAX_COPIED = 3_000  # subschemas that references add: a few nested ones can stand for billions
+MAX_COPIED = 3_000  # what references may add, in small subschemas: a few can stand for billions
 
 Schema = dict[str, Any]
 _TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
@@ -36,12 +36,13 @@ class Flattened:
 
     def _copy(self, node: object, inside: tuple[str, ...], depth: int) -> Schema:
         """`inside` are the references that led here."""
+        is_copied = len(inside) > 1
+        if depth > MAX_DEPTH or (is_copied and self._copied > MAX_COPIED):
+            return self._open("more nesting than we follow")
+        if is_copied:
+            self._copied += 1 + len(json.dumps(node)) // 200
         if not isinstance(node, dict):
             return {} if isinstance(node, bool) else self._open("a part that is not a schema")
-        if len(inside) > 1:
-            self._copied += 1 + len(json.dumps(_plain_keywords(node))) // 100
-        if depth > MAX_DEPTH or (len(inside) > 1 and self._copied > MAX_COPIED):
-            return self._open("more nesting than we follow")
         schema = _plain_keywords(node) | self._type(node) | self._parts(node, inside, depth + 1)
         if schema.get("type") == "array":
             schema.setdefault("items", {})  # OpenAI refuses every tool for the lack of it
