@@ -31,12 +31,12 @@ log = logging.getLogger("govlab")
 Servers = dict[str, ServerConfig]
 
 
-class _Process:
+class ServerProcess:
     """The server's process, on a free port. It ends when `let_go` is called, or with us."""
 
     def __init__(self, start: AutostartConfig) -> None:
         self.start = start
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - see let_go
+        self.output = tempfile.TemporaryFile()  # noqa: SIM115 - see let_go
         # On Linux, a port that stays bound is given to nobody else, yet the server can bind it.
         self._reserved = socket.socket()
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -48,17 +48,21 @@ class _Process:
             [*_TETHER, find_program(self._filled(start.command)), *map(self._filled, start.args)],
             env=os.environ | {name: self._filled(value) for name, value in start.env.items()},
             stdin=subprocess.PIPE,
-            stdout=self._output,
-            stderr=self._output,
+            stdout=self.output,
+            stderr=self.output,
             start_new_session=True,  # Ctrl-C is ours to handle
         )
+
+    @property
+    def running(self) -> bool:
+        return self._tether.poll() is None
 
     async def until_healthy(self, secrets: Secrets) -> None:
         start = self.start
         remedy = f"To see all of its output, run `{' '.join([start.command, *start.args])}`."
         url = with_port(start.health_url, self.port)
         try:
-            await until_healthy(self._tether, url, start.timeout_seconds, self._output, remedy)
+            await until_healthy(self._tether, url, start.timeout_seconds, self.output, remedy)
         except GovlabError as error:
             raise type(error)(secrets.hide(error.cause), secrets.hide(remedy)) from None
 
@@ -66,7 +70,7 @@ class _Process:
         assert self._tether.stdin
         self._tether.stdin.close()
         self._reserved.close()
-        self._output.close()
+        self.output.close()
 
     def stop(self) -> None:
         self.let_go()
@@ -76,14 +80,14 @@ class _Process:
     async def aclose(self) -> None:
         self.let_go()
         deadline = time.monotonic() + _EXIT_SECONDS
-        while self._tether.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110
+        while self.running and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS / 4)
 
     def _filled(self, text: str) -> str:
         return text.replace("{port}", str(self.port))
 
 
-_started_early: ContextVar[_Process | None] = ContextVar("started_early", default=None)
+_started_early: ContextVar[ServerProcess | None] = ContextVar("started_early", default=None)
 
 
 @contextmanager
@@ -94,7 +98,7 @@ def started_early(config_dir: Path) -> Iterator[None]:
         config = load_mcp_config(config_dir / "mcp.yaml")
         start = config.autostart
         if start and _served(start, config.enabled_servers):
-            process = None if accepts_connections(start.health_url) else _Process(start)
+            process = None if accepts_connections(start.health_url) else ServerProcess(start)
     token = _started_early.set(process)
     try:
         yield
@@ -119,7 +123,7 @@ async def autostarted(
     secrets.add_named(start.env)
     log.info("no server on port %d; starting one for this run", origin(start.health_url)[2])
     failures: dict[str, GovlabError] = {}
-    async with aclosing(early or _Process(start)) as process:
+    async with aclosing(early or ServerProcess(start)) as process:
         try:
             await process.until_healthy(secrets)
             servers = servers | {name: _moved(servers[name], process.port) for name in served}
