@@ -69,9 +69,9 @@ def _process(command, expected=""):
 class _PlainLoop(Harness):
     """The same graph, model, skills, audit and connections, with no trace and no check."""
 
-    def _middleware(self, skills):
+    def _middleware(self, *given):
         left_out = (TraceToolCalls, TraceModelCalls, GroundingMiddleware)
-        return [layer for layer in super()._middleware(skills) if not isinstance(layer, left_out)]
+        return [layer for layer in super()._middleware(*given) if not isinstance(layer, left_out)]
 
     async def reply(self, question: str) -> str:
         return (await self._run(self._prompt(question, None), None))[-1].text

@@ -5,9 +5,9 @@ import json
 import logging
 import os
 import re
+import secrets
 import time
 import unicodedata
-import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -42,9 +42,8 @@ def trace_files(home: Path) -> list[Path]:
 
 def new_id(millisecond: int) -> str:
     """A UUID of version 7, which starts with its time."""
-    rest = uuid.uuid4().hex
-    start = f"{millisecond:012x}"
-    return f"{start[:8]}-{start[8:]}-7{rest[13:16]}-{rest[16:20]}-{rest[20:]}"
+    start, rest = f"{millisecond:012x}", secrets.token_hex(9)
+    return f"{start[:8]}-{start[8:]}-7{rest[:3]}-8{rest[3:6]}-{rest[6:]}"
 
 
 class TraceIds:
@@ -68,11 +67,12 @@ class TraceIds:
 def encode_run(run: Mapping[str, Any]) -> bytes:
     """One line. Accents stay readable, unless an editor or `splitlines` would change the text."""
     try:
-        line = to_json(run).decode()  # several times quicker than `json`
+        line = to_json(run)  # several times quicker than `json`
     except ValueError:  # half of a surrogate pair
-        line = json.dumps(run, ensure_ascii=False)
-    if unicodedata.is_normalized("NFC", line) and not any(c in line for c in "\x85\u2028\u2029"):
-        return line.encode(errors="replace") + b"\n"
+        line = json.dumps(run, ensure_ascii=False).encode(errors="replace")
+    text = line.decode()
+    if unicodedata.is_normalized("NFC", text) and not any(c in text for c in "\x85\u2028\u2029"):
+        return line + b"\n"
     return json.dumps(run).encode() + b"\n"
 
 

@@ -40,6 +40,7 @@ MAX_RECORDED_RUNS = 25_000  # LangSmith's limit too
 MAX_RUN_BYTES = 16_000_000
 MAX_TRACE_BYTES = 64_000_000
 
+_NO_PUNCTUATION = str.maketrans("", "", "-:.")
 _KEPT_OF_A_CUT = 300
 _LONGEST_SECONDS = 30 * 86_400
 _current: ContextVar["RecordedStep | None"] = ContextVar("current_step", default=None)
@@ -162,7 +163,8 @@ class Recording(Step):
         start, above = self.now(started), parent.record if parent else {}
         start = max(start, datetime.fromisoformat(above["start_time"])) if parent else start
         run_id = new_id(int(start.timestamp() * 1000)) if parent else self.id
-        order = f"{start:%Y%m%dT%H%M%S%fZ}{run_id}"
+        start_time = start.isoformat(timespec="microseconds")
+        order = f"{start_time[:26].translate(_NO_PUNCTUATION)}Z{run_id}"
         record = {
             "id": run_id,
             "trace_id": self.id,
@@ -170,7 +172,7 @@ class Recording(Step):
             "dotted_order": f"{above['dotted_order']}.{order}" if parent else order,
             "name": self.redactor.text(name),
             "run_type": run_type,
-            "start_time": start.isoformat(timespec="microseconds"),
+            "start_time": start_time,
             "end_time": None,
             "inputs": self.redactor.value(inputs),
             "outputs": None,
