@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from agent.lab.grading.pages import class_page
 from agent.lab.grading.report import GradeReport
 from benchmarks.ratios import Row, interleaved, peak_megabytes, timed
-from tests.support.submissions import grader, make_class, minimal_solution
+from tests.support.submissions import graded_together, make_class, minimal_solution
 
 USUAL = 30
 LINEAR = 10
@@ -27,6 +28,6 @@ def measure() -> Iterator[Row]:
 
 
 def grade(paths: list[Path]) -> None:
-    grades = grader().grade_all(paths)
-    assert [(one.status, one.flags) for one in grades] == [("pass", [])] * len(paths)
-    assert GradeReport(grades, "en").as_html().count("<section") == len(paths)
+    grades = graded_together(*paths)
+    assert [one.status for one in grades] == ["pass"] * len(paths)
+    assert class_page(GradeReport(grades, "en")).count("<section") == len(paths)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from agent.grounding.numbers import find_numbers
+from agent.grounding.numbers import Number, find_numbers
 from agent.lab.data_calls import DataCall, Role, data_calls
 from agent.lab.leaks import find_leak, is_credential
 from agent.lab.question import THE_LAB_S, LabQuestion
@@ -51,7 +52,7 @@ class LabWork:
     ) -> None:
         self.transcript = transcript
         self.question = question
-        self._bodies = skills or {}
+        self._bodies = {} if transcript.own else skills or {}  # govlab records each loading
         roles = {call: call.roles(question) for call in data_calls(transcript)}
         self.amounts = amounts_of([call for call in roles if "budget" in roles[call]], question)
         self.people = people_of([call for call in roles if "population" in roles[call]], question)
@@ -124,6 +125,20 @@ class LabWork:
             if not self.quotient or number.text != self.quotient.number.text
         ]
         return list(dict.fromkeys(number.text for number in numbers))
+
+    @property
+    def rival(self) -> Number | None:
+        """Another figure per inhabitant that a reader would take for the answer."""
+        if self.quotient is None:
+            return None
+        ours = self.quotient.number
+        for number in islice(find_numbers(self.transcript.answer[:20_000]), 100):
+            stands_out = number.start < ours.start or not ours.per_person
+            if number.unit == "money" and number.per_person and not number.period and stands_out:
+                its = find_quotient(number.text, self.amounts, self.people)
+                if its is None or its.amount.lacks:
+                    return number
+        return None
 
     def _skills_by_text(self) -> Iterator[LoadedSkill]:
         """A harness of the learner's own may put a skill's body anywhere."""

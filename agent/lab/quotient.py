@@ -79,7 +79,7 @@ def find_quotient(text: str, amounts: Sequence[Term], people: Sequence[Term]) ->
         for number in numbers
         if (closeness := _closeness(number, exact))
     )
-    return min(found, key=lambda quotient: quotient.doubts, default=None)
+    return min(found, key=lambda one: (one.doubts, one.number.start), default=None)
 
 
 def quotients_of(amount: Term, people: Term) -> list[Decimal]:

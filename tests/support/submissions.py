@@ -8,8 +8,10 @@ import urllib.request
 import uuid
 from contextlib import contextmanager
 
-from agent.lab.grading.grader import Grader
-from agent.lab.grading.rubric import load_rubric
+from agent.lab.grading.grader import Grader, LiveServer
+from agent.lab.grading.roll import HandIn
+from agent.lab.grading.rubric import load_rubric, shipped_rubric
+from agent.tracing.read import read_traces
 from tests.support.processes import REPO, answers, free_port, run, running, wait_until
 
 MINIMAL = REPO / "tests/fixtures/minimal-lab"
@@ -56,12 +58,28 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
-def grader(**options):
-    return Grader(load_rubric(REPO / "config/rubric.yaml"), **options)
+def write(folder, name, text):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(text, encoding="utf-8")
+
+
+def graded_together(*paths, url=None, secret=None, trace=None):
+    live = LiveServer(url, client_secret=secret) if url else None
+    grader = Grader(load_rubric(shipped_rubric()), live, read_traces(trace) if trace else ())
+    return grader.grade_all([HandIn(path.name, [path]) for path in paths])
 
 
 def graded(path, **options):
-    return grader(**options).grade(path, path.name)
+    return graded_together(path, **options)[0]
+
+
+def flags(grade):
+    return [(flag.code, flag.phrase.key.removeprefix("flag.")) for flag in grade.flags]
+
+
+def lost(work, **options):
+    """Apart from the bonus, which the second solution does not try."""
+    return {row: why for row, why in shortfalls(graded(work, **options)).items() if row != "bonus"}
 
 
 def shortfalls(grade):

@@ -1,139 +1,206 @@
-"""Step 4: the `internal-api` entry, in `mcp.yaml` or in DeerFlow's `extensions_config.json`.
+"""Step 4: the `internal-api` entry. The course gives no schema, so its values are known by name.
 
 Variables are never expanded: the grader's environment is not the learner's.
 """
 
 import json
 import re
-from dataclasses import dataclass
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-from agent.lab.grading.finding import Finding, failed, passed, unchecked
+from agent.lab.data_calls import SERVER_NAME
+from agent.lab.grading.finding import Finding, failed, note, passed, unchecked
 from agent.lab.grading.submission import File, Submission
+from agent.lab.readings import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 
-SERVER_NAME = r"internal[-_]api"
-_CONFIG_FILES = r"mcp\.ya?ml|mcp\.json|extensions_config\.json"
-_USUAL_PLACE = re.compile(r"(config/)?[^/]+", re.IGNORECASE)
-_NOT_THE_PLACE = re.compile(r"(^|/)(docs?|deploy)/")
+MAX_DEPTH = 6
+
+_CONFIG_FILES = r".*(mcp|config|servers).*\.(ya?ml|json|toml)(\.(example|sample|template|dist))?"
+_USUAL_NAMES = re.compile(r"mcp\.(ya?ml|json)|extensions_config\.json")
+_AN_EXAMPLE = re.compile(r"example|exemplo|sample|template|\.dist$|(^|/)(docs?|deploy)/")
 _DEFAULTED = re.compile(r"\$\{\w+:?-([^{}]*)\}")
+_VARIABLE = re.compile(r"\$|\{\{|%\w+%|^env[:.(]|^<|^[A-Z]+(_[A-Z]+)+$")
 _BROAD_SCOPE = re.compile(
-    r"\*|(?<![a-z])(admin|all|full|root|rw|(read)?write|delete|manage|update|escrita)(?![a-z])"
+    r"\*|(?<![a-z])(admin|all|full|root|rw|(read)?write|delete|manage|update|send|escrita)(?![a-z])"
 )
-_HARMLESS_SCOPE = re.compile(r"read|leitura|^openid$|^offline_access$")
+_OTHER_GRANT = re.compile(r"authorization code|password|implicit|device code|refresh token|pkce")
+_AUTH = r"\b(?:o?auth|authentication|authorization|autenticacao|security|credenti?als)"
+_NAME_KEYS = ("name", "nome", "id", "server", "key", "alias")
+# These fit the words of a value's keys, as in "oauth client id".
+_URL = r"^(?!.*(?:token|auth|issuer|doc)).*\b(?:url|uri|endpoint|host|address|endereco)$"
+_TOKEN_URL = r"token (?:url|uri|endpoint|path)$"
+_CLIENT_ID = r"\b(?:client|cliente|credentials) ?id$"
+_CLIENT_SECRET = r"(?:secret|segredo)$"
+_GRANT = r"grant|flow|fluxo|auth2? type$"
+_SCOPE = r"\b(?:scopes?|escopos?)$"
 
 
 @dataclass(frozen=True)
-class Credentials:
-    client_id: str = "lab-client"
-    client_secret: str = "lab-secret"
+class Client:
+    """How to reach a running server. Of the file's addresses, only the paths are used."""
+
+    id: str = "lab-client"
+    secret: str = field(default="lab-secret", repr=False)
     scope: str = ""
-    literal: bool = False  # no variable could have changed them
+    token_path: str = ""
+    mcp_path: str = ""
+    is_as_written: bool = False  # no variable could have changed the id or the secret
 
 
 @dataclass(frozen=True)
 class Entry:
     finding: Finding
-    oauth: dict[str, Any] | None = None  # None when no entry could be read
+    values: dict[str, str] = field(default_factory=dict)  # by the words of the keys above each
+
+    def value(self, keys: str) -> str:
+        """The first whose keys fit a pattern, with the default of any variable in it."""
+        found = (value for name, value in self.values.items() if re.search(keys, name))
+        return _DEFAULTED.sub(r"\1", next(filter(None, found), ""))
+
+    def known(self, keys: str) -> str:
+        """The same, unless it is a variable or names one."""
+        return "" if _VARIABLE.search(self.value(keys)) else self.value(keys)
+
+    def client(self, given_id: str | None, given_secret: str | None) -> Client:
+        """The teacher's values, else the file's, else the lab's published ones."""
+        its_id, secret = self.known(_CLIENT_ID), self.known(_CLIENT_SECRET)
+        is_literal = {its_id, secret} <= set(self.values.values()) - {""}
+        return Client(
+            given_id or its_id or Client.id,
+            given_secret or secret or Client.secret,
+            self.known(_SCOPE) and self.scope,
+            _path_of(self.value(_TOKEN_URL)),
+            _path_of(self.value(_URL)),
+            is_as_written=is_literal and not (given_id or given_secret),
+        )
 
     @property
-    def credentials(self) -> Credentials:
-        """What the file itself gives; for a variable with no default, the lab's published ones."""
-        written = {
-            key: str((self.oauth or {}).get(key) or "$") for key in ("client_id", "client_secret")
-        }
-        known = {key: value for key in written if "$" not in (value := _default(written[key]))}
-        scope = " ".join(scope for scope in self.scopes if "$" not in scope)
-        return Credentials(**known, scope=scope, literal="$" not in "".join(written.values()))
-
-    @property
-    def scopes(self) -> list[str]:
-        scope = (self.oauth or {}).get("scope") or (self.oauth or {}).get("scopes") or ""
-        written = " ".join(map(str, scope)) if isinstance(scope, list) else str(scope)
-        return _default(written).replace(",", " ").split()
+    def scope(self) -> str:
+        return " ".join(self.value(_SCOPE).replace(",", " ").split())
 
 
 def read_entry(submission: Submission) -> Entry:
-    files = [
-        file for file in submission.work(_CONFIG_FILES) if not _NOT_THE_PLACE.search(file.path)
-    ]
-    files = [file for file in files if _USUAL_PLACE.fullmatch(file.path)] or files
-    entries = [_entry_in(file) for file in files[:10]]
-    return min(
-        entries,
-        key=lambda entry: (entry.finding.status != "pass", entry.oauth is None),
-        default=Entry(failed("config.absent")),
-    )
+    """The best counts. An example counts only where the real file was left out of git."""
+    files = submission.work(_CONFIG_FILES)[:30]
+    real = [file for file in files if not _AN_EXAMPLE.search(file.path)]
+    for group in (real, files):
+        naming = [file for file in group if re.search(f"(?i){SERVER_NAME}", file.text_if_any())]
+        entries = [(file, _entry_in(file)) for file in naming]
+        if found := [one for file, one in entries if one.values or _USUAL_NAMES.match(file.name)]:
+            return min(found, key=_rank)
+    usual = [_entry_in(file) for file in real if _USUAL_NAMES.fullmatch(file.name)]
+    return min(usual, key=_rank, default=Entry(failed("config.absent")))
 
 
 def check_scope(entry: Entry) -> Finding:
-    scopes, shown = [scope.lower() for scope in entry.scopes], " ".join(entry.scopes)
-    if entry.oauth is None or "$" in shown:
-        return unchecked("scope.unknown")
-    if not scopes:
-        return passed("scope.none")
-    # A single scope may have any name. Beside one that reads, another is more than is needed.
-    reads = [bool(_HARMLESS_SCOPE.search(scope)) for scope in scopes]
-    if any(map(_BROAD_SCOPE.search, scopes)) or (any(reads) and not all(reads)):
-        return failed("scope.broad", scope=shown)
-    return passed("scope.least", scope=shown)
+    if not entry.values:
+        return unchecked("scope.no_entry")
+    if _VARIABLE.search(entry.scope):
+        return note("scope.unknown")
+    if _BROAD_SCOPE.search(entry.scope.lower()):
+        return failed("scope.broad", scope=entry.scope)
+    return passed("scope.least", scope=entry.scope) if entry.scope else passed("scope.none")
+
+
+def _path_of(url: str) -> str:
+    path = re.search(r"(?<![:/])(/[\w-]+)+/?$", url)
+    return path[0] if path else ""
+
+
+def _rank(entry: Entry) -> tuple[bool, bool, bool]:
+    return entry.finding.status != "pass", entry.finding.status == "fail", not entry.values
 
 
 def _entry_in(file: File) -> Entry:
     try:
-        text = file.text()
-        data = json.loads(text) if file.name.endswith(".json") else parse_yaml_data(text, file.path)
+        data = _data_in(file)
     except (ConfigError, ValueError, RecursionError) as error:
-        cause = error.cause if isinstance(error, ConfigError) else f"{file.path}: {error}."
-        line = re.search(r"line (\d+)", cause)
-        place = f"{file.path}:{line[1]}" if line else file.path
-        return Entry(failed("config.unreadable", place=place, cause=cause))
-    server = _server_in(data)
-    if server is None:
-        return Entry(failed("config.no_entry", path=file.path))
-    oauth = server.get("oauth") or server.get("auth")
-    oauth = oauth.get("oauth", oauth) if isinstance(oauth, dict) else None
-    oauth = oauth if isinstance(oauth, dict) else {}
-    fault = _fault_in(server, oauth)
+        cause = error.cause if isinstance(error, ConfigError) else f"{error}."
+        return Entry(failed("config.unreadable", path=file.path, cause=cause))
+    sections = dict(_sections(data, "", 0))
+    names = [name for name in sections if re.fullmatch(SERVER_NAME, name, re.IGNORECASE)]
+    entries = [_judged(file, sections[name], sections) for name in names]
+    if entries:
+        return min(entries, key=_rank)
+    for name, section in reversed(sections.items()):
+        entry = _judged(file, section, {})
+        if entry.finding.status == "pass":
+            return Entry(unchecked("config.other_name", path=file.path, name=name), entry.values)
+    return Entry(failed("config.no_entry", path=file.path))
+
+
+def _data_in(file: File) -> Any:
+    if ".json" in file.name:
+        return json.loads(file.text())
+    if ".toml" in file.name:
+        return tomllib.loads(file.text())
+    # `!env NAME` and `${NAME}` become `$NAME`, which YAML reads as text wherever it stands.
+    text = re.sub(r"\$\{(\w+)\}|(?<= )!\w+ +(?=\w)", r"$\1", file.text())
+    return parse_yaml_data(text, file.path)
+
+
+def _sections(data: Any, name: str, depth: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Every mapping, under its key and under the name that it gives itself."""
+    if isinstance(data, dict):
+        for one in {
+            name,
+            *(str(data[key]) for key in _NAME_KEYS if isinstance(data.get(key), str)),
+        }:
+            yield one, data
+    if isinstance(data, dict | list) and depth < MAX_DEPTH:
+        for key, item in data.items() if isinstance(data, dict) else (("", one) for one in data):
+            yield from _sections(item, str(key), depth + 1)
+
+
+def _judged(file: File, server: dict[str, Any], sections: dict[str, dict[str, Any]]) -> Entry:
+    values = dict(_values(server, "", 0))
+    # The client may stand elsewhere in the file, by name or for every server.
+    shared = [value for key, value in values.items() if re.search(_AUTH, key)]
+    if not any(re.search(_CLIENT_ID, key) for key in values):
+        shared += [name for name in sections if name in ("oauth", "oauth2", "auth")]
+    for name in shared:
+        section = sections.get(name.rpartition("/")[2], {})
+        values = dict(_values(section, "oauth", 0)) | values
+    fault = _fault_in(Entry(passed("config.entry"), values))
     finding = failed(fault, path=file.path) if fault else passed("config.entry", path=file.path)
-    return Entry(finding, oauth)
+    return Entry(finding, values)
 
 
-def _server_in(data: Any, depth: int = 0) -> dict[str, Any] | None:
-    """The entry under its name or in a list, below whatever keys the harness uses."""
-    if isinstance(data, list):
-        data = {str(item.get("name")): item for item in data if isinstance(item, dict)}
-    if not isinstance(data, dict) or depth > 2:
-        return None
-    for name, value in data.items():
-        if re.fullmatch(SERVER_NAME, name, re.IGNORECASE) and isinstance(value, dict):
-            return value
-    return next(filter(None, (_server_in(value, depth + 1) for value in data.values())), None)
+def _values(data: Any, keys: str, depth: int) -> Iterator[tuple[str, str]]:
+    if isinstance(data, dict) and depth < MAX_DEPTH:
+        for key, item in data.items():
+            yield from _values(item, f"{keys} {words_of(key)}".strip(), depth + 1)
+    elif isinstance(data, list) and any(isinstance(item, dict) for item in data):
+        for item in data if depth < MAX_DEPTH else ():
+            yield from _values(item, keys, depth + 1)
+    else:
+        yield (
+            keys,
+            " ".join(map(str, data))
+            if isinstance(data, list)
+            else str("" if data is None else data),
+        )
 
 
-def _fault_in(server: dict[str, Any], oauth: dict[str, Any]) -> str | None:
-    def word(holder: dict[str, Any], *keys: str) -> str:
-        return _default(str(next((holder[key] for key in keys if key in holder), ""))).lower()
-
-    if {word(server, "enabled"), word(oauth, "enabled")} & {"false", "no", "off"}:
+def _fault_in(entry: Entry) -> str | None:
+    switches = [entry.value(keys).lower() for keys in ("^enabled$", "auth2? enabled$")]
+    if {"false", "no", "off"} & {*switches} or entry.value("^disabled$").lower() == "true":
         return "config.disabled"
-    if not re.match(r"https?://.|\$", word(server, "url")):
+    transport = entry.value(r"^(?:transporte?|type|transport (?:type|kind|name))$").lower()
+    has_address = entry.value(_URL) or entry.value(r"^(?!.*(?:token|auth)).*\burl env")
+    if not has_address or "stdio" in transport:
         return "config.no_url"
-    if not re.search(r"sse|http|^$", word(server, "transport", "type")):
-        return "config.no_url"
-    if not oauth:
+    client = entry.value(r"^(?!header).*\bcliente?\b|credentials (?:id|env|file|ref)")
+    told = words_of([one for one in entry.values.items() if not one[0].startswith("header")])
+    if not client and not re.search("oauth|client ?credentials", told):
         return "config.no_oauth"
-    if word(oauth, "grant_type", "flow", "grant").replace("-", "_") not in (
-        "client_credentials",
-        "",
-    ):
+    grants = [value for key, value in entry.values.items() if re.search(_GRANT, key)]
+    if _OTHER_GRANT.search(words_of(grants)) and not re.search("client ?credentials", told):
         return "config.wrong_grant"
-    for key in ("client_id", "client_secret"):
-        if not (oauth.get(key) or oauth.get(f"{key}_env")):
-            return "config.no_credentials"
-    return None
-
-
-def _default(written: str) -> str:
-    return _DEFAULTED.sub(r"\1", written)
+    has_both = entry.value(r"(?:cliente?|credentials) ?id") and entry.value("secret|segredo")
+    is_kept_elsewhere = entry.value(r"credentials (?:env|file|ref)")
+    return None if has_both or is_kept_elsewhere else "config.no_credentials"

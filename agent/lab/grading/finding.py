@@ -1,33 +1,77 @@
-"""What one check found, in no language yet. The `messages_*.yaml` files word it."""
+"""What a check found, in no language yet. `phrases.toml` words it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 from agent.review.check import Status
+from agent.review.phrases import Phrase, Phrasebook
+
+MAX_VALUE_CHARS = 200
+
+FlagCode = Literal["review", "copied", "hollow", "foreign-trace", "duplicate", "sample", "edited"]
+
+_book = Phrasebook(Path(__file__).with_name("phrases.toml"))
+
+
+@dataclass(frozen=True)
+class Link:
+    """To one run, on the page of its trace."""
+
+    trace_id: str
+    anchor: str
+    run: str
 
 
 @dataclass(frozen=True)
 class Finding:
-    status: Status
-    message: str
-    values: dict[str, object] = field(default_factory=dict)
+    status: Status | Literal["note"]  # a note decides nothing
+    phrase: Phrase
+    links: tuple[Link, ...] = ()
+
+    @property
+    def message(self) -> str:
+        return self.phrase.key
+
+    @property
+    def remedy(self) -> Phrase | None:
+        book, key = self.phrase.book, f"{self.phrase.key}_fix"
+        return book(key, **self.phrase.fields) if key in book.templates else None
 
 
-def passed(message: str, **values: object) -> Finding:
-    return Finding("pass", message, values)
+@dataclass(frozen=True)
+class Flag:
+    """For the teacher to judge. It changes no mark."""
+
+    code: FlagCode
+    phrase: Phrase
 
 
-def failed(message: str, **values: object) -> Finding:
-    return Finding("fail", message, values)
+def say(key: str, /, **values: object) -> Phrase:
+    short = {name: one[:MAX_VALUE_CHARS] for name, one in values.items() if isinstance(one, str)}
+    return _book(key, **values | short)
 
 
-def unchecked(message: str, **values: object) -> Finding:
-    return Finding("not_checked", message, values)
+def passed(message: str, *links: Link, **values: object) -> Finding:
+    return Finding("pass", say(message, **values), links)
+
+
+def failed(message: str, *links: Link, **values: object) -> Finding:
+    return Finding("fail", say(message, **values), links)
+
+
+def unchecked(message: str, *links: Link, **values: object) -> Finding:
+    return Finding("not_checked", say(message, **values), links)
+
+
+def note(message: str, *links: Link, **values: object) -> Finding:
+    return Finding("note", say(message, **values), links)
 
 
 def worst(findings: Iterable[Finding]) -> Status:
     """A row passes only if it has findings and all of them pass."""
-    statuses = {finding.status for finding in findings}
+    statuses = {finding.status for finding in findings} - {"note"}
     return "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "not_checked"
 
 

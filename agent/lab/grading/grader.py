@@ -1,200 +1,232 @@
 """Grades one submission after another. Whatever is wrong with one stays with that one."""
 
 import asyncio
-import signal
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.lab.grading import server_steps, trace_steps
-from agent.lab.grading.entry import Credentials, check_scope, read_entry
-from agent.lab.grading.finding import Finding, UnreadableError, unchecked, worst
+from agent.lab.data_calls import bare_name
+from agent.lab.grading import connection_steps, server_steps, trace_steps
+from agent.lab.grading.attempts import Attempt, Attempts, find_attempts
+from agent.lab.grading.connection_steps import ToolList
+from agent.lab.grading.copies import Authorship, authorship_of, copies_among, is_the_reference_s
+from agent.lab.grading.entry import Client, Entry, check_scope, read_entry
+from agent.lab.grading.finding import (
+    Finding,
+    Flag,
+    UnreadableError,
+    failed,
+    note,
+    say,
+    unchecked,
+    worst,
+)
+from agent.lab.grading.grade import Grade, Row
 from agent.lab.grading.hygiene import check_secrets
-from agent.lab.grading.rubric import ROW_IDS, RowId, Rubric, Rule
-from agent.lab.grading.skill_step import KnownTools, bare_name, check_skill
-from agent.lab.grading.source import MCP_SERVERS, Source, read_source
+from agent.lab.grading.mock import read_mock
+from agent.lab.grading.overrides import Decisions
+from agent.lab.grading.roll import HandIn, holds_several
+from agent.lab.grading.rubric import ROW_IDS, RowId, Rubric
+from agent.lab.grading.skill_step import KnownTools, check_skill, read_skills
+from agent.lab.grading.source import Source, read_source
 from agent.lab.grading.submission import Submission, open_submission
-from agent.lab.grading.trace_steps import HandedIn, Reviewed
-from agent.review.check import Status
-from agent.tracing.files import MAX_BYTES
-from agent.tracing.read import parse_traces
-from govlab_common.environment import typed_text
-from govlab_common.textfiles import read_text
+from agent.lab.question import question_from
+from agent.tracing.runs import Trace
 
 if TYPE_CHECKING:
     from agent.lab.grading.live import Observed
 
-CPU_SECONDS = 30  # for one submission
+MAX_NAMED = 5  # a whole class may share one trace: naming them all would grow with its square
 
 
 @dataclass(frozen=True)
-class Row:
-    id: RowId
-    rule: Rule
-    findings: Sequence[Finding]
-
-    @property
-    def status(self) -> Status:
-        return worst(self.findings)
-
-    @property
-    def points(self) -> Decimal:
-        return self.rule.weight if self.status == "pass" else Decimal(0)
+class LiveServer:
+    url: str
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
 
 
 @dataclass
-class Grade:
-    name: str
-    path: Path
-    rows: list[Row]
-    error: Finding | None = None
-    flags: list[Finding] = field(default_factory=list)  # for the teacher; they change no mark
+class _Checked:
+    """What the checks leave of a submission once its files and traces are let go."""
+
+    rows: dict[RowId, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    flags: list[Flag] = field(default_factory=list)
+    authorship: Authorship = field(default_factory=Authorship)
     fingerprints: set[str] = field(default_factory=set)
 
-    @property
-    def score(self) -> Decimal:
-        return sum((row.points for row in self.rows), Decimal(0))
-
-    @property
-    def out_of(self) -> Decimal:
-        return sum((row.rule.weight for row in self.rows), Decimal(0))
-
-    @property
-    def status(self) -> Status:
-        """Of the required rows together."""
-        statuses = {row.status for row in self.rows if row.rule.required}
-        if self.error or "fail" in statuses:
-            return "fail"
-        return "not_checked" if "not_checked" in statuses else "pass"
+    def add(self, row: RowId, found: Iterable[Finding | Flag]) -> None:
+        for one in found:
+            if isinstance(one, Flag):
+                self.flags.append(one)
+            else:
+                self.rows[row].append(one)
 
 
 class Grader:
-    """With `trace`, that file stands in for the traces inside each submission."""
+    """`traces` stand in for those inside each submission. `show` gets each trace that is cited."""
 
-    def __init__(self, rubric: Rubric, url: str | None = None, trace: Path | None = None) -> None:
+    def __init__(
+        self,
+        rubric: Rubric,
+        live: LiveServer | None = None,
+        traces: Sequence[Trace] = (),
+        show: Callable[[HandIn, Attempt], None] | None = None,
+    ) -> None:
         self._rubric = rubric
-        self._url = url
-        self._observed: dict[Credentials, Observed] = {}
-        self._given: HandedIn | None = None
-        if trace:
-            traces = parse_traces(read_text(trace, MAX_BYTES), trace.name)[: trace_steps.MAX_TRACES]
-            self._given = HandedIn([Reviewed(one, rubric.question_mentions) for one in traces])
+        self._question = question_from(rubric.question_mentions)
+        self._live = live
+        self._traces = traces
+        self._show = show
+        self._observed: dict[Client, Observed] = {}
 
-    def grade_all(self, paths: Sequence[Path]) -> list[Grade]:
-        paths = list({path.resolve(): path for path in paths}.values())
-        names = Counter(path.resolve().name for path in paths)
-        grades = [
-            self.grade(path, name if names[name := path.resolve().name] == 1 else str(path))
-            for path in paths
-        ]
-        _flag_duplicates(grades)
+    def grade_all(
+        self, hand_ins: Sequence[HandIn], decided: Mapping[str, Decisions] | None = None
+    ) -> list[Grade]:
+        grades = [Grade(one, (decided or {}).get(one.name, Decisions())) for one in hand_ins]
+        checked = [self._fill_in(grade) for grade in grades]
+        _flag_classmates(grades, checked)
         return grades
 
-    def grade(self, path: Path, name: str) -> Grade:
-        grade = Grade(typed_text(name), path, [])
-        findings: dict[RowId, list[Finding]] = {}
+    def _fill_in(self, grade: Grade) -> _Checked:
+        checked, attempts = _Checked(), Attempts()
         try:
-            with _cpu_limit(CPU_SECONDS), open_submission(path) as submission:
-                findings = self._check(submission, grade)
+            with open_submission(*grade.hand_in.paths) as submission:
+                if holds_several(submission):
+                    raise UnreadableError("submission.several")
+                checked, attempts = self._check(submission)
         except UnreadableError as error:
             grade.error = error.finding
-        except _OutOfTime:
-            grade.error = unchecked("submission.too_slow", seconds=CPU_SECONDS)
         except Exception as error:  # a file that nobody foresaw must not cost the class its marks
             cause = error.strerror if isinstance(error, OSError) else type(error).__name__
             grade.error = unchecked("submission.unforeseen", cause=cause)
-        if grade.error:
-            findings = {row: [grade.error] for row in ROW_IDS}
-        grade.rows = [Row(row, self._rubric.rows[row], findings[row]) for row in ROW_IDS]
-        return grade
+        for row in ROW_IDS:
+            findings = [grade.error] if grade.error else checked.rows[row]
+            decision = grade.decisions.rows.get(row)
+            grade.rows.append(Row(row, self._rubric.rows[row], findings, decision))
+        grade.raised = checked.flags
+        cited = {link.trace_id for row in grade.rows for one in row.findings for link in one.links}
+        for attempt in [attempts.best, *attempts.traces]:
+            if self._show and attempt and attempt.trace.id in cited:
+                cited.remove(attempt.trace.id)
+                self._show(grade.hand_in, attempt)
+        return checked
 
-    def _check(self, submission: Submission, grade: Grade) -> dict[RowId, list[Finding]]:
-        source, entry = read_source(submission), read_entry(submission)
-        handed_in = self._given or trace_steps.find_traces(
-            submission, self._rubric.question_mentions
+    def _check(self, submission: Submission) -> tuple[_Checked, Attempts]:
+        checked = _Checked()
+        source, entry, skills = (
+            read_source(submission),
+            read_entry(submission),
+            read_skills(submission),
         )
-        live = self._observe(entry.credentials)
-        saved = server_steps.saved_tool_list(submission)
-        listed = (live.tools if live else []) or (saved[1] if saved else [])
-        best = handed_in.best
-        findings: dict[RowId, list[Finding]] = {
-            "api": [*server_steps.check_api(submission, source)],
-            "mcp": [*server_steps.check_mcp(submission, source)],
-            "tools": [],
-            "config": [entry.finding],
-            "boot": [trace_steps.check_boot(submission, handed_in)],
-            "skill": [
-                check_skill(submission, _tools(source, listed, best), best.skill if best else None)
-            ],
-            "trace": trace_steps.check_trace(handed_in),
-            "bonus": [trace_steps.check_survival(handed_in)],
-            "hygiene": [*check_secrets(submission, handed_in.traces), check_scope(entry)],
-        }
-        if live:
-            for row, seen in live.findings.items():
-                findings[row] = [*findings[row], *seen]
-        else:
-            listing = server_steps.check_tool_list(*saved) if saved else unchecked("tools.no_url")
-            findings["tools"].append(listing)
-            findings["bonus"].append(server_steps.check_limiter(source))
-        grade.fingerprints = {mark for one in handed_in.traces for mark in one.fingerprints}
-        if best and best.trace.source.endswith(trace_steps.SAMPLE):
-            grade.flags.append(unchecked("flag.sample", path=best.trace.source))
-        if best and best.edits:
-            grade.flags.append(unchecked("flag.edited", path=best.trace.source))
-        return findings
+        _check_authorship(source, checked)
+        mock = read_mock(submission, source, self._question)
+        bodies = {skill.name: skill.body for skill in skills}
+        attempts = find_attempts(submission, self._question, bodies, self._traces)
+        best, live = attempts.best, self._observe(entry)
+        calls = best.calls if best else []
+        listed = (live and live.tools) or connection_steps.saved_tool_list(submission)
+        boot = connection_steps.best_boot(submission, attempts)
+        loaded = best.work.skill if best else None
+        links = best.links([loaded.run]) if best and loaded else []
+        tools = _known_tools(source, listed, best)
 
-    def _observe(self, credentials: Credentials) -> "Observed | None":
-        if self._url and credentials not in self._observed:
-            from agent.lab.grading.live import observe  # slow to import
+        checked.add("api", server_steps.check_api(source, mock, calls))
+        checked.add("mcp", server_steps.check_mcp(submission, source, calls))
+        checked.add("tools", connection_steps.check_tools(listed, boot, attempts))
+        checked.add("config", [entry.finding])
+        checked.add("boot", connection_steps.check_boot(boot, attempts))
+        checked.add("skill", [check_skill(skills, tools, loaded.name if loaded else None, links)])
+        checked.add("trace", trace_steps.check_trace(submission, attempts))
+        checked.add(
+            "bonus", [server_steps.check_limiter(source), trace_steps.check_survival(attempts)]
+        )
+        checked.add("hygiene", [*check_secrets(submission, attempts), check_scope(entry)])
+        checked.flags += server_steps.flag_hollow(source)
+        if best:
+            checked.add("trace", trace_steps.check_through_mcp(best, source))
+            checked.flags += trace_steps.flag_trace(best, source, mock)
+            checked.fingerprints = best.fingerprints
+        if live and self._live:
+            _add_live(checked, live, self._live.url)
+        if not (source.modules or source.unparsed):
+            _leave_to_the_teacher(checked, trace_steps.link_to_the_work(submission))
+        return checked, attempts
 
-            self._observed[credentials] = asyncio.run(observe(self._url, credentials))
-        return self._observed.get(credentials)
+    def _observe(self, entry: Entry) -> "Observed | None":
+        if self._live is None:
+            return None
+        from agent.lab.grading.live import observe  # slow to import
 
-
-def _tools(source: Source, listed: list[str], trace: Reviewed | None) -> KnownTools:
-    declared = [
-        name
-        for module in source.modules
-        if not module.uses("langchain_core.tools", "langchain.tools") or module.uses(*MCP_SERVERS)
-        for name in module.tools
-    ]
-    called = trace.tools_called if trace else set()
-    return KnownTools(set(map(bare_name, listed or declared)), set(map(bare_name, called)))
+        client = entry.client(self._live.client_id, self._live.client_secret)
+        if client not in self._observed:
+            self._observed[client] = asyncio.run(observe(self._live.url, client))
+        return self._observed[client]
 
 
-def _flag_duplicates(grades: Sequence[Grade]) -> None:
-    holders: defaultdict[str, list[str]] = defaultdict(list)
-    for grade in grades:
-        for mark in grade.fingerprints:
-            holders[mark].append(grade.name)
-    for grade in grades:
-        # A whole class may share one trace: naming them all would grow with its square.
-        others = {name for mark in grade.fingerprints for name in holders[mark][:5]} - {grade.name}
-        if others:
-            more = any(len(holders[mark]) > 5 for mark in grade.fingerprints)
-            names = ", ".join(sorted(others)) + "…" * more
-            grade.flags.append(unchecked("flag.duplicate", names=names))
+def _check_authorship(source: Source, checked: _Checked) -> None:
+    """Puts the reference's modules last, so that a learner's own beside them are what counts."""
+    theirs = {module for module in source.modules if module.serves and is_the_reference_s(module)}
+    source.modules.sort(key=lambda module: module in theirs)
+    used = [module for module, _ in server_steps.lab_routes(source).values()]
+    for module in [*used, server_steps.mcp_module(source)]:
+        if module and module in theirs:
+            checked.flags.append(Flag("copied", say("flag.reference", path=module.path)))
+            return
+    own = [module for module in source.modules if module.serves and module not in theirs]
+    checked.authorship = authorship_of(own)
+    if checked.authorship.is_the_bare_starter:
+        checked.flags.append(Flag("copied", say("flag.starter")))
 
 
-class _OutOfTime(BaseException):
-    """Not an Exception, so that no check can swallow it."""
+def _known_tools(source: Source, listed: ToolList | None, best: Attempt | None) -> KnownTools:
+    offered = [tool.name for _, tool in source.tools]
+    offered = offered or [name for _, route in source.routes for name in route.function.split()]
+    called = {call.tool for call in best.work.calls} if best else set()
+    return KnownTools(set(map(bare_name, [*(listed.names if listed else []), *offered])), called)
 
 
-@contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    def stop(*_: object) -> None:
-        raise _OutOfTime
+def _add_live(checked: _Checked, live: "Observed", url: str) -> None:
+    if not live.is_up:
+        judge = note if worst(checked.rows["tools"]) == "pass" else failed
+        down = judge("live.down", url=url)
+        checked.add("tools", [down, Flag("review", down.phrase)])
+    if worst(live.findings["bonus"]) == "pass":
+        del checked.rows["bonus"][0]  # a limit that was seen, in place of one in the code
+    if worst(live.findings["mcp"]) == "pass" and checked.rows["mcp"][0].status == "not_checked":
+        del checked.rows["mcp"][0]
+    for row, seen in live.findings.items():
+        checked.add(row, seen)
 
-    previous = signal.signal(signal.SIGVTALRM, stop)
-    # It repeats, since an exception that lands inside a finalizer is lost.
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.5)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+
+def _leave_to_the_teacher(checked: _Checked, link: Finding | None) -> None:
+    """What is missing may be at the other end of the link."""
+    for row, findings in checked.rows.items():
+        if link and row != "hygiene" and worst(findings) == "fail":
+            checked.rows[row] = [link]
+
+
+def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> None:
+    same_code: defaultdict[int, set[int]] = defaultdict(set)
+    for one, other in copies_among([each.authorship for each in checked]):
+        same_code[one].add(other)
+        same_code[other].add(one)
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for position, each in enumerate(checked):
+        for mark in each.fingerprints:
+            holders[mark].append(position)
+
+    def named(positions: set[int]) -> str:
+        names = [grades[at].hand_in.learner for at in sorted(positions)[:MAX_NAMED]]
+        return ", ".join(names) + ("…" if len(positions) > MAX_NAMED else "")
+
+    for position, grade in enumerate(grades):
+        marks = checked[position].fingerprints
+        same_trace = {at for mark in marks for at in holders[mark][: MAX_NAMED + 2]} - {position}
+        if same_code[position]:
+            grade.raised.append(
+                Flag("copied", say("flag.classmate", names=named(same_code[position])))
+            )
+        if same_trace:
+            grade.raised.append(Flag("duplicate", say("flag.duplicate", names=named(same_trace))))

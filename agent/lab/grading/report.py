@@ -1,157 +1,121 @@
-"""Grades in words, then as JSON, CSV, a page or a table in the terminal."""
+"""Grades in words: the data of `--json`, from which every other form is made."""
 
 from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from agent.lab.grading.finding import Finding
-from agent.lab.grading.grader import Grade, Row
-from agent.lab.grading.rubric import ROW_IDS, Language
+from agent.lab.grading.finding import Finding, Link, say
+from agent.lab.grading.grade import Grade, Row
+from agent.lab.grading.roster import Roster
+from agent.lab.grading.rubric import ROW_IDS
 from agent.lab.leaks import without_keys
+from agent.review.phrases import Language, Phrase
 from govlab_common.cli import printable
-from govlab_common.spreadsheet import csv_bytes
-from govlab_common.yamlfiles import parse_yaml_data
+from govlab_common.spreadsheet import Cell, csv_bytes
 
 FORMAT_VERSION = 1
-MAX_VALUE_CHARS = 200
+SIGNS = {"pass": "✓", "fail": "✗", "not_checked": "?"}
 
-_HERE = Path(__file__).parent
-_COLOURS = {"pass": "green", "fail": "red", "not_checked": "yellow"}
-_SIGNS = {"pass": "✓", "fail": "✗", "not_checked": "?"}
-_SHORT_HEADS = ("1", "2", "3", "4", "5", "6", "7", "B", "H")
-
-
-def load_messages(language: Language) -> dict[str, Any]:
-    path = _HERE / f"messages_{language}.yaml"
-    messages: dict[str, Any] = parse_yaml_data(path.read_text(encoding="utf-8"), path)
-    return messages
+Worded = dict[str, Any]
 
 
 class GradeReport:
-    def __init__(self, grades: Sequence[Grade], language: Language) -> None:
-        self._language = language
-        messages = load_messages(language)
-        self._labels: dict[str, str] = messages["labels"]
-        self._findings: dict[str, str | list[str]] = messages["findings"]
-        self._submissions = [self._worded(grade) for grade in grades]
+    def __init__(
+        self, grades: Sequence[Grade], language: Language, roster: Roster | None = None
+    ) -> None:
+        self.language: Language = language
+        self.grades = grades
+        self._roster = roster
+        self.submissions = [self._worded(grade) for grade in grades]
+
+    def label(self, name: str) -> str:
+        return say(f"label.{name}").text(self.language)
+
+    def mark(self, points: float, out_of: float) -> str:
+        return f"{points}/{out_of}".replace(".", "," if self.language == "pt" else ".")
 
     def as_data(self) -> dict[str, Any]:
-        return {"version": FORMAT_VERSION, "submissions": self._submissions}
+        return {"version": FORMAT_VERSION, "submissions": self.submissions}
 
     def as_csv(self) -> bytes:
-        before, after = ("submission", "score", "out_of", "result"), ("flags", "feedback")
-        header = [self._labels[key] for key in (*before, *ROW_IDS, *after)]
-        return csv_bytes(
-            header,
-            (
-                [
-                    *(one["name"], one["score"], one["out_of"], self._labels[one["status"]]),
-                    *(self._labels[row["status"]] for row in one["rows"]),
-                    " ".join(flag["text"] for flag in one["flags"]),
-                    one["error"] or "\n".join(map(_feedback, _to_mend(one))),
-                ]
-                for one in self._submissions
-            ),
-        )
+        before = ("submission", "score", "out_of", "result")
+        after = ("flags", "feedback", "learner", "identifier", "email")
+        header = [self.label(name) for name in (*before, *ROW_IDS, *after)]
+        return csv_bytes(header, map(self._cells, self.submissions))
 
-    def as_html(self) -> str:
-        from jinja2 import Environment, StrictUndefined
+    def _cells(self, one: Worded) -> list[Cell]:
+        lines = [one["comment"], one["error"]]
+        for row in one["rows"]:
+            said = (
+                [row["decision"]]
+                if one["error"]
+                else [row["decision"], row["evidence"], row["remedy"]]
+            )
+            if any(said) and (row["status"] != "pass" or row["decision"]):
+                lines.append(" ".join(filter(None, [f"{row['title']}:", *said])))
+        return [
+            *(one["name"], one["score"], one["out_of"], self.label(one["status"])),
+            *(self.label(row["status"]) for row in one["rows"]),
+            " ".join(flag["text"] for flag in one["flags"]),
+            "\n".join(filter(None, lines)),
+            one["learner"],
+            one["participant"] and f"{self.label('participant')} {one['participant']}",
+            one["email"],
+        ]
 
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        page = environment.from_string((_HERE / "report.html").read_text(encoding="utf-8"))
-        return page.render(
-            submissions=self._submissions,
-            labels=self._labels,
-            language=self._language,
-            row_ids=ROW_IDS,
-            signs=_SIGNS,
-            mark=self._mark,
-        )
-
-    def print(self, console: Console) -> None:
-        if len(self._submissions) == 1:
-            self._print_one(console, self._submissions[0])
-        else:
-            self._print_class(console)
-
-    def _print_one(self, console: Console, one: dict[str, Any]) -> None:
-        console.print(Text(one["name"], "bold"))
-        width = max(len(self._labels[status]) for status in _COLOURS)
-        for row in [] if one["error"] else one["rows"]:
-            status = Text(f"{self._labels[row['status']]:<{width}}", _COLOURS[row["status"]])
-            points = f"  ({self._number(row['points'])}/{self._number(row['weight'])})"
-            console.print(Text.assemble(status, "  ", (row["title"], "bold"), points))
-            for line in filter(None, [row["evidence"], row["remedy"] and f"→ {row['remedy']}"]):
-                console.print(Text(" " * (width + 2) + line), soft_wrap=True)
-        for note in _notes(one):
-            console.print(Text(f"! {note}", "yellow"), soft_wrap=True)
-        total = f"{self._labels['score']}: {self._mark(one)}, {self._labels[one['status']]}"
-        console.print(Text(total, f"bold {_COLOURS[one['status']]}"))
-
-    def _print_class(self, console: Console) -> None:
-        table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1), header_style="bold")
-        table.add_column(self._labels["submission"], overflow="fold")
-        for head in (*_SHORT_HEADS, self._labels["score"]):
-            table.add_column(head, justify="right", no_wrap=True)
-        table.add_column(self._labels["result"], no_wrap=True)
-        for one in self._submissions:
-            signs = [Text(_SIGNS[row["status"]], _COLOURS[row["status"]]) for row in one["rows"]]
-            result = Text(self._labels[one["status"]] + " !" * bool(_notes(one)))
-            table.add_row(Text(one["name"]), *signs, self._mark(one), result)
-        console.print(table)
-        console.print(Text(f"\n{self._labels['legend']}", "dim"))
-        for one in self._submissions:
-            for note in _notes(one):
-                console.print(Text(f"! {one['name']}: {note}", "yellow"), soft_wrap=True)
-
-    def _mark(self, one: dict[str, Any]) -> str:
-        return f"{self._number(one['score'])}/{self._number(one['out_of'])}"
-
-    def _number(self, number: float) -> str:
-        return str(number).replace(".", "," if self._language == "pt" else ".")
-
-    def _worded(self, grade: Grade) -> dict[str, Any]:
+    def _worded(self, grade: Grade) -> Worded:
+        hand_in, error = grade.hand_in, grade.error
         return {
-            "name": _plain(grade.name),
-            "path": _plain(grade.path),
+            "name": _plain(hand_in.name),
+            "path": _plain(hand_in.paths[0]),
+            "learner": _plain(hand_in.learner),
+            "participant": hand_in.participant,
+            "email": self._roster.address_of(hand_in) if self._roster else "",
             "status": grade.status,
             "score": _exact(grade.score),
             "out_of": _exact(grade.out_of),
-            "error": " ".join(self._say(grade.error)) if grade.error else None,
+            "error": self._say([error.phrase, error.remedy]) if error else None,
+            "comment": _plain(grade.decisions.comment),
             "flags": [
-                {"code": flag.message.removeprefix("flag."), "text": self._say(flag)[0]}
-                for flag in grade.flags
+                {"code": flag.code, "text": self._say([flag.phrase])} for flag in grade.flags
             ],
             "rows": [self._worded_row(row) for row in grade.rows],
         }
 
-    def _worded_row(self, row: Row) -> dict[str, Any]:
+    def _worded_row(self, row: Row) -> Worded:
         # What decided the row comes first, and a row that fails does not list what went well.
-        deciding = [finding for finding in row.findings if finding.status == row.status]
-        rest = [finding for finding in row.findings if finding.status not in (row.status, "pass")]
-        said = [self._say(finding) for finding in deciding + rest]
+        deciding = [finding for finding in row.findings if finding.status == row.found]
+        rest = [finding for finding in row.findings if finding.status not in (row.found, "pass")]
+        told = deciding + rest
+        is_settled = row.decision and row.status == "pass"
         return {
             "id": row.id,
-            "title": self._labels[row.id],
+            "title": self.label(row.id),
             "status": row.status,
             "required": row.rule.required,
             "weight": _exact(row.rule.weight),
             "points": _exact(row.points),
-            "evidence": " ".join(dict.fromkeys(words[0] for words in said)),
-            "remedy": " ".join(dict.fromkeys(remedy for words in said for remedy in words[1:])),
+            "evidence": self._say([finding.phrase for finding in told]),
+            "remedy": "" if is_settled else self._say([finding.remedy for finding in told]),
+            "decision": self._decision(row),
+            "runs": [
+                vars(link) | {"run": _plain(link.run)} for link in _links([*told, *row.findings])
+            ],
         }
 
-    def _say(self, finding: Finding) -> list[str]:
-        """The evidence, then the remedy if there is one."""
-        templates = self._findings[finding.message]
-        values = {key: _plain(value)[:MAX_VALUE_CHARS] for key, value in finding.values.items()}
-        templates = [templates] if isinstance(templates, str) else templates
-        return [template.format(**values) for template in templates]
+    def _decision(self, row: Row) -> str:
+        if row.decision is None:
+            return ""
+        status = say(f"label.{row.status}")
+        return _plain(f"{self._say([say('label.decided', status=status)])} {row.decision.comment}")
+
+    def _say(self, phrases: Sequence[Phrase | None]) -> str:
+        texts = (_plain(phrase.text(self.language)) for phrase in phrases if phrase)
+        return " ".join(dict.fromkeys(texts))
+
+
+def _links(findings: Sequence[Finding]) -> list[Link]:
+    return list(dict.fromkeys(link for finding in findings for link in finding.links))
 
 
 def _plain(value: object) -> str:
@@ -161,15 +125,3 @@ def _plain(value: object) -> str:
 
 def _exact(number: Decimal) -> int | float:
     return int(number) if number == int(number) else float(number)
-
-
-def _notes(one: dict[str, Any]) -> list[str]:
-    return [*filter(None, [one["error"]]), *(flag["text"] for flag in one["flags"])]
-
-
-def _to_mend(one: dict[str, Any]) -> list[dict[str, Any]]:
-    return [row for row in one["rows"] if row["status"] != "pass"]
-
-
-def _feedback(row: dict[str, Any]) -> str:
-    return f"{row['title']}: {row['evidence']} {row['remedy']}"

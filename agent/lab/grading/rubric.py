@@ -6,15 +6,12 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
+from agent.review.phrases import Language
+from agent.settings import PACKAGED
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 
 RowId = Literal["api", "mcp", "tools", "config", "boot", "skill", "trace", "bonus", "hygiene"]
 ROW_IDS: tuple[RowId, ...] = get_args(RowId)
-Language = Literal["en", "pt"]
-
-
-def _decimal_comma(value: object) -> object:
-    return value.replace(",", ".") if isinstance(value, str) else value
 
 
 def _yes_or_no(value: object) -> object:
@@ -25,18 +22,20 @@ def _without_region(value: object) -> object:
     return str(value).lower().replace("_", "-").partition("-")[0]
 
 
+def _unambiguous(points: object) -> object:
+    if len(str(points).replace(",", ".").partition(".")[2]) > 2:
+        raise ValueError("write at most two decimals, and no thousands separator")
+    return str(points).replace(",", ".")
+
+
+Points = Annotated[Decimal, Field(ge=0, le=1000), BeforeValidator(_unambiguous)]
+
+
 class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    weight: Annotated[Decimal, BeforeValidator(_decimal_comma)] = Field(ge=0, le=1000)
+    weight: Points
     required: Annotated[bool, BeforeValidator(_yes_or_no)] = True
-
-    @field_validator("weight", mode="before")
-    @classmethod
-    def _unambiguous(cls, weight: object) -> object:
-        if len(str(weight).replace(",", ".").partition(".")[2]) > 2:
-            raise ValueError("write at most two decimals, and no thousands separator")
-        return weight
 
 
 class Rubric(BaseModel):
@@ -57,6 +56,10 @@ class Rubric(BaseModel):
                 f"the row {missing[0]!r} is missing; to drop it, write weight 0, required false"
             )
         return rows
+
+
+def shipped_rubric() -> Path:
+    return (PACKAGED / "config" / "rubric.yaml").resolve()
 
 
 def load_rubric(path: Path) -> Rubric:

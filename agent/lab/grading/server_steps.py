@@ -1,131 +1,180 @@
-"""Steps 1 to 3, and the limiter of the bonus, as a submission's files show them."""
+"""Steps 1 and 2, and the limiter of the bonus, as a submission's code shows them."""
 
-import json
+import posixpath
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from agent.grounding.words import fold
-from agent.lab.data_calls import WORDS
-from agent.lab.grading.finding import Finding, failed, passed, unchecked
-from agent.lab.grading.source import MCP_SERVERS, Module, Source
-from agent.lab.grading.submission import File, Submission
-from govlab_common.errors import ConfigError
+from agent.lab.data_calls import WORDS, Role
+from agent.lab.grading.bodies import body_of, undefined_names
+from agent.lab.grading.finding import Finding, Flag, Link, failed, passed, say, unchecked
+from agent.lab.grading.mock import Mock
+from agent.lab.grading.source import Handler, Module, Source
+from agent.lab.grading.submission import Submission
+from agent.lab.readings import words_of
+
+Placed = tuple[Module, Handler]
 
 _LIMITERS = ("limits", "slowapi", "fastapi_limiter", "pyrate_limiter", "aiolimiter")
-_LAB_TOWN = re.compile(r"florian|floripa|420540", re.IGNORECASE)
-_NOT_DATA = re.compile(r"config|package|mcp|langgraph|trace|settings|tools")
+_LIMITER_CLASS = re.compile(r"RateLimit\w*Middleware")
+_DERIVES_TOOLS = {"from_fastapi", "from_openapi", "FastApiMCP"}
+_SSE_OPTION = re.compile(r"""(?:--transport|-t|transport)["', =:]+sse\b""", re.IGNORECASE)
+_LAUNCHERS = (
+    r".*\.(md|txt|sh|bat|ps1|toml|ya?ml)|\.env.*|makefile|dockerfile|procfile|fastmcp\.json"
+)
+_BEST_FIRST = ("real", "canned", "empty")
 
 
-def check_api(submission: Submission, source: Source) -> Iterator[Finding]:
+def lab_routes(source: Source) -> dict[Role, Placed]:
+    return _by_role(source.routes)
+
+
+def mcp_module(source: Source) -> Module | None:
+    """The one that serves on SSE, or else any that builds a server."""
+    servers = [module for module in source.modules if module.serves_mcp]
+    on_sse = (module for module in source.modules if "sse" in module.transports)
+    return next(on_sse, servers[0]) if servers else None
+
+
+def check_api(source: Source, mock: Mock, calls: Sequence[Link]) -> Iterator[Finding]:
+    """`calls` are a trace's budget and population calls, if it has both."""
     if not any(module.uses("fastapi") for module in source.modules):
-        yield _unless_unparsed(source, "fastapi", failed("api.no_fastapi"))
+        yield unless_unparsed(source, "fastapi", failed("api.no_fastapi"))
         return
-    for example, words in (("/budget/…", WORDS["budget"]), ("/population/…", WORDS["population"])):
-        found = (
-            passed("api.route", route=route, place=f"{module.path}:{line}")
-            for module in source.modules
-            for route, line in module.routes.items()
-            if words.search(fold(route))
-        )
-        missing = failed("api.no_route", route=example)
-        yield next(found, None) or _unless_unparsed(source, example[:-1], missing)
-    yield _check_data(submission, source)
+    found = lab_routes(source)
+    # Routes under other words will do once a trace shows them in use.
+    others = [one for one in source.routes if "{" in one[1].name and one not in found.values()]
+    others = [one for one in others if all(one[0] is module for module, _ in found.values())]
+    for position, role in enumerate(WORDS):
+        placed = found.get(role) or (others.pop(0) if others else None)
+        if placed is None:
+            yield unless_unparsed(source, "/", failed("api.no_route", route=f"/{role}/…"))
+        elif role not in found and not calls:
+            yield unchecked(
+                "api.unsure_route", route=placed[1].name, place=_place(placed), role=role
+            )
+        else:
+            links = calls[position : position + 1]
+            route = passed("api.route", *links, route=placed[1].name, place=_place(placed))
+            yield _unless_hollow(placed) or route
+    yield mock.finding if mock.readings else unless_unparsed(source, "json", mock.finding)
 
 
-def _check_data(submission: Submission, source: Source) -> Finding:
-    named = {
-        re.split(r"[/\\]", text)[-1].lower()
-        for module in source.modules
-        if module.uses("fastapi") or not module.uses("langsmith")  # a harness names its exports
-        for text in module.strings
-        if text.lower().endswith(".json")
-    }
-    files = submission.work(r".*\.json")
-    # A name that is only an ending, as in f"{name}.json", can be any file's.
-    if not named & {".json", "*.json"}:
-        files = [file for file in files if file.name in named]
-    for file in files:
-        data = json_in(file)
-        held = f"{file.name} {data}" if data else ""
-        if _LAB_TOWN.search(held) and "'run_type'" not in held:
-            return passed("api.data", path=file.path)
-    if files := [file for file in files if not _NOT_DATA.search(file.name)]:
-        return failed("api.bad_data", path=files[0].path)
-    return _unless_unparsed(source, ".json", failed("api.no_data"))
+def check_mcp(submission: Submission, source: Source, calls: Sequence[Link]) -> Iterator[Finding]:
+    if (module := mcp_module(source)) is None:
+        scripts = submission.work(r".*\.(m?js|ts)")
+        other = next((one for one in scripts if "@modelcontextprotocol" in one.text_if_any()), None)
+        missing = unchecked("mcp.not_python", path=other.path) if other else failed("mcp.no_server")
+        yield unless_unparsed(source, "mcp", missing)
+        return
+    yield _check_transport(submission, source, module, calls)
+    yield from filter(None, map(_unless_hollow, _by_role(source.tools).values()))
+    count = len({tool.name for _, tool in source.tools})
+    if count < 2 and not any(map(_makes_tools_from_a_list, source.modules)):
+        judge = unchecked if calls else failed
+        yield unless_unparsed(source, "tool", judge("mcp.few_tools", path=module.path, count=count))
+    for one in source.modules:
+        if one.serves or any(name.endswith(".mcp_server") for name in one.imports):
+            yield from _would_not_start(one, submission)
 
 
-def check_mcp(submission: Submission, source: Source) -> Iterator[Finding]:
-    servers = [one for one in source.modules if one.uses(*MCP_SERVERS) or one.speaks_mcp_by_hand]
-    on_sse = next((module for module in source.modules if module.sse_line), None)
-    if not servers:
-        yield _unless_unparsed(source, "mcp", failed("mcp.no_server"))
-    elif not on_sse:
-        yield _unless_unparsed(source, "sse", failed("mcp.no_sse", path=servers[0].path))
-    else:
-        yield passed("mcp.sse", place=f"{on_sse.path}:{on_sse.sse_line}")
+def flag_hollow(source: Source) -> Iterator[Flag]:
+    handlers = [*lab_routes(source).values(), *_by_role(source.tools).values()]
+    places = [_place(placed) for placed in handlers if placed[1].body != "real"]
     for module in source.modules:
-        if lost := _lost_server_module(module, submission):
-            yield failed("mcp.lost_module", path=module.path, module=lost)
-
-
-def _lost_server_module(module: Module, submission: Submission) -> str | None:
-    """The server's own file is easy to leave out of a commit."""
-    for name in module.imports:
-        if found := re.fullmatch(r"(\w+)\.mcp_server", name):
-            inside = {f.path: f for f in submission.files if f.path.startswith(f"{found[1]}/")}
-            package = inside.get(f"{found[1]}/__init__.py")
-            if package and "mcp_server" not in f"{[*inside]}{package.read(100_000)!r}":
-                return f"{found[1]}/mcp_server.py"
-    return None
-
-
-def saved_tool_list(submission: Submission) -> tuple[str, list[str]] | None:
-    """The output of step 3's curl, if it was handed in: the file, and the tools' names."""
-    for file in submission.work(r".*(tools|curl|ferramentas).*\.(json|txt|log|out)"):
-        try:
-            text = file.text()
-            start = re.search(r"[{\[]\s*[\"{]", text)  # a shell's prompt may come first
-            listing = json.JSONDecoder().raw_decode(text, start.start())[0] if start else None
-        except (ConfigError, ValueError, RecursionError):
-            continue
-        if names := tool_names(listing):
-            return file.path, names
-    return None
-
-
-def tool_names(listing: Any) -> list[str]:
-    for key in ("result", "tools"):
-        listing = listing.get(key, listing) if isinstance(listing, dict) else listing
-    if not isinstance(listing, list):
-        return []
-    names = [tool.get("name") if isinstance(tool, dict) else tool for tool in listing[:1000]]
-    return list(dict.fromkeys(name for name in names if isinstance(name, str) and name))
-
-
-def check_tool_list(where: str, names: list[str]) -> Finding:
-    judge, message = (passed, "tools.listed") if len(names) > 1 else (failed, "tools.too_few")
-    return judge(message, where=where, count=len(names), names=", ".join(names[:6]))
+        helpers = [one for one in module.functions.values() if one in module.tree.body]
+        used = [one for one in helpers if module.serves and one.name in module.called]
+        places += [f"{module.path}:{one.lineno}" for one in used if body_of(one) == "empty"]
+    if places:
+        yield Flag("hollow", say("flag.hollow", places=", ".join(places[:6])))
 
 
 def check_limiter(source: Source) -> Finding:
     for module in source.modules:
-        serves = module.uses("fastapi", "starlette", *MCP_SERVERS)
-        if module.uses(*_LIMITERS) or (serves and module.refuses_with_429):
+        refuses = module.refuses_with_429 and (module.serves or "limit" in module.path)
+        if refuses or module.uses(*_LIMITERS) or any(map(_LIMITER_CLASS.search, module.called)):
             return passed("bonus.limiter", path=module.path)
     return failed("bonus.no_limiter")
 
 
-def json_in(file: File) -> Any:
-    try:
-        return json.loads(file.text())
-    except (ConfigError, ValueError, RecursionError):
-        return None
-
-
-def _unless_unparsed(source: Source, word: str, failure: Finding) -> Finding:
+def unless_unparsed(source: Source, word: str, failure: Finding) -> Finding:
     """What is missing may be in a file that only a newer Python can read."""
     for place, text in source.unparsed.items():
         if word in text.lower():
             return unchecked("source.unparsed", place=place)
     return failure
+
+
+def _by_role(handlers: Sequence[Placed]) -> dict[Role, Placed]:
+    """By its own name, its function's or its file's. A draft may lie beside the real one."""
+    found: dict[Role, Placed] = {}
+    for placed in sorted(handlers, key=lambda placed: _BEST_FIRST.index(placed[1].body)):
+        module, handler = placed
+        has_a_word = re.match(r"/[^\W\d]\S*$", handler.name)
+        others = [] if has_a_word else [handler.function, posixpath.basename(module.path)]
+        for name in (handler.name, *others):
+            roles = [role for role in WORDS if WORDS[role].search(words_of(name))]
+            # Of two in one path, as in /financas/{m}/populacao, the population is the narrower.
+            if len(roles) == 1 or (roles and has_a_word):
+                found.setdefault(roles[-1], placed)
+                break
+    return found
+
+
+def _makes_tools_from_a_list(module: Module) -> bool:
+    """From the routes, in a loop or from schemas, so that they cannot be counted."""
+    in_a_loop = any(tool.function not in module.functions for tool in module.tools)
+    return bool(module.called & _DERIVES_TOOLS) or "inputSchema" in module.strings or in_a_loop
+
+
+def _unless_hollow(placed: Placed) -> Finding | None:
+    name, body = placed[1].name, placed[1].body
+    if body == "empty":
+        return failed("source.empty", name=name, place=_place(placed))
+    return unchecked("source.canned", name=name, place=_place(placed)) if body == "canned" else None
+
+
+def _check_transport(
+    submission: Submission, source: Source, module: Module, calls: Sequence[Link]
+) -> Finding:
+    if "sse" in module.transports:
+        return passed("mcp.sse", *calls[:1], place=f"{module.path}:{module.transports['sse']}")
+    transports = {name for one in source.modules for name in one.transports}
+    if "http" in transports and "chosen" not in transports:
+        return unchecked("mcp.streamable", path=module.path)
+    if "chosen" in transports and any("sse" in one.strings for one in source.modules):
+        return passed("mcp.sse", *calls[:1], place=module.path)
+    if not any("stdio" in one.strings for one in source.modules) or "chosen" in transports:
+        for file in submission.work(_LAUNCHERS):
+            text = file.text_if_any()
+            is_a_command = "chosen" in transports or re.search(r"mcp run|\"source\"", text)
+            if is_a_command and _SSE_OPTION.search(text) and not file.name.startswith("mcp."):
+                return passed("mcp.sse", *calls[:1], place=file.path)
+    if "chosen" in transports:
+        return unchecked("mcp.chosen", path=module.path)
+    return unless_unparsed(source, "sse", failed("mcp.no_sse", path=module.path))
+
+
+def _would_not_start(module: Module, submission: Submission) -> Iterator[Finding]:
+    """A file is easy to leave out of a commit, and a name to misspell after the last run."""
+    folder = posixpath.dirname(module.path)
+    beside = {
+        file.path.removeprefix(folder).lstrip("/"): file
+        for file in submission.files
+        if posixpath.dirname(file.path).startswith(folder)
+    }
+    names = {re.split(r"[./]", path)[0] for path in beside}
+    names |= set(
+        re.findall(r"\w+", beside["__init__.py"].text_if_any() if "__init__.py" in beside else "")
+    )
+    wanted = set(re.findall(r"(?m)^from \.(\w+) import", module.text))
+    if (package := posixpath.basename(folder)) != "mcp":  # the SDK's name too
+        wanted |= {one.split(".")[1] for one in module.imports if one.startswith(f"{package}.")}
+    for name in sorted(wanted - names):
+        yield failed("mcp.lost_module", path=module.path, module=f"{name}.py")
+    is_a_script = module.serves and module.path.endswith(".py")
+    if is_a_script and (undefined := next(undefined_names(module.text), None)):
+        yield unchecked("source.undefined", path=module.path, name=undefined)
+
+
+def _place(placed: Placed) -> str:
+    return f"{placed[0].path}:{placed[1].line}"

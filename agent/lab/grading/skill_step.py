@@ -1,21 +1,32 @@
-"""Step 6: a skill that names the tools which the submission's own server has."""
+"""Step 6: a skill that points at the tools which the submission's own server has."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Any
 
 from agent.lab.checks import LAB_SKILL
-from agent.lab.grading.entry import SERVER_NAME
-from agent.lab.grading.finding import Finding, failed, passed
-from agent.lab.grading.submission import File, Submission
-from agent.skills import FRONT_MATTER
+from agent.lab.data_calls import SERVER_NAME, SERVER_PREFIX, bare_name
+from agent.lab.grading.finding import Finding, Link, failed, passed, unchecked
+from agent.lab.grading.submission import Submission
+from agent.lab.readings import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 
-# Harnesses put the server's name before a tool's, each in its own way.
-_PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[:./]+", re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"[\w*-]+(?:[:./]+[\w*-]+)*")
+_COMMENT = re.compile(r"<!--[^>]*>")
+_STAND_IN = re.compile(r"(?i)\b(?:fake|mock|stub|dummy)[_-]\w|\w[_-](?:fake|mock|stub)\b")
+
+
+@dataclass(frozen=True)
+class SkillFile:
+    path: str
+    name: str
+    front: dict[str, Any]  # empty if it cannot be read
+    text: str
+    body: str
 
 
 @dataclass(frozen=True)
@@ -26,64 +37,76 @@ class KnownTools:
     called: set[str]
 
 
-def bare_name(tool: str) -> str:
-    prefix = _PREFIX.match(tool)
-    return tool[prefix.end() :] if prefix else tool
+def read_skills(submission: Submission) -> list[SkillFile]:
+    files = submission.work(rf"skill\.(md|ya?ml)|{LAB_SKILL}\.(md|ya?ml)|.*\.skill\.md")[:200]
+    skills = []
+    for file in files:
+        text = file.text_if_any()
+        match = _FRONT_MATTER.match(text)
+        try:
+            written = match[1] if match else text if file.name.endswith("ml") else ""
+            front = parse_yaml_data(written, file.path)
+        except ConfigError:
+            front = None
+        front = front if isinstance(front, dict) else {}
+        folder = file.path.split("/")[-2:][0]
+        name = LAB_SKILL if LAB_SKILL in file.path else str(front.get("name") or folder)
+        body = text[match.end() :] if match else text
+        skills.append(SkillFile(file.path, name, front, _COMMENT.sub("", text), body))
+    return skills
 
 
-def check_skill(submission: Submission, tools: KnownTools, activated: str | None) -> Finding:
-    files = submission.work(r"skill\.md")
-    for name in filter(None, [activated, LAB_SKILL]):
-        if named := [file for file in files if _is_named(file, name)]:
-            files = named
+def check_skill(
+    skills: Sequence[SkillFile], tools: KnownTools, loaded: str | None, links: Sequence[Link]
+) -> Finding:
+    """`loaded` is the skill that the trace shows, and `links` go to that run."""
+    for name in map(words_of, filter(None, [loaded, LAB_SKILL])):
+        if named := [
+            one for one in skills if name in map(words_of, (one.name, one.front.get("name")))
+        ]:
+            skills = named
             break
     else:
-        if activated and files:
-            return failed("skill.other", name=activated)
-    findings = [_check_file(file, tools) for file in files[:200]]
-    return min(findings, key=lambda found: found.status != "pass", default=failed("skill.absent"))
+        if loaded:
+            return failed("skill.other", *links, name=loaded)
+    findings = [_check_file(skill, tools, links) for skill in skills]
+    return min(findings, key=_rank, default=failed("skill.absent"))
 
 
-def _is_named(file: File, name: str) -> bool:
-    if f"/{name.lower()}/" in f"/{file.path.lower()}":
-        return True
-    try:
-        return bool(re.search(rf"^name:\W*{re.escape(name)}\W*$", file.text(), re.MULTILINE))
-    except ConfigError:
-        return False
+def _rank(finding: Finding) -> tuple[bool, bool]:
+    return finding.status != "pass", finding.status == "fail"
 
 
-def _check_file(file: File, tools: KnownTools) -> Finding:
-    try:
-        text = file.text()
-        match = FRONT_MATTER.match(text)
-        front = parse_yaml_data(match[2], file.path) if match else None
-    except ConfigError:
-        front = None
-    if not (isinstance(front, dict) and front.get("name") and front.get("description")):
-        return failed("skill.malformed", path=file.path)
+def _check_file(skill: SkillFile, tools: KnownTools, links: Sequence[Link]) -> Finding:
+    if not (links or (skill.front.get("name") and skill.front.get("description"))):
+        return failed("skill.malformed", path=skill.path)
     # A harness withholds whatever is not in this list, whatever the body says.
-    allowed = front.get("allowed-tools") or front.get("allowed_tools")
-    named = _tools_among(_WORD.findall(str(allowed)), tools) if allowed else None
-    if named is None:
-        named = _tools_among([word.strip("*") for word in _WORD.findall(text)], tools, prose=True)
-    if len(named) < 2:
-        expected = ", ".join(sorted(tools.called or tools.offered)[:6]) or "?"
-        return failed("skill.no_tools", path=file.path, names=expected)
-    return passed("skill.tools", path=file.path, names=", ".join(named[:6]))
+    allowed = skill.front.get("allowed-tools") or skill.front.get("allowed_tools")
+    in_prose = _tools_among([word.strip("*") for word in _WORD.findall(skill.text)], tools)
+    named = _allowed(_WORD.findall(str(allowed)), tools) if allowed else in_prose
+    if len(named) > 1:
+        return passed("skill.tools", *links, path=skill.path, names=", ".join(named[:6]))
+    # It may send the model to the server, and leave the names to the tools' own descriptions.
+    is_vague = not (allowed or named or _STAND_IN.search(skill.text))
+    if is_vague and re.search(f"(?i){SERVER_NAME}", skill.text):
+        return unchecked("skill.server_only", *links, path=skill.path)
+    expected = ", ".join(sorted(tools.called or tools.offered)[:6]) or "get_budget, get_population"
+    return failed("skill.no_tools", *links, path=skill.path, names=expected)
 
 
-def _tools_among(words: Sequence[str], tools: KnownTools, prose: bool = False) -> list[str]:
+def _allowed(words: Sequence[str], tools: KnownTools) -> list[str]:
+    patterns = [bare_name(word) for word in words if "*" in word]
+    if any(re.fullmatch(rf"(mcp[_:]+)?{SERVER_NAME}|mcp", word) for word in words):
+        patterns.append("*")
+    known = tools.called | tools.offered or {"get_budget", "get_population"}
+    matched = [tool for tool in known if any(fnmatchcase(tool, one) for one in patterns)]
+    return _tools_among([*words, *matched], tools) or matched
+
+
+def _tools_among(words: Sequence[str], tools: KnownTools) -> list[str]:
     written = {bare_name(word) for word in words}
-    if not prose and any(re.fullmatch(f"(mcp_+)?{SERVER_NAME}", word) for word in words):
-        written.add("*")
     if not (tools.called or tools.offered):
-        return sorted({bare_name(word) for word in words if _PREFIX.match(word)})
-    patterns = [word for word in written if "*" in word and not prose]
-
-    def is_named(tool: str) -> bool:
-        return tool in written or any(fnmatchcase(tool, pattern) for pattern in patterns)
-
+        return sorted({bare_name(word) for word in words if SERVER_PREFIX.match(word)})
     # A client may wrap the server's tools under names of its own.
-    expected = tools.called if tools.called and tools.called <= tools.offered else None
-    return sorted(filter(is_named, expected or tools.called | tools.offered))
+    expected = tools.called if tools.called <= tools.offered else set()
+    return sorted(written & (expected or tools.called | tools.offered))

@@ -1,43 +1,53 @@
-"""A folder or a zip as a list of files. Nothing is extracted, and no link is followed."""
+"""What one learner handed in, as a list of files, and which of them are the learner's work."""
 
-import os
+import io
 import posixpath
 import re
-import stat
-import struct
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import IO
 
+from agent.lab.grading import archives
+from agent.lab.grading.archives import ARCHIVE, DAMAGE, MB, Stored
+from agent.lab.grading.deerflow import came_with_the_clone
 from agent.lab.grading.finding import UnreadableError
-from agent.tools.sandbox import BULK_FOLDERS, walk
-from govlab_common.environment import typed_text
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import decode_text
 
-MB = 1024 * 1024
-MAX_FILES = 10_000
 MAX_FILE_BYTES = 20 * MB
-MAX_TOTAL_BYTES = 200 * MB
-MAX_ZIP_INDEX_BYTES = 16 * MB
+MAX_TRACE_BYTES = 128 * MB
+CPU_SECONDS = 60
 
-_NOT_THE_WORK = BULK_FOLDERS | {"__MACOSX", "site-packages"}
 # Files in these folders may leak a secret, but they do not stand in for a step of the lab.
-_ASIDE = re.compile(r"(^|/)(tests?|testes|fixtures|benchmarks|examples|exemplos)/", re.IGNORECASE)
-_SIGNS_OF_A_PROJECT = {"skills", "config", "pyproject.toml", "extensions_config.json", "mcp.yaml"}
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+ASIDE = re.compile(r"(^|/)(tests?|testes|fixtures|benchmarks|examples|exemplos)/", re.IGNORECASE)
+
+
+class Deadline:
+    """Looked at between files and between traces, each of which has a limit of size."""
+
+    def __init__(self) -> None:
+        self._end = time.process_time() + CPU_SECONDS
+
+    def check(self) -> None:
+        if time.process_time() > self._end:
+            raise UnreadableError("submission.too_slow", seconds=CPU_SECONDS)
 
 
 @dataclass(frozen=True)
 class File:
-    path: str
-    size: int
-    open: Callable[[], IO[bytes]]
+    stored: Stored
+    deadline: Deadline
+    is_deerflow_s: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.stored.path
+
+    @property
+    def size(self) -> int:
+        return self.stored.size
 
     @property
     def name(self) -> str:
@@ -45,146 +55,111 @@ class File:
 
     @property
     def is_aside(self) -> bool:
-        return bool(_ASIDE.search(self.path))
+        return bool(ASIDE.search(self.path))
 
     def read(self, size: int) -> bytes:
+        self.deadline.check()
         try:
-            with self.open() as file:
+            with self.stored.open() as file:
                 return file.read(min(size, self.size))
-        except _DAMAGE:
+        except DAMAGE:
             raise ConfigError(f"{self.path} is damaged or cannot be opened.") from None
 
-    def text(self) -> str:
+    def text(self, max_bytes: int = MAX_FILE_BYTES) -> str:
         """Raises ConfigError, with the cause."""
-        if self.size > MAX_FILE_BYTES:
-            raise ConfigError(f"{self.path} is over the limit of {MAX_FILE_BYTES // MB} MB.")
-        return decode_text(self.read(MAX_FILE_BYTES), self.path)
+        if self.size > max_bytes:
+            raise ConfigError(f"{self.path} is over the limit of {max_bytes // MB} MB.")
+        return decode_text(self.read(max_bytes), self.path)
+
+    def text_if_any(self) -> str:
+        try:
+            return self.text()
+        except ConfigError:
+            return ""
 
 
 @dataclass(frozen=True)
 class Submission:
     files: list[File]  # those nearest the top come first
+    deadline: Deadline
 
     def work(self, name: str) -> list[File]:
-        """The files, outside tests and examples, whose lower-case name fits a pattern."""
+        """The learner's own files, outside tests, whose lower-case name fits a pattern."""
         fits = re.compile(name).fullmatch
-        return [file for file in self.files if fits(file.name) and not file.is_aside]
+        own = (file for file in self.files if not (file.is_aside or file.is_deerflow_s))
+        return [file for file in own if fits(file.name)]
 
 
 @contextmanager
-def open_submission(path: Path) -> Iterator[Submission]:
-    """Raises UnreadableError."""
+def open_submission(*paths: Path) -> Iterator[Submission]:
+    """A course platform may give one learner several paths. Raises UnreadableError."""
     with ExitStack() as stack:
-        if path.is_dir():
-            files = _limited(_in_folder(path))
-            zips = [file for file in files if file.name.endswith(".zip")]
-            # Course platforms give each learner a folder, with the uploaded zip inside.
-            if len(zips) == 1 and not any(file.name.endswith(".py") for file in files):
-                files.remove(zips[0])
-                files += _unwrapped(_limited(_in_zip(stack.enter_context(zips[0].open()))))
-        elif path.is_file():
-            files = _limited(_in_zip(stack.enter_context(path.open("rb"))))
-        else:
-            raise UnreadableError("submission.absent")
-        if not files:
+        deadline = Deadline()
+        stored = _limited(file for path in paths for file in _files_at(path, len(paths) > 1))
+        stored = _unwrapped(_limited(_with_archives_opened(stored, stack, deadline)))
+        if not stored:
             raise UnreadableError("submission.empty")
-        ordered = sorted(_unwrapped(files), key=lambda file: (file.path.count("/"), file.path))
-        if _holds_several(ordered):
-            raise UnreadableError("submission.several")
-        yield Submission(ordered)
+        theirs = came_with_the_clone(stored)
+        files = [File(one, deadline, one.path in theirs) for one in stored]
+        files.sort(key=lambda file: (file.path.count("/"), file.path))
+        yield Submission(files, deadline)
 
 
-def submissions_in(path: Path) -> list[Path]:
-    """The path itself, unless it is a class's folder: graded as one, it would mix their work."""
-    if not path.is_dir() or _SIGNS_OF_A_PROJECT & _names_in(path):
-        return [path]
-    children = [
-        child
-        for child in sorted(path.iterdir())
-        if not child.is_symlink() and not child.name.startswith((".", "__"))
-        if child.is_dir() or child.suffix.lower() in (".zip", ".rar", ".7z", ".gz", ".tgz")
-    ]
-    return children if sum(map(_looks_handed_in, children)) > 1 else [path]
+def _files_at(path: Path, is_one_of_several: bool) -> Iterator[Stored]:
+    if path.is_dir():
+        yield from archives.in_folder(path)
+    elif not path.is_file():
+        raise UnreadableError("submission.absent")
+    elif is_one_of_several or ARCHIVE.search(path.name):
+        yield archives.on_disk(path, path.name)
+    else:
+        yield archives.on_disk(path, f"{path.name}.zip")
 
 
-def _holds_several(files: list[File]) -> bool:
-    """As a whole class in one zip does."""
-    tops = {file.path.partition("/")[0] for file in files}
-    with_a_skill = {file.path.partition("/")[0] for file in files if file.name == "skill.md"}
-    has_code = any(file.name.endswith(".py") for file in files)
-    zips = [file for file in files if file.name.endswith(".zip") and not has_code]
-    return not tops & _SIGNS_OF_A_PROJECT and len(with_a_skill) + len(zips) > 1
-
-
-def _looks_handed_in(path: Path, levels: int = 2) -> bool:
-    if not path.is_dir() or path.is_symlink():
-        return path.suffix.lower() == ".zip"
-    names = _names_in(path)
-    if "skills" in names:
-        return True
-    return levels > 1 and any(_looks_handed_in(path / name, levels - 1) for name in names)
-
-
-def _names_in(folder: Path) -> set[str]:
-    try:
-        return {entry.name for entry in folder.iterdir()}
-    except OSError:
-        return set()
-
-
-def _in_folder(root: Path) -> Iterator[File]:
-    for path in walk(root, ".", lambda folder: folder.rpartition("/")[2] not in _NOT_THE_WORK):
-        yield File(typed_text(path), (root / path).lstat().st_size, partial(_open, root / path))
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _in_zip(stream: IO[bytes]) -> Iterator[File]:
-    try:
-        if _index_size(stream) > MAX_ZIP_INDEX_BYTES:
-            raise UnreadableError("submission.too_large", files=MAX_FILES, mb=MAX_TOTAL_BYTES // MB)
-        archive = zipfile.ZipFile(stream)
-    except _DAMAGE:
-        raise UnreadableError("submission.not_zip") from None
-    for entry in archive.infolist():
-        parts = [part for part in re.split(r"[/\\]", entry.filename) if part not in ("", ".")]
-        is_file = stat.S_IFMT(entry.external_attr >> 16) in (0, stat.S_IFREG)
-        if not is_file or entry.filename[-1:] in "/\\" or _NOT_THE_WORK.intersection(parts[:-1]):
+def _with_archives_opened(
+    files: Sequence[Stored], stack: ExitStack, deadline: Deadline, levels: int = 2
+) -> Iterator[Stored]:
+    """Beside code, an archive is a copy of it or a library, unless it holds only evidence."""
+    has_code = any(file.path.endswith(".py") for file in files)
+    packed = [file for file in files if ARCHIVE.search(file.path) and not ASIDE.search(file.path)]
+    packed = packed[:50] if levels else []
+    yield from (file for file in files if file not in packed)
+    for archive in packed:
+        deadline.check()
+        try:
+            inner = _unwrapped(_limited(_opened(archive, stack, is_on_disk=levels == 2)))
+        except UnreadableError:
+            if not has_code:
+                raise
             continue
-        # Only deflate unpacks in bounded steps; the first flag means a password.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or (
-            entry.flag_bits & 1
-        ):
-            raise UnreadableError("submission.not_zip")
-        yield File("/".join(parts), entry.file_size, partial(archive.open, entry))
+        if not (has_code and any(file.path.endswith(".py") for file in inner)):
+            folder = f"{archive.path}/" if has_code or len(packed) > 1 else ""
+            for file in _with_archives_opened(inner, stack, deadline, levels - 1):
+                yield replace(file, path=folder + file.path)
 
 
-def _index_size(stream: IO[bytes]) -> int:
-    """`zipfile` would load a zip's whole index before its entries could be counted."""
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - 66_000))
-    tail = stream.read()
-    sizes = [
-        struct.unpack(layout, record[1])[0]
-        for pattern, layout in ((rb"PK\x05\x06.{8}(.{4})", "<I"), (rb"PK\x06\x06.{36}(.{8})", "<Q"))
-        for record in list(re.finditer(pattern, tail, re.DOTALL))[-1:]
-    ]
-    return max((size for size in sizes if size != 0xFFFFFFFF), default=0)
+def _opened(archive: Stored, stack: ExitStack, is_on_disk: bool) -> Iterator[Stored]:
+    try:
+        stream = stack.enter_context(archive.open())
+        # Inside a zip, every step back would unpack it from the start.
+        seekable = stream if is_on_disk else io.BytesIO(stream.read(archives.MAX_TOTAL_BYTES))
+    except DAMAGE:
+        raise UnreadableError("submission.not_zip") from None
+    return archives.in_archive(archive.path, seekable)
 
 
-def _limited(files: Iterator[File]) -> list[File]:
-    kept: list[File] = []
+def _limited(files: Iterable[Stored]) -> list[Stored]:
+    kept: list[Stored] = []
     total = 0
     for file in files:
         kept.append(file)
-        total += min(file.size, MAX_FILE_BYTES)
-        if len(kept) > MAX_FILES or total > MAX_TOTAL_BYTES:
-            raise UnreadableError("submission.too_large", files=MAX_FILES, mb=MAX_TOTAL_BYTES // MB)
-    return [file for file in kept if not file.name.startswith(("._", ".ds_store"))]
+        total += min(file.size, MAX_TRACE_BYTES)
+        if len(kept) > archives.MAX_FILES or total > archives.MAX_TOTAL_BYTES:
+            raise archives.too_large()
+    return [file for file in kept if not re.search(r"(^|/)\.(_|DS_Store)", file.path)]
 
 
-def _unwrapped(files: list[File]) -> list[File]:
+def _unwrapped(files: list[Stored]) -> list[Stored]:
     """Without the one folder that holds everything, as zips usually have."""
     shared = posixpath.commonpath([posixpath.dirname(file.path) for file in files] or [""])
     return [replace(file, path=file.path.removeprefix(f"{shared}/")) for file in files]

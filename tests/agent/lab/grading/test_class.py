@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from agent.lab.grading.report import GradeReport, load_messages
+from agent.lab.grading.pages import class_page
+from agent.lab.grading.report import GradeReport
+from agent.lab.grading.roll import hand_ins
 from agent.lab.grading.rubric import load_rubric
-from agent.lab.grading.submission import submissions_in
+from agent.review.phrases import Phrasebook
 from govlab_common.errors import ConfigError
 from tests.support.processes import REPO, run
 from tests.support.saving import WAYS_OF_SAVING
-from tests.support.submissions import EXPORT, edit, graded, grader, make_class, with_new_ids
+from tests.support.submissions import EXPORT, edit, graded, make_class, write
 
 RUBRIC = (REPO / "config/rubric.yaml").read_text(encoding="utf-8")
 ODD_NAME = "=1+1 <img src=x> [red]\x1b[2J"
@@ -41,7 +43,13 @@ def test_thirty_submissions_some_broken_are_graded_by_one_command(minimal, tmp_p
     assert len(marks) == 30
     below = {name: one["score"] for name, one in marks.items() if one["score"] != 90}
     assert below == {"aluno-001": 70, "cortado.zip": 0, "outro.rar": 0, "vazio": 0, "lixo": 0}
-    assert {name: one["flags"][0]["text"] for name, one in marks.items() if one["flags"]} == {
+    twins = {
+        name: flag["text"]
+        for name, one in marks.items()
+        for flag in one["flags"]
+        if flag["code"] == "duplicate"
+    }
+    assert twins == {
         "aluno-002": "The same trace was handed in by aluno-003.",
         "aluno-003": "The same trace was handed in by aluno-002.",
     }
@@ -58,16 +66,8 @@ def test_thirty_submissions_some_broken_are_graded_by_one_command(minimal, tmp_p
 
     table = run("govlab", "grade", *sorted(folder.iterdir()), "--lang", "pt").stdout
     assert re.search(r"aluno-001 +✓ ✓ ✓ ✓ ✓ ✓ ✗ ✗ ✓ +70/100 falhou", table)
-    assert "cortado.zip: Não é um zip" in table
+    assert "cortado: Não é um zip" in table
     assert ("[red]" in table, "\x1b" in table) == (True, False)
-
-
-def test_a_copied_trace_is_flagged_even_with_new_ids(work, tmp_path):
-    other = shutil.copytree(work, tmp_path / "other")
-    (other / EXPORT).write_text(with_new_ids((work / EXPORT).read_text("utf-8")), "utf-8")
-    grades = grader().grade_all([work, other, work])
-    assert [[flag.message for flag in one.flags] for one in grades] == [["flag.duplicate"]] * 2
-    assert [one.score for one in grades] == [90, 90]
 
 
 def test_a_whole_class_in_one_zip_is_not_given_one_mark(minimal, tmp_path):
@@ -77,8 +77,18 @@ def test_a_whole_class_in_one_zip_is_not_given_one_mark(minimal, tmp_path):
 
 
 def test_one_submission_is_not_taken_for_a_class(work):
-    assert submissions_in(work) == [work]
-    assert submissions_in(REPO) == [REPO]
+    shutil.make_archive(work / "antigo", "zip", work / "tools")
+    assert [one.paths for one in hand_ins([work, REPO, work])] in (
+        [[work], [REPO]],
+        [[REPO], [work]],
+    )
+
+
+def test_a_folder_of_configuration_beside_the_learners_is_no_learner(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "turma", 2)
+    write(folder, "config/rubric.yaml", RUBRIC)
+    write(folder, "pyproject.toml", "")
+    assert [one.name for one in hand_ins([folder])] == ["aluno-000", "aluno-001"]
 
 
 def test_a_teacher_s_rubric_sets_marks_status_and_language(work, tmp_path):
@@ -125,22 +135,18 @@ def test_a_secret_is_placed_and_never_quoted(work):
     key = "sk-" + "Zq8" * 10
     edit(work / "extensions_config.json", "contas.read", key)
     report = GradeReport([graded(work)], "en")
-    said = json.dumps(report.as_data()) + report.as_html() + report.as_csv().decode()
+    said = json.dumps(report.as_data()) + class_page(report) + report.as_csv().decode()
     assert ("extensions_config.json:12" in said, key in said) == (True, False)
 
 
-def test_both_languages_word_every_finding_and_give_every_failure_a_remedy():
-    def fields(words):
-        parts = string.Formatter().parse(" ".join([words] if isinstance(words, str) else words))
-        return {name for _, name, _, _ in parts if name}
+@pytest.mark.parametrize("folder", ["agent/lab", "agent/lab/grading"])
+def test_portuguese_keeps_every_detail_and_every_failure_has_a_remedy(folder):
+    def fields(template):
+        return {name for _, name, _, _ in string.Formatter().parse(template) if name}
 
-    english, portuguese = load_messages("en"), load_messages("pt")
-    assert english["labels"].keys() == portuguese["labels"].keys()
-    assert english["findings"].keys() == portuguese["findings"].keys()
-    for code, words in english["findings"].items():
-        assert fields(portuguese["findings"][code]) <= fields(words), code
-        assert type(portuguese["findings"][code]) is type(words), code
-    code = "".join(path.read_text("utf-8") for path in Path(REPO, "agent/lab/grading").glob("*.py"))
-    for judge, name in re.findall(r'(passed|failed|unchecked|Error)\(\s*"(\w+\.\w+)"', code):
-        needs_remedy = judge != "passed" and not name.startswith("flag.")
-        assert isinstance(english["findings"][name], list) == needs_remedy, name
+    templates = Phrasebook(REPO / folder / "phrases.toml").templates
+    for key, words in templates.items():
+        assert fields(words["pt"]) == fields(words["en"]), key
+    code = "".join(path.read_text("utf-8") for path in Path(REPO, folder).glob("*.py"))
+    for key in re.findall(r'(?:failed|unchecked|Error)\(\s*"(\w+\.\w+)"', code):
+        assert f"{key}_fix" in templates

@@ -7,27 +7,18 @@ import string
 
 import pytest
 
-from agent.lab.grading.hygiene import secret_line
+from agent.lab.leaks import Leak, find_leak
 from tests.support.langsmith_exports import langgraph_runs, traceable_runs
 from tests.support.processes import CLOSED_URL
 from tests.support.saving import WAYS_OF_SAVING
-from tests.support.submissions import EXPORT, edit, graded, shortfalls
+from tests.support.submissions import EXPORT, edit, flags, graded, lost, shortfalls, write
 
 NO_BONUS = {"bonus": ("fail", "bonus.no_limiter")}
 CONFIG = "extensions_config.json"
 SKILL = "skills/public/gastos-municipais/SKILL.md"
+API = "tools/internal-api/api.py"
 SERVER = "tools/internal-api/servidor.py"
 OAUTH = "{grant_type: client_credentials, client_id: a, client_secret: $SEGREDO}"
-
-
-def lost(work, **options):
-    """Apart from the bonus, which the second solution does not try."""
-    return {row: why for row, why in shortfalls(graded(work, **options)).items() if row != "bonus"}
-
-
-def write(work, name, text):
-    (work / name).parent.mkdir(parents=True, exist_ok=True)
-    (work / name).write_text(text, encoding="utf-8")
 
 
 def noise(length):
@@ -41,19 +32,87 @@ def test_the_second_solution_passes_from_its_files_and_live(minimal):
     assert lost(folder, url=url) == lost(folder, url=f"{url}/mcp/") == {}
 
 
-def test_what_cannot_be_checked_earns_nothing_and_fails_nothing(work):
+def test_a_trace_with_both_calls_proves_steps_3_and_5(work):
     (work / "tools.json").unlink()
-    (work / "boot.log").rename(work / "README.md")
+    (work / "boot.log").unlink()
+    assert (lost(work), flags(graded(work))) == ({}, [])
+
+
+DEERFLOW_LOG = """\
+INFO - Configured MCP server: internal-api
+INFO - Configured MCP server: github
+{}
+INFO - Successfully loaded 2 tool(s) from MCP servers
+"""
+SKIPPED = "WARNING - Skipping MCP server 'internal-api' after tool discovery failed: "
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", None),
+        (SKIPPED + "Client error '401 Unauthorized'", "boot.refused"),
+        (SKIPPED + "All connection attempts failed", "boot.down"),
+        (SKIPPED + "TaskGroup", "boot.too_few"),
+    ],
+)
+def test_deerflow_s_own_log_proves_them_or_gives_the_cause(work, line, cause):
+    for name in ("tools.json", "boot.log", EXPORT):
+        (work / name).unlink()
+    write(work, "logs/gateway.log", DEERFLOW_LOG.format(line))
+    failures = {"tools": ("not_checked", "tools.none"), "boot": ("fail", cause)} if cause else {}
+    assert lost(work) == failures | {"trace": ("fail", "trace.absent")}
+
+
+def test_a_log_at_odds_with_the_trace_goes_to_the_teacher(work):
+    edit(work / "boot.log", "(2 tools)", "(0 tools)")
+    assert (lost(work), flags(graded(work))) == ({}, [("review", "at_odds")])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("prints/tela 1.PNG", "\0", "trace.picture"),
+        ("README.md", "Veja https://smith.langchain.com/public/3f0c2f0e/r", "trace.link"),
+        (
+            "trace.json",
+            '{"id": "1", "run_type": "chain", "name": "lead_agent"}',
+            "trace.no_content",
+        ),
+        ("trace.json", '{"id": "1", "run_type": ', "trace.unreadable"),
+    ],
+)
+def test_what_a_program_cannot_judge_goes_to_the_teacher(work, name, text, code):
+    (work / EXPORT).unlink()
+    write(work, name, text)
     grade = graded(work)
-    assert lost(work) == {
-        "tools": ("not_checked", "tools.no_url"),
-        "boot": ("not_checked", "boot.no_log"),
-    }
-    assert (grade.status, grade.score) == ("not_checked", 70)
+    assert lost(work) == {"trace": ("not_checked", code)}
+    assert (grade.status, grade.score, flags(grade)) == ("not_checked", 70, [("review", "review")])
 
 
-def test_a_server_that_is_down_fails_step_3(work):
-    assert lost(work, url=CLOSED_URL) == {"tools": ("fail", "live.down")}
+def test_a_link_to_the_repository_goes_to_the_teacher(tmp_path):
+    write(tmp_path, "Ana/onlinetext.html", "<p>https://github.com/example/lab</p>")
+    assert graded(tmp_path / "Ana").status == "not_checked"
+
+
+def test_a_server_that_is_down_lowers_only_a_step_that_nothing_proves(work):
+    assert lost(work, url=CLOSED_URL) == {}
+    assert flags(graded(work, url=CLOSED_URL)) == [("review", "live.down")]
+    for name in ("tools.json", EXPORT):
+        (work / name).unlink()
+    assert lost(work, url=CLOSED_URL)["tools"] == ("fail", "live.down")
+
+
+@pytest.mark.parametrize(
+    ("secret", "told"), [(None, "live.secret_refused"), ("segredo-do-aluno", "live.token")]
+)
+def test_a_secret_in_a_variable_lowers_no_mark_and_the_teacher_may_give_it(
+    work, minimal, secret, told
+):
+    edit(work / CONFIG, "segredo-do-aluno", "$SEGREDO")
+    grade = graded(work, url=minimal[1], secret=secret)
+    assert (grade.status, grade.score) == ("pass", 90)
+    assert told in [finding.message for finding in grade.rows[3].findings]
 
 
 @pytest.mark.parametrize("runs", [langgraph_runs, traceable_runs])
@@ -71,6 +130,13 @@ def test_other_agents_exports_pass(work, runs):
         f"mcp_servers:\n- name: internal_api\n  type: SSE\n  url: http://x/mcp\n  auth: {OAUTH}",
         f"internal-api: {{url: 'http://x/mcp', timeout: 3, oauth: {OAUTH}}}",
         f"internal-api: {{url: 'http://x/mcp', auth: {{oauth: {OAUTH}}}}}",
+        f"mcp:\n clients:\n - id: internal-api\n   endpoint: http://x/mcp\noauth: {OAUTH}",
+        f"internal-api: {{url: 'http://x/mcp', auth: lab}}\nproviders: {{lab: {OAUTH}}}",
+        "internal-api:\n transport: {type: sse, url: 'http://x/mcp'}\n auth:\n  type: oauth2\n"
+        "  clientCredentials: {tokenUrl: 'http://x/t', clientId: a, clientSecret: ${SEGREDO}}",
+        "internal-api:\n base_url: http://x\n auth: client_credentials\n"
+        " client: {id: a, secret_env: SEGREDO}\n scopes: [mcp:tools, gov:read]",
+        "name: Internal API\nurl: !env URL\noauth: {client_id_env: A, client_secret: !env B}",
     ],
 )
 def test_other_layouts_of_the_entry_pass(work, text):
@@ -83,11 +149,16 @@ def test_other_layouts_of_the_entry_pass(work, text):
     ("path", "old", "new"),
     [
         (SERVER, 'servidor.sse_app(sse_path="/mcp")', 'servidor.run(transport="sse")'),
-        (SERVER, 'servidor.sse_app(sse_path="/mcp")', 'servidor.run(os.getenv("T", "sse"))'),
+        (SERVER, 'servidor.sse_app(sse_path="/mcp")', 'servidor.run(sys.flags.get("T", "sse"))'),
         (SKILL, "tags: [governo]", "allowed-tools: mcp__internal-api__*"),
         (SKILL, "tags: [governo]", "allowed-tools: consultar_contas, contar_moradores"),
         (SKILL, "internal-api_", "mcp:internal-api/"),
         ("tools/internal-api/api.py", '"/budget/', '"/v1/orçamento/'),
+        (SERVER, "@servidor.tool()", "@servidor.tool"),
+        (API, '"/budget/{municipio}/{year}"', "app.state.ROTA"),
+        (API, '"dados.json"', 'f"{__name__}.json"'),
+        (API, 'with_name("dados.json")', "with_name(input())"),
+        (SKILL, "description: Gasto", "description: Use: gasto"),
         ("boot.log", " internal-api (2", "\n    internal-api\xa0(\x1b[1;36m2\x1b[0m"),
         ("tools.json", "[", "$ curl localhost:8765/mcp/tools\n["),
     ],
@@ -120,17 +191,16 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
         (CONFIG, '"oauth"', '"headers"', "config", "no_oauth"),
         (CONFIG, '"enabled": true', '"enabled": false', "config", "disabled"),
         (CONFIG, '"sse"', '"stdio"', "config", "no_url"),
-        (CONFIG, '"client_secret"', '"segredo"', "config", "no_credentials"),
-        ("boot.log", "(2 tools)", "(0 tools)", "boot", "too_few"),
-        ("boot.log", "connected", "failed", "boot", "no_line"),
+        (CONFIG, '"client_secret"', '"nota"', "config", "no_credentials"),
+        (CONFIG, "client_credentials", "authorization_code", "config", "wrong_grant"),
+        (CONFIG, '"url"', '"doc"', "config", "no_url"),
+        (API, '"dados.json"', '"outros.json"', "api", "lost_data"),
+        (SERVER, "from api import", "from .rotas import", "mcp", "lost_module"),
+        (SKILL, "internal-api_", "fake_", "skill", "no_tools"),
         (SKILL, "internal-api_contar_moradores", "web_search", "skill", "no_tools"),
         (SKILL, "internal-api_", "other-api_", "skill", "no_tools"),
         (SKILL, "tags: [governo]", "allowed-tools: [web_search]", "skill", "no_tools"),
-        (SKILL, "description:", "descrição:", "skill", "malformed"),
-        (EXPORT, "R$ 1500,00", "R$ 991,60", "trace", "wrong_answer"),
-        (EXPORT, "SKILL.md", "notes.md", "trace", "no_skill"),
-        (EXPORT, "Florianópolis", "Curitiba", "trace", "other_question"),
-        (EXPORT, '"inputs": {', '"inputs": {{', "trace", "unreadable"),
+        (EXPORT, "saúde", "educação", "trace", "other_question"),
     ],
 )
 def test_a_real_fault_loses_its_row(work, path, old, new, row, code):
@@ -141,7 +211,9 @@ def test_a_real_fault_loses_its_row(work, path, old, new, row, code):
 def test_a_server_written_without_an_sdk_passes(work):
     code = """
 from api import app
+from partes import StreamingResponse, call, events, listing, start
 METHODS = {"initialize": start, "tools/list": listing, "tools/call": call}
+TOOLS = [{"name": name, "inputSchema": {}} for name in ("consultar_contas", "contar_moradores")]
 
 @app.get("/mcp")
 def stream():
@@ -153,65 +225,45 @@ def stream():
     assert lost(work) == {"mcp": ("fail", "mcp.no_server")}
 
 
-def hand_in(work, budget, population, answer, **labels):
-    """A trace in which the skill only labels the root, and the calls are only tool runs."""
-    asked = {"question": "Gasto de Florianópolis em saúde em 2024 por habitante?"}
-    root = {"id": "0", "run_type": "chain", "inputs": asked, "outputs": {"answer": answer}}
-    calls = [
-        {"id": name, "name": name, "run_type": "tool", "parent_run_id": "0", "outputs": output}
-        for name, output in (("consultar_contas", budget), ("contar_moradores", population))
-    ]
-    edit(work / SKILL, "name: gastos-municipais", "name: brazilian-gov-research")
-    write(work, EXPORT, json.dumps([root | labels, *calls]))
-
-
 @pytest.mark.parametrize(
-    ("spent", "people"),
+    ("old", "new", "code"),
     [
-        ({"saude": "R$ 850.000.000,00"}, "537.211"),
-        ({"saude_milhoes": 850}, 537211),
-        ({"saude_centavos": 85_000_000_000}, 537211),
+        ('sse_app(sse_path="/mcp")', "streamable_http_app()", "mcp.streamable"),
+        ('sse_app(sse_path="/mcp")', "run(transport=sys.argv[2])", "mcp.chosen"),
+        ("@servidor.tool()\ndef contar", "def contar", "mcp.few_tools"),
+        ("import uvicorn", "", "source.undefined"),
+        ("return populacao(municipio)", 'return {"populacao": 540000}', "source.canned"),
     ],
 )
-@pytest.mark.parametrize("figure", ["1.582,25", "1.582,35"])
-def test_a_mock_s_own_way_of_writing_numbers_is_read(work, spent, people, figure):
-    budget = {"municipio": "Florianópolis", "ano": 2024, **spent}
-    answer, tags = f"R$ {figure} por habitante", ["skill:brazilian-gov-research"]
-    hand_in(work, budget, {"populacao": people}, answer, tags=tags)
-    assert lost(work) == ({} if figure == "1.582,25" else {"trace": ("fail", "trace.wrong_answer")})
+def test_a_server_that_may_or_may_not_do_goes_to_the_teacher(work, old, new, code):
+    edit(work / SERVER, old, new)
+    assert lost(work) == {"mcp": ("not_checked", code)}
 
 
-@pytest.mark.parametrize(
-    ("town", "is_same"),
-    [
-        ({"municipio": "florianopolis-sc"}, True),
-        ({"municipio": "Florianópolis (SC)", "ibge_code": 4205407}, True),
-        ({"municipio": "4205407"}, True),
-        ({"municipio": "Curitiba"}, False),
-    ],
-)
-def test_the_two_calls_may_spell_the_town_differently(work, town, is_same):
-    budget = {"municipio": "Florianópolis", "ano": 2024, "saude": 850_000_000}
-    answer = "Florianópolis/SC gastou R$ 1.582,25 por habitante"
-    extra = {"metadata": {"skill": "brazilian-gov-research"}}
-    hand_in(work, budget, {**town, "populacao": 537211}, answer, extra=extra)
-    assert lost(work) == ({} if is_same else {"trace": ("fail", "trace.wrong_answer")})
-
-
-@pytest.mark.parametrize("share", ["25%", "35%"])
-def test_a_share_that_the_model_worked_out_is_recomputed(work, share):
-    budget = {"municipio": "Florianópolis", "saude": 850_000_000, "total": 3_400_000_000}
-    answer = f"R$ 1.582,25 por habitante. Isso é {share} do orçamento."
-    hand_in(work, budget, {"populacao": 537211}, answer, tags=["brazilian-gov-research"])
-    assert lost(work) == ({} if share == "25%" else {"trace": ("fail", "trace.wrong_answer")})
-
-
-def test_a_question_may_be_asked_as_fields(work):
-    budget = {"municipio": "Florianópolis", "saude": 850_000_000}
-    asked = {"municipio": "Florianópolis", "funcao": "saude", "ano": 2024}
-    labels = {"tags": ["brazilian-gov-research"], "inputs": asked}
-    hand_in(work, budget, {"populacao": 537211}, "R$ 1.582,25 por habitante", **labels)
+def test_the_transport_may_be_chosen_on_the_command_line(work):
+    edit(work / SERVER, 'app.mount("/", servidor.sse_app(sse_path="/mcp"))', "")
+    assert lost(work) == {"mcp": ("fail", "mcp.no_sse")}
+    write(work, "Makefile", "run:\n\tmcp run servidor.py --transport sse\n")
     assert lost(work) == {}
+
+
+def test_deerflow_s_clone_stands_in_for_no_step_and_its_files_are_no_secrets(work, tmp_path):
+    clone = tmp_path / "deer-flow"
+    write(clone, "extensions_config.example.json", "{}")
+    write(clone, "README.md", "TELEGRAM_BOT_TOKEN=123456789:ABCdefGHIjklMNOpqrSTUvwxYZ")
+    write(clone, "frontend/public/demo.png", f"api_key = sk-{noise(40)}")
+    write(
+        clone, "backend/app/usage.py", "import fastapi\n@app.get('/budget')\ndef f(): raise E(429)"
+    )
+    assert {row: why[0] for row, why in lost(clone).items() if row in ("api", "trace")} == {
+        "api": "fail",
+        "trace": "fail",
+    }
+    shutil.copytree(work, clone, dirs_exist_ok=True, ignore=shutil.ignore_patterns("README.md"))
+    (clone / "tools/internal-api").rename(clone / "backend/app/contas")
+    assert shortfalls(graded(clone)) == NO_BONUS
+    write(clone, "frontend/.env", f"OPENAI_API_KEY=sk-{noise(40)}")
+    assert lost(clone) == {"hygiene": ("fail", "secrets.found")}
 
 
 def test_tests_and_examples_stand_in_for_no_step(work, tmp_path):
@@ -243,7 +295,7 @@ def test_code_that_cannot_be_parsed_is_not_checked(work):
     ],
 )
 def test_a_real_secret_is_found(line):
-    assert secret_line(f"first\n{line}\n") == 2
+    assert find_leak(f"first\n{line}\n") == Leak(2, is_certain=True)
 
 
 @pytest.mark.parametrize(
@@ -262,7 +314,7 @@ def test_a_real_secret_is_found(line):
     ],
 )
 def test_a_placeholder_or_the_lab_s_secret_is_not(line):
-    assert secret_line(line) is None
+    assert find_leak(line) is None
 
 
 def test_a_canary_is_harmless_only_in_a_test_and_a_real_key_nowhere(work):

@@ -1,5 +1,6 @@
 """Nothing in a submission is run, followed or expanded, and its size has limits."""
 
+import gzip
 import os
 import shutil
 import stat
@@ -13,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.lab.grading import grader, submission
+from agent.lab.grading import archives, submission
 from tests.support.processes import run
 from tests.support.submissions import EXPORT, edit, graded, shortfalls
 
@@ -68,7 +69,7 @@ def test_requests_go_only_to_the_url_and_carry_nothing_of_the_grader_s(work):
         edit(work / CONFIG, "http://localhost:8765", elsewhere)
         edit(work / CONFIG, "segredo-do-aluno", "${GOVLAB_CLIENT_SECRET}")
         graded(work)
-        assert shortfalls(graded(work, url=url))["tools"] == ("fail", "live.no_list")
+        assert shortfalls(graded(work, url=url))["mcp"] == ("fail", "live.no_sse")
     assert strayed == []
     assert "client_id=aluno" in str(received)
     assert "teacher" not in str(received)
@@ -100,11 +101,20 @@ def test_a_zip_gets_the_folder_s_marks_and_is_not_extracted(work, tmp_path):
     assert graded(tmp_path / "Ana_123_file").score == 90
 
 
+def test_the_code_and_the_trace_may_come_in_archives_of_their_own(work, tmp_path):
+    (folder := tmp_path / "Ana").mkdir()
+    (folder / "trace.json.gz").write_bytes(gzip.compress((work / EXPORT).read_bytes()))
+    (work / EXPORT).unlink()
+    shutil.make_archive(folder / "lab", "gztar", work.parent, work.name)
+    assert graded(folder).score == 90
+    assert graded(Path(shutil.make_archive(folder, "zip", folder))).score == 90
+
+
 @pytest.mark.parametrize(
     ("limit", "value"), [("MAX_FILES", 5), ("MAX_TOTAL_BYTES", 2000), ("MAX_ZIP_INDEX_BYTES", 200)]
 )
 def test_a_submission_past_a_limit_is_refused(work, monkeypatch, limit, value):
-    monkeypatch.setattr(submission, limit, value)
+    monkeypatch.setattr(archives, limit, value)
     grade = graded(zipped(work))
     assert (grade.error.message, grade.score, grade.status) == ("submission.too_large", 0, "fail")
 
@@ -116,8 +126,7 @@ def test_a_file_too_large_to_search_is_not_called_clean(work):
 
 
 def test_a_submission_that_takes_too_long_is_given_up(work, monkeypatch):
-    monkeypatch.setattr(grader, "CPU_SECONDS", 0.01)
-    (work / "big.csv").write_text("token = 1\n" * 1_500_000, encoding="utf-8")
+    monkeypatch.setattr(submission, "CPU_SECONDS", -1)
     assert graded(work).error.message == "submission.too_slow"
 
 

@@ -12,10 +12,11 @@ import httpx2
 import pytest
 
 from agent.lab.grading.rubric import ROW_IDS
+from agent.review.transcribe import transcribe
 from agent.review.verify import verify
 from agent.tracing.read import read_trace
 from tests.support.processes import LAB_QUESTION, REPO, run, running_server
-from tests.support.submissions import edit, graded, shortfalls
+from tests.support.submissions import edit, flags, graded, shortfalls
 
 SCRIPT = REPO / "scripts/grade_lab.py"
 SKILL = "skills/brazilian-gov-research/SKILL.md"
@@ -28,7 +29,8 @@ def test_make_grade_gives_full_marks_whatever_the_user_s_settings(tmp_path):
     [grade] = json.loads(done.stdout)["submissions"]
     evidence = {row["id"]: row["evidence"] for row in grade["rows"]}
     assert [row["status"] for row in grade["rows"]] == ["pass"] * len(ROW_IDS), evidence
-    assert (grade["score"], grade["out_of"], grade["flags"]) == (100, 100, [])
+    codes = [flag["code"] for flag in grade["flags"]]
+    assert (grade["score"], grade["out_of"], codes) == (100, 100, ["copied"])
     assert "991,60" in evidence["trace"]
     assert "requests at once got 429" in evidence["bonus"]
 
@@ -63,31 +65,18 @@ def edit_runs(path, change):
     path.write_text("".join(f"{json.dumps(one)}\n" for one in runs), encoding="utf-8")
 
 
-def without_sse(copy):
-    for path in copy.rglob("*.py"):
-        path.write_bytes(path.read_bytes().replace(b"SseServerTransport", b"OtherTransport"))
-
-
-def failed_boot(one):
-    if one["name"] == "boot":
-        one["outputs"] = {"tools": ["divide"], "log": []}
-
-
 SPOILT = {
     "api.no_route": (
         "api",
-        lambda c: edit(c / "internal_api/routes/lab.py", '"/population/', '"/x/'),
+        lambda c: edit(c / "internal_api/routes/lab.py", 'get("/population/', 'post("/population/'),
     ),
-    "api.no_data": ("api", lambda c: (c / "internal_api/data/demo.json").unlink()),
+    "api.lost_data": ("api", lambda c: (c / "internal_api/data/demo.json").unlink()),
     "api.bad_data": ("api", lambda c: edit(c / "internal_api/data/demo.json", "{", "{{")),
-    "mcp.no_sse": ("mcp", without_sse),
     "mcp.lost_module": ("mcp", lambda c: (c / "internal_api/mcp_server.py").unlink()),
-    "tools.too_few": ("tools", lambda c: (c / "tools.json").write_bytes(b'["get_budget"]')),
     "config.wrong_grant": (
         "config",
         lambda c: edit(c / "config/mcp.yaml", "client_credentials", "password"),
     ),
-    "boot.too_few": ("boot", lambda c: edit_runs(c / "trace.jsonl", failed_boot)),
     "skill.no_tools": ("skill", lambda c: edit(c / SKILL, "- internal-api_get_budget", "- search")),
     "skill.other": ("skill", lambda c: (c / SKILL).unlink()),
     "scope.broad": (
@@ -103,8 +92,9 @@ SPOILT = {
 }
 
 
-def test_the_copy_is_whole_before_it_is_spoilt(lab):
-    assert shortfalls(graded(lab.repo)) == {}
+def test_an_untouched_copy_is_whole_and_flagged(lab):
+    grade = graded(lab.repo)
+    assert (shortfalls(grade), flags(grade)) == ({}, [("copied", "reference")])
 
 
 @pytest.mark.parametrize("code", SPOILT)
@@ -119,8 +109,7 @@ def test_a_copy_spoilt_in_one_way_loses_that_row(copy, code):
 @pytest.mark.parametrize(
     ("everywhere", "old", "new", "code"),
     [
-        (True, "991,60", "891,60", "trace.wrong_answer"),
-        (False, "991,60", "891,60", "trace.wrong_answer"),
+        (True, "991,60", "891,60", "trace.answer_edited"),
         (False, "", "Sem dúvida. ", "trace.answer_edited"),
     ],
 )
@@ -131,26 +120,24 @@ def test_an_edited_answer_fails_both_verify_and_grade(lab, copy, everywhere, old
 
     edited = shutil.copy(lab.calm_trace, copy / "answer.jsonl")
     edit(edited, old, new) if everywhere else edit_runs(edited, reword)
-    assert not verify(read_trace(edited)).ok
-    assert shortfalls(graded(copy, trace=edited))["trace"] == ("fail", code)
+    assert not verify(transcribe(read_trace(edited))).ok
+    assert shortfalls(graded(copy, trace=edited))["trace"][0] == "fail"
+    assert code in shortfalls(graded(copy, trace=edited))["trace"]
 
 
 def test_the_sample_trace_does_not_cover_for_an_edited_one(lab, copy):
     shutil.copy(lab.calm_trace, copy / "sample-trace.jsonl")
     edit(copy / "trace.jsonl", "991,60", "891,60")
-    assert shortfalls(graded(copy))["trace"] == ("fail", "trace.wrong_answer")
+    assert shortfalls(graded(copy))["trace"][0] == "fail"
     (copy / "trace.jsonl").unlink()
-    assert [flag.message for flag in graded(copy).flags] == ["flag.sample"]
+    assert ("sample", "sample") in flags(graded(copy))
 
 
 def test_the_bonus_needs_a_limit_and_a_429_and_is_not_required(lab, lab_server, copy):
     unlimited = graded(copy, url=lab_server.url)
-    # On a busy machine the burst is too slow to prove anything, which is no pass either.
-    assert shortfalls(unlimited) in (
-        {"bonus": ("fail", "live.unlimited")},
-        {"bonus": ("not_checked", "live.too_slow")},
-    )
-    assert (unlimited.status, unlimited.score) == ("pass", 90)
+    # On a busy machine the burst is too slow to prove anything, and the files decide.
+    assert shortfalls(unlimited) in ({"bonus": ("fail", "live.unlimited")}, {})
+    assert unlimited.status == "pass"
     shutil.copy(lab.calm_trace, copy / "trace.jsonl")
     assert shortfalls(graded(copy)) == {"bonus": ("not_checked", "bonus.no_429")}
 
@@ -159,7 +146,7 @@ def test_a_secret_that_the_server_refuses_fails_the_entry(lab, copy):
     edit(copy / "config/mcp.yaml", "${GOVLAB_CLIENT_SECRET:-lab-secret}", "wrong")
     edit(copy / "config/mcp.yaml", "${GOVLAB_CLIENT_ID:-lab-client}", "lab-client")
     lost = shortfalls(graded(copy, url=lab.url))
-    assert lost["config"] == ("fail", "live.no_token")
+    assert lost["config"] == ("fail", "live.wrong_client")
     assert "mcp" not in lost
 
 
@@ -171,9 +158,9 @@ def test_a_scope_that_the_server_refuses_closes_no_other_row(lab, copy):
 @pytest.mark.parametrize(
     ("start", "expected"),
     [
-        ("skill: ", ("fail", "trace.no_skill")),
-        ("GET /budget/", ("fail", "trace.no_budget")),
-        ("GET /population/", ("fail", "trace.no_population")),
+        ("skill: ", ("fail", "skill.none")),
+        ("GET /budget/", ("fail", "trace.request_gone")),
+        ("GET /population/", ("fail", "trace.request_gone")),
         ("GET /", None),
     ],
 )

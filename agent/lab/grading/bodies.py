@@ -1,0 +1,67 @@
+"""Code that only looks like a solution: it does nothing, or would not start."""
+
+import ast
+import builtins
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+from typing import Literal
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+# A canned function returns what is typed in it, whatever the mock holds.
+Body = Literal["real", "canned", "empty"]
+
+BUILT_IN = frozenset(dir(builtins)) | {"__file__", "__path__"}
+_WRAPS_A_REPLY = re.compile(r"(?:Exception|Error|Response)$")
+
+
+def body_of(function: Function) -> Body:
+    if all(map(_does_nothing, function.body)):
+        return "empty"
+    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    parameters = [node for node in ast.walk(function.args) if isinstance(node, ast.arg)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    # Only a text or a number comes from the caller. Anything else may be injected data.
+    own |= {one.arg for one in parameters if _is_a_plain_value(one)}
+    outside = {name.id for name in names} - own - (BUILT_IN - {"open"})
+    injects = any(isinstance(default, ast.Call) for default in function.args.defaults)
+    return "real" if injects or not all(map(_WRAPS_A_REPLY.search, outside)) else "canned"
+
+
+def undefined_names(text: str) -> Iterator[str]:
+    """Those that a module uses and never sets or imports."""
+    if re.search(r"import \*|globals\(\)", text):
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tables = [symtable.symtable(text, "", "exec")]
+    except SyntaxError:
+        return
+    used, known = set(), set(BUILT_IN)
+    for table in tables:
+        tables += table.get_children()
+        for symbol in table.get_symbols():
+            if symbol.is_assigned() or symbol.is_imported() or symbol.is_parameter():
+                known.add(symbol.get_name())
+            elif symbol.is_referenced():
+                used.add(symbol.get_name())
+    yield from sorted(name for name in used - known if not name.startswith("__"))
+
+
+def _is_a_plain_value(parameter: ast.arg) -> bool:
+    if parameter.annotation is None:
+        return parameter.arg not in ("self", "request", "ctx")
+    return ast.unparse(parameter.annotation).startswith(("str", "int"))
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Return(value=None | ast.Constant(value=None) | ast.Dict(keys=[])):
+            return True
+        case ast.Raise():
+            return bool(re.search(r"NotImplemented|\b501\b|TODO", ast.unparse(statement)))
+    return False

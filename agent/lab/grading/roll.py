@@ -1,0 +1,117 @@
+"""Who handed in what: a class's folder as Moodle or a teacher lays it out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent.grounding.words import fold
+from agent.lab.grading.archives import ARCHIVE
+from agent.lab.grading.deerflow import clones_among
+from agent.lab.grading.finding import UnreadableError
+from agent.lab.grading.submission import ASIDE, Submission, open_submission
+from govlab_common.environment import typed_text
+
+_MOODLE = re.compile(r"(?P<learner>.+?)_(?P<participant>\d+)_assignsubmission_")
+_PARTS = [
+    re.compile(part, re.IGNORECASE)
+    for part in (r"\.py$", r"(^|/)skill\.md$", r"(^|/)(mcp\.ya?ml|extensions_config\.json)$")
+]
+_NO_LEARNER = re.compile(r"config|deer-?flow(-main)?|[._].*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class HandIn:
+    name: str
+    paths: Sequence[Path]
+
+    @property
+    def learner(self) -> str:
+        """The name without what Moodle adds to it."""
+        moodle = _MOODLE.match(self.name)
+        return moodle["learner"] if moodle else ARCHIVE.sub("", self.name).removesuffix(".tar")
+
+    @property
+    def participant(self) -> str:
+        """Moodle's number for the learner in this assignment, if there is one."""
+        moodle = _MOODLE.match(self.name)
+        return moodle["participant"] if moodle else ""
+
+
+def hand_ins(folders: Iterable[Path], outputs: Iterable[Path] = ()) -> list[HandIn]:
+    """In Portuguese order. Moodle gives a learner's files and typed text a path each."""
+    ours = {path.resolve() for path in outputs}
+    found = {path.resolve(): path for folder in folders for path in _submissions_in(folder, ours)}
+    groups: defaultdict[object, list[Path]] = defaultdict(list)
+    for real, path in found.items():
+        moodle = _MOODLE.match(real.name)
+        groups[(real.parent, moodle[0]) if moodle else real].append(path)
+    names = Counter(paths[0].resolve().name for paths in groups.values())
+    named = [
+        HandIn(typed_text(name if names[name] == 1 else str(paths[0])), paths)
+        for paths in groups.values()
+        for name in [paths[0].resolve().name]
+    ]
+    return sorted(named, key=lambda one: _as_portuguese_sorts(one.learner))
+
+
+def holds_several(submission: Submission) -> bool:
+    """As a whole class in one zip does. Graded as one, it would mix their work."""
+    paths = [file.path for file in submission.files]
+    by_top: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        by_top[path.partition("/")[0]].append(path)
+    learners = {moodle[0] for top in by_top if (moodle := _MOODLE.match(top))}
+    whole = [top for top in by_top if _may_be_a_learner(top) and _is_whole(by_top[top])]
+    return len(learners) > 1 or ("" not in clones_among(paths) and _are_several(whole, by_top))
+
+
+def _submissions_in(folder: Path, ours: set[Path]) -> list[Path]:
+    if not folder.is_dir() or _MOODLE.match(folder.resolve().name):
+        return [folder]
+    entries = [one for one in sorted(folder.iterdir()) if not one.is_symlink()]
+    if "" in clones_among([entry.name for entry in entries]):
+        return [folder]
+    children = [
+        child
+        for child in entries
+        if child.is_dir() or ARCHIVE.search(child.name) or _MOODLE.match(child.name)
+        if not _NO_LEARNER.fullmatch(child.name) and child.resolve() not in ours
+    ]
+    if any(_MOODLE.match(child.name) for child in children):
+        return children
+    whole: list[str] = []
+    for child in children:
+        if _may_be_a_learner(child.name) and _looks_handed_in(child):
+            whole.append(child.name)
+        if _are_several(whole, [entry.name for entry in entries]):
+            return children
+    return [folder]
+
+
+def _are_several(whole: Sequence[str], names: Iterable[str]) -> bool:
+    """A project with a skill of its own may keep an earlier version or two beside it."""
+    return len(whole) > (2 if "skills" in names else 1)
+
+
+def _may_be_a_learner(name: str) -> bool:
+    return not (_NO_LEARNER.fullmatch(name) or ASIDE.match(f"{name}/"))
+
+
+def _looks_handed_in(path: Path) -> bool:
+    try:
+        with open_submission(path) as submission:
+            return _is_whole([file.path for file in submission.files])
+    except (UnreadableError, OSError):
+        return path.is_file()
+
+
+def _is_whole(paths: Sequence[str]) -> bool:
+    """No one folder of a project holds two of these: code, the skill and the configuration."""
+    return sum(any(map(part.search, paths)) for part in _PARTS) > 1
+
+
+def _as_portuguese_sorts(name: str) -> tuple[str, str]:
+    """Accents and case only break ties, and aluno-2 comes before aluno-10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), fold(name)), name
