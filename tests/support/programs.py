@@ -22,6 +22,7 @@ FOR_TESTS = {
     "node": ("conda", ["nodejs=22"], "bin/node"),
     "valkey-server": ("conda", ["valkey-server"], "bin/valkey-server"),
     "nginx": ("conda", ["nginx"], "bin/nginx"),
+    "gitea": ("conda", ["gitea"], "bin/gitea"),
     "docker-compose": ("conda", ["docker-compose"], "bin/docker-compose"),
     "chromium": ("apt", ["chromium"], ""),
     "conformance": (
