@@ -6,12 +6,13 @@ from govlab_common.cli import run
 from internal_api import mcp_server, store_commands
 
 app = typer.Typer(
-    help="The lab's REST API and MCP server, and its data.",
+    help="Serves the lab's API, or your own, as MCP tools, and keeps the lab's data.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 app.command("serve")(mcp_server.serve)
+app.command("inspect")(mcp_server.inspect)
 
 
 @app.command()

@@ -1,12 +1,15 @@
 """Puts a server together around an API, for as long as it runs.
 
 A request passes the gate (Host, Origin, limits) and goes to an MCP endpoint, to OAuth, to a
-probe, or to the API's REST routes. An MCP tool call becomes a request to that same API.
+probe, or to the API's REST routes if it exposes them. A tool call becomes a request to the API.
 """
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+import gc
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import cache, partial
 
 from fastapi import params
 from starlette.responses import JSONResponse, Response
@@ -14,30 +17,19 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from govlab_common.errors import GovlabError
-from internal_api.gateway.bridge.calls import RouteCaller
+from internal_api.gateway.api import Api, Plan
+from internal_api.gateway.bridge.calls import OperationCaller
 from internal_api.gateway.bridge.endpoint import open_endpoint
 from internal_api.gateway.bridge.server import create_server
 from internal_api.gateway.bridge.stdio import run_on_stdio
 from internal_api.gateway.bridge.streams import Streams
-from internal_api.gateway.bridge.tools import RouteTool, listing
 from internal_api.gateway.http.gate import Gate
 from internal_api.gateway.http.logs import configure_logs
-from internal_api.gateway.http.monitor import QUIET, ROUTE, Monitor
+from internal_api.gateway.http.monitor import QUIET, Monitor
 from internal_api.gateway.oauth.security import open_security
 from internal_api.gateway.problems import refusal
+from internal_api.gateway.requests import ROUTE
 from internal_api.gateway.settings import ServerSettings
-
-
-@dataclass(frozen=True)
-class Api:
-    app: ASGIApp
-    endpoints: Mapping[str, tuple[str, Mapping[str, RouteTool]]]  # by path: a name, and tools
-    data_version: Callable[[], str]
-    check: Callable[[], Awaitable[object]]  # raises GovlabError while the API cannot answer
-
-
-# It is given the dependencies that guard its REST routes.
-OpenApi = Callable[[Sequence[params.Depends]], AbstractAsyncContextManager[Api]]
 
 
 @dataclass(frozen=True)
@@ -48,17 +40,18 @@ class Service:
 
 @asynccontextmanager
 async def open_service(
-    open_api: OpenApi, settings: ServerSettings, monitor: Monitor, workers: int
+    plan: Plan, settings: ServerSettings, monitor: Monitor, workers: int
 ) -> AsyncIterator[Service]:
     async with AsyncExitStack() as stack:
-        security = await stack.enter_async_context(open_security(settings))
-        api = await stack.enter_async_context(open_api(security.data_dependencies))
+        security = await stack.enter_async_context(open_security(settings, plan.scopes))
+        api = await stack.enter_async_context(plan.open())
         streams = Streams(settings.max_streams, workers, monitor.streams)
-        caller = RouteCaller(api.app, api.data_version, monitor.tool_call)
+        caller = OperationCaller(api, plan.secrets, monitor.tool_call, security.calls)
 
         async def readiness(_: object) -> Response:
             try:
-                await api.check()
+                if api.check:
+                    await api.check()
             except GovlabError as error:
                 return refusal(503, "data_unavailable", f"{error.cause} {error.remedy}")
             if not security.state.available:
@@ -72,18 +65,20 @@ async def open_service(
         ]
         quiet = {route.path for route in routes}
         mounted: dict[str, ASGIApp] = {}
-        for path, (name, tools) in api.endpoints.items():
-            server = create_server(name, tools, caller)
-            endpoint = await stack.enter_async_context(open_endpoint(server, path, streams))
+        for path, endpoint in api.endpoints.items():
+            server = create_server(endpoint, caller)
+            mcp = await stack.enter_async_context(open_endpoint(server, path, streams))
             paths = [path, f"{path}/", f"{path}/messages", f"{path}/messages/"]
-            mounted |= dict.fromkeys(paths, security.protect(endpoint, path))
-            described = {"name": name, "version": server.version, "tools": listing(tools.values())}
+            mounted |= dict.fromkeys(paths, security.protect(mcp, path))
+            described = {"name": server.name, "version": server.version, "tools": endpoint.tools}
             routes.append(Route(f"{path}/tools", JSONResponse(described), methods=["GET"]))
         quiet |= mounted.keys()
-        others = Router([*routes, *security.routes], redirect_slashes=False, default=api.app)
+        rest = _rest_routes(api, security.data_dependencies)
+        others = Router([*routes, *security.routes], redirect_slashes=False, default=rest)
+        prefix = settings.path_prefix
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            path = scope["path"]
+            path = _under_prefix(scope, prefix) if prefix else scope["path"]
             scope[QUIET] = path in quiet
             if path in mounted:
                 scope[ROUTE] = path
@@ -96,9 +91,36 @@ async def open_service(
         yield Service(Gate(app, settings.host_names, monitor.request), drain)
 
 
-async def serve_stdio(open_api: OpenApi, settings: ServerSettings, path: str) -> None:
+async def serve_stdio(plan: Plan, settings: ServerSettings, path: str) -> None:
     """Whoever starts the process already has its user's rights, so there is no token or limit."""
-    monitor = Monitor(configure_logs(settings.log_level))
-    async with open_api(()) as api:
-        caller = RouteCaller(api.app, api.data_version, monitor.tool_call)
-        await run_on_stdio(create_server(*api.endpoints[path], caller))
+    monitor = Monitor(configure_logs(settings.log_level, plan.secrets))
+    wire = sys.stdout
+    try:
+        with redirect_stdout(sys.stderr):  # an app may print as it starts and stops
+            async with plan.open() as api:
+                caller = OperationCaller(api, plan.secrets, monitor.tool_call)
+                gc.enable()
+                with redirect_stdout(wire):
+                    await run_on_stdio(create_server(api.endpoints[path], caller))
+    finally:
+        monitor.log.flush()
+
+
+def _rest_routes(api: Api, guards: Sequence[params.Depends]) -> ASGIApp:
+    if api.create_rest is None:
+        return refusal(404, "not_found", "Only tools are served here. /mcp/tools lists them.")
+    create = cache(partial(api.create_rest, guards))  # at its first request, for a quick start
+
+    async def rest(scope: Scope, receive: Receive, send: Send) -> None:
+        await create()(scope, receive, send)
+
+    return rest
+
+
+def _under_prefix(scope: Scope, prefix: str) -> str:
+    """The path within the server, whether or not the proxy took its prefix off."""
+    path: str = scope["path"]
+    if path.startswith(f"{prefix}/"):
+        path = path.removeprefix(prefix)
+    scope["root_path"], scope["path"] = prefix, prefix + path
+    return path

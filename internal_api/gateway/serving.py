@@ -20,12 +20,13 @@ from uvicorn.supervisors import Multiprocess
 
 from govlab_common.environment import read_settings
 from govlab_common.errors import ConfigError, GovlabError
+from internal_api.gateway.api import Plan
 from internal_api.gateway.http.listening import listen
 from internal_api.gateway.http.logs import configure_logs
 from internal_api.gateway.http.monitor import SHARED_FOLDER, Monitor
 from internal_api.gateway.http.protocol import BoundedHttp
 from internal_api.gateway.oauth.settings import OAuthSettings, check_binding
-from internal_api.gateway.service import OpenApi, Service, open_service
+from internal_api.gateway.service import Service, open_service
 from internal_api.gateway.settings import ServerSettings
 
 # Calls get the first to finish, and everything is cut at the second. Docker kills at 10 s.
@@ -38,7 +39,7 @@ SILENT_WORKER_SECONDS = 30
 log = logging.getLogger("govlab.server")
 
 
-def serve(open_api: OpenApi, settings: ServerSettings, workers: int) -> None:
+def serve(plan: Plan, settings: ServerSettings, workers: int) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     check_binding(settings.host)
     if workers > 1 and not settings.redis_url and read_settings(OAuthSettings).rate_limit:
@@ -49,7 +50,7 @@ def serve(open_api: OpenApi, settings: ServerSettings, workers: int) -> None:
         )
     _allow_many_sockets()
     sockets = listen(settings.host, settings.port)
-    worker = Worker(open_api, settings, workers)
+    worker = Worker(plan, settings, workers)
     config = uvicorn.Config(
         worker,
         workers=workers,
@@ -68,6 +69,7 @@ def serve(open_api: OpenApi, settings: ServerSettings, workers: int) -> None:
     )
     if workers > 1:
         asyncio.run(worker.try_to_open())
+        gc.enable()
         _supervise(config, sockets)
         return
     # uvicorn raises the signal again once it has stopped. A stop that was asked for is no failure.
@@ -92,8 +94,9 @@ def _supervise(config: uvicorn.Config, sockets: list[socket.socket]) -> None:
 class Worker:
     """The ASGI app that uvicorn runs. It opens the real one inside its own process."""
 
-    def __init__(self, open_api: OpenApi, settings: ServerSettings, workers: int) -> None:
-        self._open = partial(open_service, open_api, settings, workers=workers)
+    def __init__(self, plan: Plan, settings: ServerSettings, workers: int) -> None:
+        self._open = partial(open_service, plan, settings, workers=workers)
+        self._configure_logs = partial(configure_logs, settings.log_level, plan.secrets)
         self._settings = settings
         self._workers = workers
         self._service: Service
@@ -107,18 +110,19 @@ class Worker:
 
     async def try_to_open(self) -> None:
         """Meet a wrong setting once, as a message, before there are workers to fail on it."""
-        monitor = Monitor(configure_logs(self._settings.log_level))
+        monitor = Monitor(self._configure_logs())
         async with self._open(monitor):
             pass
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        monitor = Monitor(configure_logs(self._settings.log_level))
+        monitor = Monitor(self._configure_logs())
         stopping = _on_stop_signals()
         phase = "startup"
         try:
             async with self._open(monitor) as self._service:
                 gc.freeze()  # what start-up made stays, so the collector need not walk it again
+                gc.enable()
                 url = f"{self._settings.base_url}/mcp"
                 log.info("serving MCP at %s", url, extra={"fields": {"pid": os.getpid()}})
                 await send({"type": "lifespan.startup.complete"})

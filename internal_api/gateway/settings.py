@@ -1,5 +1,6 @@
 """The server's `GOVLAB_*` variables, less those of OAuth."""
 
+import re
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -32,19 +33,27 @@ class ServerSettings(BaseSettings):
 
     @field_validator("public_url")
     @classmethod
-    def _an_origin(cls, value: str | None) -> str | None:
+    def _a_base_url(cls, value: str | None) -> str | None:
         if value is None:
             return None
         url = urlsplit(value)
-        has_more = url.path.strip("/") or url.query or url.fragment or "@" in url.netloc
+        has_more = url.query or url.fragment or "@" in url.netloc
         if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or has_more:
-            raise ValueError("give a scheme and a host with no path, like https://gov.example.org")
-        return f"{url.scheme}://{url.netloc.lower()}"
+            raise ValueError("give a URL like https://gov.example.org, or https://example.org/gov")
+        path = url.path.rstrip("/")
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII) or path.endswith("/mcp"):
+            raise ValueError("give the path that comes before /mcp, in letters, digits and hyphens")
+        return f"{url.scheme}://{url.netloc.lower()}{path}"
 
     @property
     def base_url(self) -> str:
         """Where clients reach the server, with no slash at the end."""
         return self.public_url or f"http://localhost:{self.port}"
+
+    @property
+    def path_prefix(self) -> str:
+        """Under which a proxy mounts the server: `/gov`, or nothing."""
+        return urlsplit(self.base_url).path
 
     @property
     def host_names(self) -> frozenset[str]:

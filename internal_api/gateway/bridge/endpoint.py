@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from internal_api.gateway.bridge.exchange import answer_tool_call
 from internal_api.gateway.bridge.streams import SseEndpoint, Streams
-from internal_api.gateway.requests import HEADERS
+from internal_api.gateway.requests import HEADERS, ROUTE
 
 
 @asynccontextmanager
@@ -22,7 +22,7 @@ async def open_endpoint(server: Server[Any], path: str, streams: Streams) -> Asy
     sse = SseEndpoint(server, f"{path}/messages", streams)
 
     async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].startswith("/messages", len(path)):
+        if scope[ROUTE].startswith("/messages", len(path)):
             await sse.post(scope, receive, send)
         elif _opens_a_legacy_stream(scope):
             await sse.stream(scope, receive, send)

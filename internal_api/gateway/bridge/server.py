@@ -1,38 +1,53 @@
-"""The SDK's server over a set of route tools. It knows no transport."""
+"""The SDK's server over an endpoint's tools. It knows no transport."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from internal_api.gateway.bridge.calls import RouteCaller
-from internal_api.gateway.bridge.tools import RouteTool, tools_version
-from internal_api.gateway.requests import CLIENT_ID, REQUEST_ID, new_request_id
+from internal_api.gateway.bridge.calls import OperationCaller
+from internal_api.gateway.bridge.results import json_result
+from internal_api.gateway.bridge.search import DESCRIBE, SEARCH
+from internal_api.gateway.bridge.tools import Endpoint
+from internal_api.gateway.openapi.document import as_text
+from internal_api.gateway.openapi.model import ArgumentError
+from internal_api.gateway.requests import BEARER, REQUEST_ID, new_request_id
 
-STDIO_CLIENT = "stdio"
 
+def create_server(endpoint: Endpoint, caller: OperationCaller) -> Server[Any]:
+    names = dict.fromkeys(tool["name"] for tool in endpoint.tools)
 
-def create_server(name: str, tools: Mapping[str, RouteTool], caller: RouteCaller) -> Server[Any]:
     async def list_tools(_: object, params: types.PaginatedRequestParams | None) -> Any:
         if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "Unknown cursor: the list has one page.")
-        return types.ListToolsResult(tools=[route.tool for route in tools.values()])
+        return types.ListToolsResult.model_validate({"tools": endpoint.tools})
 
     async def call_tool(context: ServerRequestContext, params: types.CallToolRequestParams) -> Any:
-        if params.name not in tools:
-            message = f"Unknown tool {params.name[:80]!r}. The tools are: {', '.join(tools)}."
+        name, arguments = params.name, params.arguments or {}
+        if name not in names:
+            message = f"Unknown tool {name[:80]!r}. The tools are: {as_text(', '.join(names))}."
             raise MCPError(types.INVALID_PARAMS, message)
+        try:
+            if not endpoint.search:
+                operation = endpoint.operations[name]
+            elif name == SEARCH:
+                return json_result(endpoint.search.find(arguments))
+            elif name == DESCRIBE:
+                return json_result(endpoint.search.describe(arguments))
+            else:
+                operation, arguments = endpoint.search.chosen(name, arguments)
+        except ArgumentError as error:
+            return caller.refuse(error)
         if context.request is None:
-            origin = STDIO_CLIENT, new_request_id()
-        else:
-            origin = context.request.scope[CLIENT_ID], context.request.scope[REQUEST_ID]
-        return await caller.call(tools[params.name], params.arguments or {}, *origin)
+            return await caller.call(operation, arguments, None, new_request_id())
+        scope = context.request.scope
+        return await caller.call(operation, arguments, scope[BEARER], scope[REQUEST_ID])
 
     server = Server(
-        name,
-        version=tools_version(version("govlab"), tools.values()),
+        endpoint.name,
+        version=endpoint.version(version("govlab")),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         # Some clients ask for these lists unprompted, and take an error for a broken server.

@@ -1,6 +1,7 @@
 """MCP on standard input and output."""
 
 import signal
+import sys
 from typing import Any
 
 import anyio
@@ -45,3 +46,4 @@ async def run_on_stdio(server: Server[Any]) -> None:
         tasks.start_soon(pass_requests)
         tasks.start_soon(pass_replies)
         await server.run(inbox, outbox, server.create_initialization_options())
+        sys.stdout.flush()  # what an app printed, while it still goes to standard error

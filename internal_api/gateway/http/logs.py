@@ -13,7 +13,9 @@ from urllib.parse import unquote
 
 from pydantic_core import to_json
 
+from govlab_common.known_secrets import MASK
 from internal_api.gateway.oauth.settings import client_pairs
+from internal_api.gateway.secrets import Secrets
 
 MAX_WAITING_LINES = 10_000
 MAX_PATH_LENGTH = 500
@@ -30,10 +32,11 @@ class JsonLog(logging.Handler):
     in a path, and for what a library puts in an exception.
     """
 
-    def __init__(self, level: int, descriptor: int = 2) -> None:
+    def __init__(self, level: int, descriptor: int = 2, keys: Secrets | None = None) -> None:
         super().__init__(level)
         secrets = sorted(_secrets_in_environment(), key=len, reverse=True)
         self._secret = re.compile("|".join([_SIGNED_TOKEN, *map(re.escape, secrets)]))
+        self._keys = keys or Secrets()
         self._descriptor = descriptor
         self._lines: deque[bytes] = deque(maxlen=MAX_WAITING_LINES)
         self._has_lines = threading.Event()
@@ -68,7 +71,7 @@ class JsonLog(logging.Handler):
             time.sleep(0.005)
 
     def _scrubbed(self, text: str) -> str:
-        return _CONTROLS.sub("\ufffd", self._secret.sub("[redacted]", text))
+        return _CONTROLS.sub("\ufffd", self._secret.sub(MASK, self._keys.hide(text)))
 
     def _keep_writing(self) -> None:
         while self._has_lines.wait():
@@ -80,9 +83,9 @@ class JsonLog(logging.Handler):
                     batch = batch[os.write(self._descriptor, batch) :]
 
 
-def configure_logs(level_name: str) -> JsonLog:
+def configure_logs(level_name: str, keys: Secrets) -> JsonLog:
     """Send this process's logging to a new JsonLog."""
-    log = JsonLog(logging.getLevelNamesMapping()[level_name.upper()])
+    log = JsonLog(logging.getLevelNamesMapping()[level_name.upper()], keys=keys)
     # Libraries stay at warnings whatever the level: their debug lines hold tokens and bodies.
     logging.basicConfig(level=logging.WARNING, handlers=[log], force=True)
     logging.getLogger("govlab").setLevel(log.level)

@@ -11,11 +11,10 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from internal_api.gateway.http.logs import JsonLog
-from internal_api.gateway.requests import CLIENT_ID, REQUEST_ID
+from internal_api.gateway.requests import CLIENT_ID, REQUEST_ID, ROUTE
 
 # Where several workers keep their counts. The library reads this variable when it is imported.
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
-ROUTE = "govlab.route"
 QUIET = "govlab.quiet"
 
 _SECONDS = (0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)

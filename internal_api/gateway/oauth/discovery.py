@@ -10,17 +10,19 @@ from starlette.routing import Route
 from starlette.types import Scope
 
 from internal_api.gateway.oauth.errors import OAuthError
-from internal_api.gateway.oauth.settings import READ_SCOPE, SCOPES, OAuthSettings
+from internal_api.gateway.oauth.settings import OFFLINE_SCOPE, OAuthSettings, Scopes
 from internal_api.gateway.settings import LOOPBACK_HOSTS, LOOPBACK_NAMES, ServerSettings
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
+SERVER_METADATA = "/.well-known/oauth-authorization-server"
 _AUTHORITY = re.compile(r"([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
 _GRANTS = ["client_credentials", "authorization_code", "refresh_token"]
 _CLIENT_AUTHENTICATION = ["client_secret_basic", "client_secret_post"]
 
 
 class Discovery:
-    def __init__(self, server: ServerSettings, settings: OAuthSettings) -> None:
+    def __init__(self, server: ServerSettings, settings: OAuthSettings, scopes: Scopes) -> None:
+        self.scopes = scopes
         self._server = server
         self._settings = settings
         self._paths = {"", "/mcp"}
@@ -43,9 +45,12 @@ class Discovery:
     def origin(self, scope: Scope) -> str:
         """The server as this client knows it: clients refuse metadata under any other name."""
         host = Headers(scope=scope).get("host", "").lower()
+        public, prefix = self._server.base_url, self._server.path_prefix
+        asked = f"{urlsplit(public).scheme}://{host}{prefix}"
+        # A proxy that adds a path may also put our own address in Host.
         if self._is_local and _AUTHORITY.fullmatch(host):
-            return f"{urlsplit(self._server.base_url).scheme}://{host}"
-        return self._server.base_url
+            return asked if not prefix or asked in _aliases(public) else public
+        return public
 
     def is_resource(self, url: str, scope: Scope) -> bool:
         """Whether a `resource` parameter (RFC 8707) names this server."""
@@ -53,17 +58,24 @@ class Discovery:
         direct = f"http://localhost:{self._server.port}"
         known = (self.origin(scope), self._server.base_url, direct)
         origins = {alias for origin in known for alias in _aliases(origin)}
-        names = {origin + path for origin in origins for path in self._paths}
+        names = {(origin + path).lower() for origin in origins for path in self._paths}
         return url == self.audience or url.lower().removesuffix("/") in names
 
     def routes(self) -> list[Route]:
         routes = [Route(RESOURCE_METADATA + "{path:path}", self._resource_metadata)]
         if self._settings.oauth_issuer:
             return [*routes, Route("/oauth/token", self._not_the_issuer, methods=["POST"])]
-        return [*routes, Route("/.well-known/oauth-authorization-server", self._server_metadata)]
+        paths = [SERVER_METADATA]
+        if prefix := self._server.path_prefix:
+            # RFC 8414 puts an issuer's path last, outside what the proxy mounts. Clients then try
+            # OpenID's place, which is inside.
+            paths += [SERVER_METADATA + prefix, "/.well-known/openid-configuration"]
+        return [*routes, *(Route(path, self._server_metadata) for path in paths)]
 
     async def _resource_metadata(self, request: Request) -> Response:
         origin, path = self.origin(request.scope), request.path_params["path"].removesuffix("/")
+        if path not in self._paths:
+            path = path.removeprefix(self._server.path_prefix)
         if path not in self._paths:
             return OAuthError("not_found", "No MCP endpoint has that path.", 404).response()
         return JSONResponse(
@@ -71,7 +83,7 @@ class Discovery:
                 "resource": origin + path,
                 "resource_name": "govlab",
                 "authorization_servers": [self._settings.oauth_issuer or origin],
-                "scopes_supported": [READ_SCOPE],
+                "scopes_supported": self.scopes.names,
                 "bearer_methods_supported": ["header"],
             }
         )
@@ -84,7 +96,7 @@ class Discovery:
                 "authorization_endpoint": f"{origin}/oauth/authorize",
                 "token_endpoint": f"{origin}/oauth/token",
                 "revocation_endpoint": f"{origin}/oauth/revoke",
-                "scopes_supported": SCOPES,
+                "scopes_supported": [*self.scopes.names, OFFLINE_SCOPE],
                 "response_types_supported": ["code"],
                 "response_modes_supported": ["query"],
                 "grant_types_supported": _GRANTS,
@@ -109,4 +121,4 @@ def _aliases(origin: str) -> list[str]:
     if url.hostname not in LOOPBACK_HOSTS:
         return [origin]
     port = "".join(re.findall(r":\d+$", url.netloc))
-    return [f"{url.scheme}://{name}{port}" for name in LOOPBACK_NAMES]
+    return [f"{url.scheme}://{name}{port}{url.path}" for name in LOOPBACK_NAMES]

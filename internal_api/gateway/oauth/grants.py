@@ -16,7 +16,7 @@ from starlette.routing import Route
 from internal_api.gateway.oauth.discovery import Discovery
 from internal_api.gateway.oauth.errors import NO_STORE, OAuthError
 from internal_api.gateway.oauth.forms import Form, authenticate, read_form
-from internal_api.gateway.oauth.settings import READ_SCOPE, SCOPES, OAuthSettings
+from internal_api.gateway.oauth.settings import OFFLINE_SCOPE, OAuthSettings
 from internal_api.gateway.oauth.state import LOGIN_SECONDS, REVOKED, State
 from internal_api.gateway.oauth.tokens import Claims, Kind, OwnTokens
 
@@ -81,7 +81,7 @@ class AuthorizationServer:
             CODE_SECONDS,
             sid=secrets.token_urlsafe(16),
             link=0,
-            scope=_granted_scope(form, SCOPES, READ_SCOPE),
+            scope=self._first_scope(form, form["client_id"]),
             redirect_uri=form["redirect_uri"],
             challenge=challenge,
         )
@@ -92,7 +92,7 @@ class AuthorizationServer:
         self._check_resources(request, form)
         match form["grant_type"]:
             case "client_credentials":
-                return self._issue(request, client_id, _granted_scope(form, SCOPES, READ_SCOPE))
+                return self._issue(request, client_id, self._first_scope(form, client_id))
             case "authorization_code":
                 grant = self._read_grant("code+jwt", form["code"], client_id)
                 _check_proof(form, grant)
@@ -142,6 +142,11 @@ class AuthorizationServer:
             reply["refresh_token"] = sign("refresh+jwt", client_id, LOGIN_SECONDS, **next_link)
         reply["access_token"] = sign("at+jwt", client_id, seconds, **claims)
         return JSONResponse(reply, headers=NO_STORE)
+
+    def _first_scope(self, form: Form, client_id: str) -> str:
+        scopes = self._discovery.scopes
+        allowed = [scopes.read] if client_id in self._settings.readers else scopes.names
+        return _granted_scope(form, [*allowed, OFFLINE_SCOPE], scopes.read)
 
     def _check_resources(self, request: Request, form: Form) -> None:
         if not all(self._discovery.is_resource(url, request.scope) for url in form.resources):

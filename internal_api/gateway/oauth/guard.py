@@ -1,4 +1,4 @@
-"""The checks on every request: its token at the MCP endpoints, and its rate at the data routes."""
+"""The checks on every request: its token, its scope and its rate."""
 
 import time
 
@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from internal_api.gateway.oauth.discovery import RESOURCE_METADATA, Discovery
 from internal_api.gateway.oauth.errors import OAuthError, invalid_token
 from internal_api.gateway.oauth.limiter import RateLimiter
-from internal_api.gateway.oauth.settings import READ_SCOPE
+from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.oauth.tokens import Bearer, Verifier
 from internal_api.gateway.problems import Problem
-from internal_api.gateway.requests import CLIENT_ID
+from internal_api.gateway.requests import BEARER, CLIENT_ID
 
 MAX_TOKEN_BYTES = 8192
 
@@ -32,34 +32,32 @@ class EndpointGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            caller = await _authorize(_bearer_token(scope), self._verifier)
+            caller = await _authorize(_bearer_token(scope), self._verifier, self._discovery.scopes)
         except OAuthError as error:
-            _add_challenge(error, self._discovery.origin(scope), self._path)
+            _add_challenge(error, self._discovery, scope, self._path)
             return await error.response()(scope, receive, send)
         scope[CLIENT_ID] = caller.client_id
+        scope[BEARER] = caller
         scope["user"] = caller.user
         return await self._app(scope, receive, send)
 
 
-class DataGuard(SecurityBase):
-    """The REST routes' dependency. As a SecurityBase it gives /docs an Authorize button."""
+class CallGuard:
+    """It refuses inside the tool's result, since stock SSE clients hang on an HTTP error."""
 
-    def __init__(
-        self, verifier: Verifier, limiter: RateLimiter, discovery: Discovery, token_optional: bool
-    ) -> None:
-        self.model = HTTPBearer(description=f"An access token with the scope {READ_SCOPE}.")
-        self.scheme_name = "OAuth"
-        self._verifier = verifier
+    def __init__(self, limiter: RateLimiter, scopes: Scopes) -> None:
         self._limiter = limiter
-        self._discovery = discovery
-        self._token_optional = token_optional
+        self._scopes = scopes
 
-    async def __call__(self, request: Request) -> None:
-        scope = request.scope
-        # A tool call's token was checked at its MCP endpoint.
-        if CLIENT_ID not in scope:
-            scope[CLIENT_ID] = await self._client_id(scope)
-        if not await self._limiter.admits(scope[CLIENT_ID]):
+    async def admit_call(self, bearer: Bearer | None, writes: bool) -> None:
+        needed = self._scopes.write if writes else self._scopes.read
+        if bearer is None or needed not in bearer.scopes:
+            error = _lacks(needed)
+            raise Problem(403, error.code, _TITLES[403], error.description, scope=needed)
+        await self.count(bearer.client_id)
+
+    async def count(self, client_id: str) -> None:
+        if not await self._limiter.admits(client_id):
             # In a moving window of one second, a place is free within a second.
             raise Problem(
                 429,
@@ -71,14 +69,33 @@ class DataGuard(SecurityBase):
                 retry_after=1,
             )
 
+
+class DataGuard(SecurityBase):
+    """The REST routes' dependency. As a SecurityBase it gives /docs an Authorize button."""
+
+    def __init__(
+        self, verifier: Verifier, calls: CallGuard, discovery: Discovery, token_optional: bool
+    ) -> None:
+        scope = discovery.scopes.read
+        self.model = HTTPBearer(description=f"An access token with the scope {scope}.")
+        self.scheme_name = "OAuth"
+        self._verifier = verifier
+        self._calls = calls
+        self._discovery = discovery
+        self._token_optional = token_optional
+
+    async def __call__(self, request: Request) -> None:
+        request.scope[CLIENT_ID] = await self._client_id(request.scope)
+        await self._calls.count(request.scope[CLIENT_ID])
+
     async def _client_id(self, scope: Scope) -> str:
         token = _bearer_token(scope)
         if not token and self._token_optional:
             return "(anonymous)"
         try:
-            return (await _authorize(token, self._verifier)).client_id
+            return (await _authorize(token, self._verifier, self._discovery.scopes)).client_id
         except OAuthError as error:
-            _add_challenge(error, self._discovery.origin(scope), "")
+            _add_challenge(error, self._discovery, scope, "")
             title = _TITLES[error.status]
             raise Problem(
                 error.status, error.code, title, error.description, headers=error.headers
@@ -92,7 +109,7 @@ def _bearer_token(scope: Scope) -> bytes:
     return b""
 
 
-async def _authorize(token: bytes, verifier: Verifier) -> Bearer:
+async def _authorize(token: bytes, verifier: Verifier, scopes: Scopes) -> Bearer:
     if not token:
         raise OAuthError(_NO_TOKEN, "Send an access token as Authorization: Bearer TOKEN.", 401)
     if len(token) > MAX_TOKEN_BYTES:
@@ -100,16 +117,21 @@ async def _authorize(token: bytes, verifier: Verifier) -> Bearer:
     caller = await verifier.verify(token)
     if caller.expires <= time.time():
         raise invalid_token("The token has expired. Get a new one.")
-    if READ_SCOPE not in caller.scopes:
-        description = f"The token lacks the scope {READ_SCOPE}. Get one with that scope."
-        raise OAuthError("insufficient_scope", description, 403)
+    if scopes.read not in caller.scopes and scopes.write not in caller.scopes:
+        raise _lacks(scopes.read)
     return caller
 
 
-def _add_challenge(error: OAuthError, origin: str, path: str) -> None:
+def _lacks(scope: str | None) -> OAuthError:
+    description = f"The token lacks the scope {scope}. Get one with that scope."
+    return OAuthError("insufficient_scope", description, 403)
+
+
+def _add_challenge(error: OAuthError, discovery: Discovery, scope: Scope, path: str) -> None:
     if error.status in (401, 403):
         # RFC 6750: a request with no token at all gets no error code.
         fields = {} if error.code == _NO_TOKEN else error.fields()
-        fields |= {"scope": READ_SCOPE, "resource_metadata": origin + RESOURCE_METADATA + path}
+        metadata = discovery.origin(scope) + RESOURCE_METADATA + path
+        fields |= {"scope": discovery.scopes.read, "resource_metadata": metadata}
         listed = ", ".join(f'{name}="{value}"' for name, value in fields.items())
         error.headers["WWW-Authenticate"] = f"Bearer {listed}"

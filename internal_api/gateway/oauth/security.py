@@ -11,9 +11,9 @@ from starlette.types import ASGIApp
 from govlab_common.environment import read_settings
 from internal_api.gateway.oauth.discovery import Discovery
 from internal_api.gateway.oauth.grants import AuthorizationServer
-from internal_api.gateway.oauth.guard import DataGuard, EndpointGuard
+from internal_api.gateway.oauth.guard import CallGuard, DataGuard, EndpointGuard
 from internal_api.gateway.oauth.limiter import RateLimiter
-from internal_api.gateway.oauth.settings import OAuthSettings
+from internal_api.gateway.oauth.settings import OAuthSettings, Scopes
 from internal_api.gateway.oauth.state import State, open_state
 from internal_api.gateway.oauth.tokens import OwnTokens, Verifier
 from internal_api.gateway.settings import ServerSettings
@@ -23,6 +23,7 @@ from internal_api.gateway.settings import ServerSettings
 class Security:
     routes: list[Route]
     data_dependencies: list[params.Depends]
+    calls: CallGuard
     _verifier: Verifier
     _discovery: Discovery
     state: State
@@ -34,9 +35,9 @@ class Security:
 
 
 @asynccontextmanager
-async def open_security(server: ServerSettings) -> AsyncIterator[Security]:
+async def open_security(server: ServerSettings, scopes: Scopes) -> AsyncIterator[Security]:
     settings = read_settings(OAuthSettings)
-    discovery = Discovery(server, settings)
+    discovery = Discovery(server, settings, scopes)
     async with AsyncExitStack() as stack:
         state = await stack.enter_async_context(open_state(server))
         routes = discovery.routes()
@@ -50,6 +51,6 @@ async def open_security(server: ServerSettings) -> AsyncIterator[Security]:
         else:
             verifier = OwnTokens(settings, discovery.audience, state)
             routes += AuthorizationServer(settings, verifier, state, discovery).routes()
-        limiter = RateLimiter(settings.rate_limit, state)
-        guard = DataGuard(verifier, limiter, discovery, token_optional=settings.lab_secret_in_use)
-        yield Security(routes, [Depends(guard)], verifier, discovery, state)
+        calls = CallGuard(RateLimiter(settings.rate_limit, state), scopes)
+        guard = DataGuard(verifier, calls, discovery, token_optional=settings.lab_secret_in_use)
+        yield Security(routes, [Depends(guard)], calls, verifier, discovery, state)

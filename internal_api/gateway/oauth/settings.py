@@ -2,10 +2,12 @@
 
 import ipaddress
 import re
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from govlab_common.environment import read_settings, typed_text
@@ -13,9 +15,18 @@ from govlab_common.errors import ConfigError
 from internal_api.gateway.settings import LOOPBACK_HOSTS
 
 LAB_SECRET = "lab-secret"
-READ_SCOPE = "gov:read"
-# Clients ask for offline_access to be sure of a refresh token. Alone, it opens nothing.
-SCOPES = (READ_SCOPE, "offline_access")
+# Clients ask for it to be sure of a refresh token. Alone, it opens nothing.
+OFFLINE_SCOPE = "offline_access"
+
+
+@dataclass(frozen=True)
+class Scopes:
+    read: str
+    write: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [self.read, self.write] if self.write else [self.read]
 
 
 class OAuthSettings(BaseSettings):
@@ -24,6 +35,7 @@ class OAuthSettings(BaseSettings):
     client_id: str = "lab-client"
     client_secret: str = Field(default=LAB_SECRET, repr=False)
     extra_clients: str = Field(default="", repr=False)
+    read_only_clients: str = ""
     token_ttl: int = Field(default=3600, ge=1, le=7 * 24 * 3600)
     rate_limit: int = Field(default=10, ge=0)
     oauth_issuer: str | None = None
@@ -55,6 +67,18 @@ class OAuthSettings(BaseSettings):
     def clients(self) -> dict[str, str]:
         """Each client's secret, by id."""
         return dict(client_pairs(self.extra_clients)) | {self.client_id: self.client_secret}
+
+    @model_validator(mode="after")
+    def _read_only_clients_exist(self) -> Self:
+        # A misspelt id would leave its client free to write.
+        if not self.readers <= self.clients.keys():
+            raise ValueError("GOVLAB_READ_ONLY_CLIENTS names a client that does not exist")
+        return self
+
+    @property
+    def readers(self) -> set[str]:
+        """The clients that get no write scope."""
+        return set(self.read_only_clients.replace(",", " ").split())
 
     @property
     def lab_secret_in_use(self) -> bool:

@@ -9,15 +9,17 @@ import pytest
 from govlab_common.errors import ConfigError, GovlabError
 from internal_api.gateway.oauth.discovery import Discovery
 from internal_api.gateway.oauth.security import open_security
-from internal_api.gateway.oauth.settings import OAuthSettings, check_binding
+from internal_api.gateway.oauth.settings import OAuthSettings, Scopes, check_binding
 from internal_api.gateway.settings import ServerSettings
 from tests.support.oauth import Caller, refusal
 from tests.support.processes import CLOSED_URL, free_port, running_server, wait_until
 
+SCOPES = Scopes("gov:read")
+
 
 async def failure_of(**server_settings):
     with pytest.raises(GovlabError) as failure:
-        async with open_security(ServerSettings(**server_settings)):
+        async with open_security(ServerSettings(**server_settings), SCOPES):
             pass
     return str(failure.value)
 
@@ -70,6 +72,7 @@ def test_the_published_secret_stays_on_loopback(host, variables, allowed):
         ("GOVLAB_TOKEN_TTL", "0"),
         ("GOVLAB_EXTRA_CLIENTS", "canary"),
         ("GOVLAB_EXTRA_CLIENTS", "ana:canary,ana:other"),
+        ("GOVLAB_READ_ONLY_CLIENTS", "canary"),
         ("GOVLAB_OAUTH_ISSUER", "canary"),
         ("GOVLAB_OAUTH_ISSUER", "ftp://127.0.0.1/canary"),
     ],
@@ -100,7 +103,7 @@ async def test_a_damaged_or_newer_state_file_is_refused_and_kept(home):
 
 def test_a_public_url_is_the_only_name_in_the_metadata():
     server = ServerSettings(port=8765, public_url="https://gov.example")
-    discovery = Discovery(server, OAuthSettings())
+    discovery = Discovery(server, OAuthSettings(), SCOPES)
     request = {"type": "http", "headers": [(b"host", b"localhost:8765")]}
     assert discovery.origin(request) == "https://gov.example"
     assert discovery.is_resource("https://gov.example/mcp", request)

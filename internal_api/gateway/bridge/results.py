@@ -1,0 +1,164 @@
+"""An API's reply as a tool's result: JSON, text, an image, nothing, or an error."""
+
+import base64
+import json
+import math
+import re
+from contextlib import suppress
+from decimal import Decimal
+from http.client import responses
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from govlab_common.retry_after import parse_retry_after
+from govlab_common.textfiles import decode
+from internal_api.gateway.bridge.cutting import compact, fit
+from internal_api.gateway.openapi.document import Json
+from internal_api.gateway.secrets import Secrets
+from internal_api.gateway.upstreams.protocol import MAX_REPLY_BYTES, Reply
+
+MAX_IMAGE_BYTES = 4 * 1024 * 1024
+MAX_ERROR_TEXT = 1000
+
+_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # those that models take
+_TOLD_HEADERS = (b"location", b"link", b"x-total-count", b"x-total", b"x-next-page")
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
+_NOT_JSON = object()
+
+
+def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
+    """`room` is the characters that a reply may take. Notes follow it in blocks of their own."""
+    media_type = reply.header(b"content-type").partition(";")[0].strip().lower()
+    if not 200 <= reply.status < 300:
+        text = secrets.hide(_text_of(reply, media_type) or "")
+        return _result([_block(_error_text(reply, text, room, secrets))], failed=True)
+    notes = [
+        _block(secrets.hide(f"{name.decode()}: {reply.header(name)}")[:MAX_ERROR_TEXT])
+        for name in _TOLD_HEADERS
+        if name in reply.headers
+    ]
+    if not reply.body:
+        return _result([_block(f"{_status_line(reply)}: done, with an empty reply."), *notes])
+    if media_type in _IMAGES and len(reply.body) <= MAX_IMAGE_BYTES:
+        data = base64.b64encode(reply.body).decode()
+        return _result([{"type": "image", "data": data, "mimeType": media_type}, *notes])
+    if (decoded := _text_of(reply, media_type)) is None:
+        size = f"{'' if reply.is_whole else 'over '}{len(reply.body):,} bytes"
+        notice = (
+            f"The reply is a file of {size} ({media_type[:80] or 'no type'}), and is not shown."
+        )
+        return _result([_block(secrets.hide(notice)), *notes])
+    text = secrets.hide(decoded)
+    if len(text) > room or not reply.is_whole:
+        text, notice = _shortened(text, room, reply.is_whole)
+        if notice:
+            # With no structured content, which a client could read and miss the notice.
+            return _result([_block(text), _block(notice), *notes])
+    result = _result([_block(text), *notes])
+    if isinstance(value := _parsed(text), dict):
+        with suppress(ValueError):  # half a character, or nested too deep to be sent
+            to_json(value)
+            result["structuredContent"] = value
+    return result
+
+
+def json_result(value: Json) -> Json:
+    return _result([_block(compact(value))]) | {"structuredContent": value}
+
+
+def _result(content: list[Json], failed: bool = False) -> Json:
+    return {"content": content, "isError": failed, "resultType": "complete"}
+
+
+def _block(text: str) -> Json:
+    return {
+        "type": "text",
+        "text": text if text.isascii() else text.encode(errors="replace").decode(),
+    }
+
+
+def _text_of(reply: Reply, media_type: str) -> str | None:
+    """None for bytes that are no text."""
+    charset = _CHARSET.search(reply.header(b"content-type"))
+    is_text = media_type.startswith("text/") or media_type.endswith(("json", "xml", "yaml"))
+    is_file = media_type == "application/pdf" or b"\0" in reply.body[:2000]
+    if is_file and not (is_text or charset):
+        return None
+    errors = "strict" if reply.is_whole else "replace"
+    with suppress(UnicodeError, LookupError):
+        return reply.body.decode(charset[1] if charset else "utf-8", errors).removeprefix("\ufeff")
+    return decode(reply.body) if is_text or charset else None
+
+
+def _exact(digits: str) -> float | str:
+    """A number that a float would change stays as its digits, in a string."""
+    number = float(digits)
+    is_kept = len(digits) < 16 or Decimal(repr(number)) == Decimal(digits)
+    return number if is_kept and math.isfinite(number) else digits
+
+
+_DECODER = json.JSONDecoder(parse_float=_exact, parse_constant=str)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, ArithmeticError, RecursionError):
+        return _NOT_JSON
+
+
+def _shortened(text: str, room: int, is_whole: bool) -> tuple[str, str]:
+    """The text within its room, and the notice, which is empty if only white space went."""
+    value = _parsed(text) if is_whole else _start_of(text, room)
+    cuts: list[str] = []
+    try:
+        shown = text[:room] if value is _NOT_JSON else compact(fit(value, room, cuts))
+    except RecursionError:
+        value, shown = _NOT_JSON, text[:room]
+    if not is_whole:
+        cuts = [f"this is its start, and it has over {MAX_REPLY_BYTES:,} bytes"]
+    elif value is _NOT_JSON:
+        cuts = [f"these are the first {room} of {len(text)} characters"]
+    told = "; ".join(cuts[:5]) + ("; and more" if cuts[5:] else "")
+    advice = "Do not count or add up what is shown: ask for less, by a filter or a page."
+    return shown, f"The reply was cut (truncated): {told}. {advice}" if cuts else ""
+
+
+def _start_of(text: str, room: int) -> Any:
+    """Far more than will be shown, so that the value that the end falls in is dropped."""
+    try:
+        return from_json(text[: room * 8], allow_partial="trailing-strings", allow_inf_nan=False)
+    except (ValueError, TypeError):
+        return _NOT_JSON
+
+
+def _error_text(reply: Reply, text: str, room: int, secrets: Secrets) -> str:
+    """The API's problem, with the status and the wait that HTTP gives outside the body."""
+    problem = _parsed(text)
+    cuts: list[str] = []
+    try:
+        problem = fit(problem, room, cuts) if isinstance(problem, dict) else None
+    except RecursionError:
+        problem = None
+    if problem is None:
+        problem = {"detail": text.strip()[:MAX_ERROR_TEXT]} if text.strip() else {}
+    if cuts:
+        problem["cut"] = cuts[:5]
+    problem["status"] = reply.status
+    if location := reply.header(b"location"):
+        problem["location"] = secrets.hide(location)[:MAX_ERROR_TEXT]
+    if location and reply.status < 400:
+        problem["detail"] = "The API redirects to `location`, and no redirect is followed."
+    problem.setdefault("detail", f"The API answered {_status_line(reply)}.")
+    if reply.status == 401:
+        problem["remedy"] = "The API refused the gateway's own key. Check its --header."
+    if b"retry-after" in reply.headers:
+        wait = parse_retry_after(reply.header(b"retry-after"), reply.header(b"date"))
+        if wait is not None:
+            problem.setdefault("retry_after", math.ceil(wait))
+    return compact(problem)
+
+
+def _status_line(reply: Reply) -> str:
+    return f"{reply.status} {responses.get(reply.status, '')}".strip()

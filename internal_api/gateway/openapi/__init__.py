@@ -1,0 +1,1 @@
+"""Reads an API's description into operations, and writes their arguments as requests."""

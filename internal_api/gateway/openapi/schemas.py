@@ -1,0 +1,252 @@
+"""A description's schemas as JSON Schema 2020-12 that stands alone and has a bounded size.
+
+Only known keywords with values of the right kind are copied, so the result is always valid.
+Whatever is left out makes it accept more, never less: the API has the last word.
+"""
+
+import json
+import math
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from internal_api.gateway.openapi.document import (
+    Document,
+    FlawError,
+    Json,
+    as_dict,
+    as_list,
+    as_text,
+    is_true,
+)
+
+MAX_SCHEMA_CHARACTERS = 12_000
+
+_MAX_PARTS = 2000  # more would never fit, and references can multiply without end
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+_BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+_NULL = {"type": "null"}
+
+
+@dataclass(frozen=True)
+class Detail:
+    levels: int  # of properties and items
+    text: int  # characters in a description
+    choices: int  # values in an enum
+
+
+_DETAILS = [
+    Detail(12, 1000, 500),
+    Detail(12, 120, 50),
+    *(Detail(levels, 80, 30) for levels in (4, 3, 2, 1)),
+    Detail(1, 0, 10),
+    Detail(0, 0, 0),
+]
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+class SchemaWriter:
+    def __init__(self, document: Document, detail: Detail) -> None:
+        self.detail = detail
+        self.mended: list[str] = []
+        self._document = document
+        self._parts = 0
+
+    def write(self, raw: Any, level: int = 0, enclosing: tuple[int, ...] = ()) -> Json:
+        self._parts += 1
+        if self._parts > _MAX_PARTS:
+            raise _TooLargeError
+        raw = as_dict(raw)
+        if id(raw) in enclosing:  # a schema that contains itself cannot be written out
+            return _type_of(raw) if "properties" not in raw else {"type": "object"}
+        enclosing = (*enclosing, id(raw))
+        schema = self._own_keywords(raw)
+        if level < self.detail.levels:
+            schema |= self._contents(raw, level + 1, enclosing)
+        for part in [*self._referred_to(raw), *as_list(raw.get("allOf"))]:
+            schema = _merged(self.write(part, level, enclosing), schema)
+        # Shortened choices can overlap, and then `oneOf` would refuse a right value.
+        for choices in filter(None, [as_list(raw.get("oneOf")), as_list(raw.get("anyOf"))]):
+            if self.detail.levels:
+                written = [self.write(choice, level, enclosing) for choice in choices]
+                schema = _merged({"anyOf": _distinct(written)}, schema)
+        if is_true(raw.get("nullable")) or is_true(raw.get("x-nullable")):
+            return _or_null(schema)
+        return schema
+
+    def _referred_to(self, raw: Json) -> list[Any]:
+        try:
+            return [self._document.lookup(str(raw["$ref"]))] if "$ref" in raw else []
+        except FlawError as flaw:
+            self.mended.append(f"{flaw}, so any value is taken there")
+            return []
+
+    def _own_keywords(self, raw: Json) -> Json:
+        schema = _type_of(raw) | _limits(raw)
+        if "type" in raw and "type" not in schema:
+            self.mended.append("a type is unknown, so any value is taken there")
+        values = [raw["const"]] if "const" in raw else as_list(raw.get("enum"))
+        if 0 < len(values) <= self.detail.choices and all(map(_is_scalar, values)):
+            if schema.get("type") == "string":  # YAML reads an unquoted 10 as a number
+                values = [v if isinstance(v, str | None) else json.dumps(v) for v in values]
+            schema["enum"] = _distinct(values)
+        if is_file(raw):
+            schema |= {"type": "string", "contentEncoding": "base64"}
+        elif format_name := as_text(raw.get("format"), 40):
+            schema["format"] = format_name
+        if isinstance(pattern := raw.get("pattern"), str) and self.detail.text:
+            if _compiles(pattern):
+                schema["pattern"] = pattern
+            else:
+                self.mended.append("a pattern that not every client can read is left to the API")
+        if self.detail.text and (text := as_text(raw.get("description"), self.detail.text)):
+            schema["description"] = text
+        if raw.get("default") is not None and _is_scalar(raw["default"]):
+            schema["default"] = raw["default"]
+        if raw.get("readOnly") is True:
+            schema["readOnly"] = True
+        return schema
+
+    def _contents(self, raw: Json, level: int, enclosing: tuple[int, ...]) -> Json:
+        schema: Json = {}
+        required = [name for name in as_list(raw.get("required")) if isinstance(name, str)]
+        if properties := as_dict(raw.get("properties")):
+            schema["properties"] = {
+                name: self.write(inner, level, enclosing) for name, inner in properties.items()
+            }
+            required += [n for n, p in properties.items() if as_dict(p).get("required") is True]
+        if required:
+            schema["required"] = required
+        others = raw.get("additionalProperties")
+        combined = raw.keys() & {"patternProperties", "allOf", "oneOf", "anyOf", "$ref"}
+        if isinstance(others, bool | dict) and not combined:
+            is_schema = isinstance(others, dict)
+            schema["additionalProperties"] = (
+                self.write(others, level, enclosing) if is_schema else others
+            )
+        if places := as_list(raw.get("prefixItems")):
+            schema["prefixItems"] = [self.write(item, level, enclosing) for item in places]
+        if "items" in raw:
+            schema["items"] = self.write(raw["items"], level, enclosing)
+        return _with_what_a_request_needs(schema)
+
+
+def bounded(document: Document, build: Callable[[SchemaWriter], Json]) -> tuple[Json, list[str]]:
+    """The most detailed schema that fits, and what was mended in it."""
+    for detail in _DETAILS:
+        writer = SchemaWriter(document, detail)
+        try:
+            schema = build(writer)
+        except (_TooLargeError, RecursionError):
+            continue
+        if len(json.dumps(schema)) <= MAX_SCHEMA_CHARACTERS:
+            if detail is not _DETAILS[0]:
+                writer.mended.append(
+                    f"its schema is shortened to fit in {MAX_SCHEMA_CHARACTERS:,} characters"
+                )
+            return schema, writer.mended
+    raise FlawError(f"its parameters alone take over {MAX_SCHEMA_CHARACTERS:,} characters")
+
+
+def is_file(raw: Json) -> bool:
+    is_content = raw.get("contentMediaType") == "application/octet-stream"
+    is_content = is_content and raw.get("contentEncoding") in (None, "binary")
+    is_binary = "binary" in (raw.get("format"), raw.get("contentEncoding"))
+    return is_content or is_binary or raw.get("type") == "file"
+
+
+def without_null(schema: Json) -> Json:
+    """For a parameter, "X or null" only says that it can be left out."""
+    schema = dict(schema)
+    if isinstance(schema.get("type"), list):
+        schema |= _type_of({"type": [name for name in schema["type"] if name != "null"]})
+    choices = [choice for choice in schema.pop("anyOf", ()) if choice != _NULL]
+    if len(choices) == 1:
+        return _merged(choices[0], schema)
+    return schema | {"anyOf": choices} if choices else schema
+
+
+def _type_of(raw: Json) -> Json:
+    written = as_list(raw.get("type")) or [raw.get("type", "")]
+    names = ["null" if name is None else as_text(name).lower() for name in written]
+    names = _distinct(["string" if name == "file" else name for name in names])
+    if not set(names) <= set(_TYPES):
+        return {}
+    return {"type": names[0] if len(names) == 1 else names}
+
+
+def _limits(raw: Json) -> Json:
+    limits = {key: raw[key] for key in _COUNTS if type(raw.get(key)) is int and raw[key] >= 0}
+    for inclusive, exclusive in _BOUNDS.items():
+        if _is_number(raw.get(exclusive)):
+            limits[exclusive] = raw[exclusive]
+        if _is_number(raw.get(inclusive)):
+            # Before OpenAPI 3.1, the exclusive keyword was a flag on the inclusive one.
+            limits[exclusive if raw.get(exclusive) is True else inclusive] = raw[inclusive]
+    if raw.get("uniqueItems") is True:
+        limits["uniqueItems"] = True
+    return {key: int(n) if isinstance(n, float) and n % 1 == 0 else n for key, n in limits.items()}
+
+
+def _merged(base: Json, own: Json) -> Json:
+    """One schema for two that both apply. Models read it better than `allOf`."""
+    if not base or not own:
+        return base or own
+    schema = base | own
+    if "properties" in base and "properties" in own:
+        inherited = base["properties"]
+        schema["properties"] = inherited | {
+            name: _merged(inherited.get(name, {}), inner)
+            for name, inner in own["properties"].items()
+        }
+        schema.pop("additionalProperties", None)
+    if "required" in schema:
+        schema["required"] = [*base.get("required", ()), *own.get("required", ())]
+    if "anyOf" in base and "anyOf" in own:
+        schema["allOf"] = [*schema.get("allOf", ()), {"anyOf": base["anyOf"]}]
+    return _with_what_a_request_needs(schema)
+
+
+def _with_what_a_request_needs(schema: Json) -> Json:
+    """A property that only the API writes is never required."""
+    properties = schema.get("properties", {})
+    names = dict.fromkeys(schema.pop("required", ()))
+    required = [name for name in names if not properties.get(name, {}).get("readOnly")]
+    return schema | {"required": required} if required else schema
+
+
+def _or_null(schema: Json) -> Json:
+    if not schema.keys() & {"type", "enum", "anyOf"}:
+        return schema
+    about: Json = {key: schema.pop(key) for key in ("description", "readOnly") if key in schema}
+    choices = schema["anyOf"] if schema.keys() == {"anyOf"} else [schema]
+    return {"anyOf": _distinct([*choices, _NULL]), **about}
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def _is_scalar(value: Any) -> bool:
+    is_short_text = isinstance(value, str) and len(value) <= 200 and value.isprintable()
+    return is_short_text or _is_number(value) or isinstance(value, bool | None)
+
+
+@lru_cache(1024)
+def _compiles(pattern: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="error"):
+            return len(pattern) <= 500 and pattern.isprintable() and bool(re.compile(pattern))
+    except (re.error, Warning, OverflowError, RecursionError):
+        return False

@@ -1,0 +1,1 @@
+"""Where a request goes: an app in this process, or a running service."""
