@@ -40,7 +40,14 @@ async def refuse_unknown_parameters(request: Request) -> None:
 Blank = BeforeValidator(_blank_as_none)
 AnyCase = BeforeValidator(lambda text: text.strip().lower())
 
-Municipio = Annotated[str, Path(max_length=MAX_NAME, description="Name, Name/UF or IBGE code")]
+Municipio = Annotated[
+    str,
+    Path(
+        max_length=MAX_NAME,
+        description="Name, Name/UF or IBGE code",
+        json_schema_extra={"x-multi-segment": True},  # tells a gateway that it may hold a slash
+    ),
+]
 Year = Annotated[int, Path(ge=FIRST_YEAR, le=LAST_YEAR)]
 QueryYear = Annotated[int, Query(ge=FIRST_YEAR, le=LAST_YEAR)]
 OptionalYear = Annotated[int | None, Query(ge=FIRST_YEAR, le=LAST_YEAR), Blank]

@@ -1,20 +1,20 @@
 """Puts together the token checks, the authorization server and the rate limit."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 
 from fastapi import Depends, params
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from govlab_common.environment import read_settings
+from govlab_common.environment import home_dir, read_settings
 from internal_api.gateway.oauth.discovery import Discovery
 from internal_api.gateway.oauth.grants import AuthorizationServer
 from internal_api.gateway.oauth.guard import CallGuard, DataGuard, EndpointGuard
 from internal_api.gateway.oauth.limiter import RateLimiter
 from internal_api.gateway.oauth.settings import OAuthSettings, Scopes
-from internal_api.gateway.oauth.state import State, open_state
+from internal_api.gateway.oauth.state import LocalState, State
 from internal_api.gateway.oauth.tokens import OwnTokens, Verifier
 from internal_api.gateway.settings import ServerSettings
 
@@ -39,7 +39,13 @@ async def open_security(server: ServerSettings, scopes: Scopes) -> AsyncIterator
     settings = read_settings(OAuthSettings)
     discovery = Discovery(server, settings, scopes)
     async with AsyncExitStack() as stack:
-        state = await stack.enter_async_context(open_state(server))
+        state: State
+        if server.redis_url:
+            from internal_api.gateway.oauth.shared_state import open_shared_state
+
+            state = await stack.enter_async_context(open_shared_state(server.redis_url))
+        else:
+            state = stack.enter_context(closing(LocalState(home_dir() / "oauth.sqlite3")))
         routes = discovery.routes()
         verifier: Verifier
         if settings.oauth_issuer:

@@ -7,15 +7,11 @@ number of the next link is stored, never a token. Presenting any other link ends
 import secrets
 import sqlite3
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Protocol
 
-from govlab_common.environment import home_dir
 from govlab_common.errors import ConfigError
 from internal_api.gateway.oauth.errors import UnavailableError
-from internal_api.gateway.settings import ServerSettings
 
 FORMAT_VERSION = 1
 LOGIN_SECONDS = 30 * 24 * 3600
@@ -33,18 +29,6 @@ class State(Protocol):
 
     async def count_request(self, caller: str, limit: int) -> bool | None:
         """Whether the caller is within a shared limit, or None if nothing is shared."""
-
-
-@asynccontextmanager
-async def open_state(server: ServerSettings) -> AsyncIterator[State]:
-    if server.redis_url:
-        from internal_api.gateway.oauth.shared_state import open_shared_state
-
-        async with open_shared_state(server.redis_url) as shared:
-            yield shared
-    else:
-        with closing(LocalState(home_dir() / "oauth.sqlite3")) as local:
-            yield local
 
 
 class LocalState:

@@ -223,7 +223,7 @@ def _split_path(
 def _argument_schema(writer: SchemaWriter, parameter: Json) -> Json:
     content = next(iter(as_dict(parameter.get("content")).values()), parameter)
     # With no schema, the type may stand in the parameter itself, as in Swagger 2.
-    raw = as_dict(content).get("schema", {"type": parameter.get("type", "string")})
+    raw = as_dict(content).get("schema", {"type": parameter["type"]} if "type" in parameter else {})
     schema = without_null(writer.write(raw))
     if writer.detail.text and (text := as_text(parameter.get("description"), writer.detail.text)):
         schema["description"] = text

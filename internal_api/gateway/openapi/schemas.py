@@ -70,11 +70,12 @@ class SchemaWriter:
         schema = self._own_keywords(raw)
         if level < self.detail.levels:
             schema |= self._contents(raw, level + 1, enclosing)
-        for part in [*self._referred_to(raw), *as_list(raw.get("allOf"))]:
+        combined = raw if self.detail.levels else {}
+        for part in reversed([*self._referred_to(raw), *as_list(combined.get("allOf"))]):
             schema = _merged(self.write(part, level, enclosing), schema)
         # Shortened choices can overlap, and then `oneOf` would refuse a right value.
-        for choices in filter(None, [as_list(raw.get("oneOf")), as_list(raw.get("anyOf"))]):
-            if self.detail.levels:
+        for keyword in ("oneOf", "anyOf"):
+            if choices := as_list(combined.get(keyword)):
                 written = [self.write(choice, level, enclosing) for choice in choices]
                 schema = _merged({"anyOf": _distinct(written)}, schema)
         if is_true(raw.get("nullable")) or is_true(raw.get("x-nullable")):

@@ -20,7 +20,7 @@ _STYLES = {  # the first is the default
     Location.COOKIE: (Style.FORM,),
 }
 # A template's variable cannot be named `page[size]`. No encoded value holds this stand-in.
-_VARIABLE = "%ff"
+_VARIABLE = "v%ff"
 
 
 def style_of(raw: Json, location: Location) -> tuple[Style, bool]:

@@ -1,0 +1,119 @@
+"""Replies of every kind, as a model gets them."""
+
+import html
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from internal_api.gateway.bridge.cutting import compact, fit
+from internal_api.gateway.bridge.results import result_of
+from internal_api.gateway.secrets import Secrets
+from internal_api.gateway.upstreams.protocol import Reply
+from tests.support.serving import problem
+
+KEY = "k3y/with+odd&signs="
+
+
+def result(body, media_type="application/json", status=200, **headers):
+    named = {k.replace("_", "-").encode(): v.encode() for k, v in headers.items()}
+    content = body if isinstance(body, bytes) else body.encode()
+    reply = Reply(status, named | {b"content-type": media_type.encode()}, content)
+    return result_of(reply, 1000, Secrets([f"Bearer {KEY}"]))
+
+
+def texts(found):
+    return [block["text"] for block in found["content"]]
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type", "shown"),
+    [
+        ("[1, 2]", "application/json", "[1, 2]"),
+        ("{broken", "application/json", "{broken"),
+        ('{"a": "\\ud83d"}', "application/json", '{"a": "\\ud83d"}'),
+        ("saúde".encode("latin-1"), "text/csv; charset=ISO-8859-1", "saúde"),
+        ("saúde".encode("latin-1"), "text/plain", "saúde"),
+        ("\ufeffplain", "", "plain"),
+        ("", "", "200 OK: done, with an empty reply."),
+        ("%PDF", "application/pdf", "The reply is a file of 4 bytes (application/pdf), and is not"),
+    ],
+)
+def test_a_reply_that_is_not_an_object_is_text_alone(body, media_type, shown):
+    found = result(body, media_type)
+    assert texts(found)[0].startswith(shown)
+    assert not found["isError"] and "structuredContent" not in found
+
+
+def test_no_number_changes_and_the_next_page_is_told():
+    body = '{"price": 19.90, "debt": 12345678901234567.89, "id": 12345678901234567890123}'
+    found = result(body, x_total_count="41")
+    assert texts(found) == [body, "x-total-count: 41"]
+    exact = {"price": 19.9, "debt": "12345678901234567.89", "id": 12345678901234567890123}
+    assert found["structuredContent"] == exact
+
+
+def test_a_long_reply_keeps_whole_records_and_its_small_fields():
+    rows = [{"id": n, "name": "x" * 30} for n in range(500)]
+    found = result(json.dumps({"data": {"rows": rows}, "next": "page-2"}))
+    shown, notice = texts(found)
+    kept = json.loads(shown)["data"]["rows"]
+    assert kept == rows[: len(kept)] and json.loads(shown)["next"] == "page-2"
+    assert f"$.data.rows has the first {len(kept)} of 500 items" in notice
+    assert 800 < len(shown) <= 1000 and "structuredContent" not in found
+
+
+def test_long_text_is_cut_and_white_space_alone_costs_nothing():
+    assert "first 1000 of 5000 characters" in texts(result("x" * 5000, "text/plain"))[1]
+    assert result('{"a":' + " " * 5000 + "1}")["structuredContent"] == {"a": 1}
+
+
+GROWN = st.builds(lambda text, times: text * times, st.text(max_size=3), st.integers(1, 900))
+VALUES = st.recursive(
+    st.integers() | GROWN,
+    lambda inner: (
+        st.builds(lambda items, times: items * times, st.lists(inner), st.integers(1, 6))
+        | st.dictionaries(GROWN, inner)
+    ),
+    max_leaves=12,
+)
+
+
+@given(VALUES)
+def test_any_value_is_cut_to_size_and_never_in_silence(value):
+    cuts = []
+    kept = fit(value, 1000, cuts)
+    assert len(compact(kept)) <= 1000 and type(kept) is type(value)
+    assert bool(cuts) == (kept != value)
+
+
+@pytest.mark.parametrize("status", [200, 401, 302])
+@pytest.mark.parametrize(
+    "echo",
+    [KEY, quote(KEY, safe=""), html.escape(KEY), KEY.replace("/", "\\/").replace("+", "\\u002B")],
+)
+def test_an_echo_of_the_key_is_hidden_however_it_is_spelt(status, echo):
+    found = result(f'{{"got": "Bearer {echo}"}}', status=status, location=f"/in?key={echo}")
+    assert "k3y" not in json.dumps(found)
+    assert json.loads(texts(found)[0])["got"] == "Bearer [redacted]"
+
+
+def test_the_parts_of_a_credential_are_secrets_too():
+    secrets = Secrets(["Basic dXNlcjpwYXNzLXdvcmQ=", "a=cookie-one; b=2"])
+    assert secrets.hide("pass-word cookie-one 2 user") == "[redacted] [redacted] 2 user"
+
+
+def test_an_error_has_its_cause_and_its_wait():
+    dates = {
+        "retry_after": "Mon, 01 Jan 2024 00:02:00 GMT",
+        "date": "Mon, 01 Jan 2024 00:00:00 GMT",
+    }
+    assert problem(result("", status=503, **dates)) == {
+        "status": 503,
+        "detail": "The API answered 503 Service Unavailable.",
+        "retry_after": 120,
+    }
+    assert problem(result('{"message": "No such order"}', status=404))["message"] == "No such order"
+    assert "--header" in problem(result("", status=401))["remedy"]
