@@ -8,7 +8,7 @@ import tempfile
 from benchmarks.ratios import Row
 from tests.support.processes import isolated_env
 
-NAMES = ("server", "agent", "starting", "searching", "importing", "traces", "grading")
+NAMES = ("server", "gateway", "agent", "starting", "searching", "importing", "traces", "grading")
 
 
 def line(row: Row) -> str:

@@ -8,42 +8,27 @@ keeps it in the user's cache folder; NATIONWIDE_HOME names another GOVLAB_HOME t
 import json
 import os
 import random
-import socket
 import sys
 import sysconfig
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from decimal import Decimal
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import psutil
 from platformdirs import user_cache_path
 
-from benchmarks.ratios import Comparison, Row, interleaved
-from benchmarks.wire import LEGACY, MODERN, SSE, Http, Json, Session, fetch_token
+from benchmarks.calling import LIMIT_SET_HIGH, ROUNDS, Question, calling, fastmcp, rate_row
+from benchmarks.ratios import Row, interleaved
+from benchmarks.wire import LEGACY, MODERN, SSE, Http, fetch_token
 from internal_api.sources.official.database import FORMAT_VERSION
 from tests.support import nationwide
-from tests.support.processes import REPO, free_port, running, running_server, wait_until
-from tests.support.programs import install
+from tests.support.processes import REPO, running_server
 
-CLIENTS = 16
-ROUNDS = 31
-ROUND_SECONDS = 0.25
 YEARS = range(2015, 2025)
-LIMIT_SET_HIGH = 1_000_000
-TARGETS = {MODERN: 2.5, LEGACY: 1.8, SSE: 1.8}
-
-
-@dataclass(frozen=True)
-class Question:
-    tool: str
-    arguments: Json
-    is_answered_by: Callable[[Json], bool]
+TARGETS = {MODERN: 3, LEGACY: 3, SSE: 2}
 
 
 def measure() -> Iterator[Row]:
@@ -62,19 +47,23 @@ def measure() -> Iterator[Row]:
 
         def rate(server: Any, transport: str, questions: Sequence[Question], **options: Any) -> Any:
             token = fetch_token(server.port)
-            return stack.enter_context(_load(server.port, transport, questions, token, **options))
+            return stack.enter_context(calling(server.port, transport, questions, token, **options))
 
         for transport, target in TARGETS.items():
-            with _fastmcp(folder, transport) as port, _load(port, transport, on_demo) as theirs:
+            source = ["lab", REPO, sysconfig.get_path("purelib")]
+            with (
+                fastmcp(folder, "sse" if transport == SSE else "http", *source) as (port, _),
+                calling(port, transport, on_demo) as theirs,
+            ):
                 found = interleaved(rate(demo, transport, on_demo), theirs, ROUNDS)
             name = "SSE" if transport == SSE else f"Streamable HTTP {transport}"
-            yield _rates(f"Tool calls on {name}, against fastmcp", found, target)
+            yield rate_row(f"Tool calls on {name}, against fastmcp", found, target)
 
         usual = rate(demo, MODERN, on_demo)
         found = interleaved(rate(national, MODERN, on_national), usual, ROUNDS)
-        yield _rates("The same calls on ten nationwide years, against demo data", found, 0.9)
+        yield rate_row("The same calls on ten nationwide years, against demo data", found, 0.9)
         found = interleaved(rate(national, MODERN, _scattered_questions()), usual, ROUNDS)
-        yield _rates("Calls scattered over all towns and years, against demo data", found, None)
+        yield rate_row("Calls scattered over all towns and years, against demo data", found, None)
 
         found = interleaved(
             rate(national, MODERN, on_national, clients=1),
@@ -90,47 +79,6 @@ def measure() -> Iterator[Row]:
             yield Row(
                 f"Server's resident memory afterwards, on {name}", resident, "MB", at_most=120
             )
-
-
-def _rates(name: str, found: Comparison, target: float | None) -> Row:
-    detail = f"{found.ours:,.0f} against {found.baseline:,.0f} a second"
-    return Row(name, found.ratio, at_least=target, detail=detail)
-
-
-@contextmanager
-def _load(
-    port: int,
-    transport: str,
-    questions: Sequence[Question],
-    token: str | None = None,
-    clients: int = CLIENTS,
-    path: str = "/mcp",
-) -> Iterator[Callable[[], float]]:
-    """Gives a measurement: right answers a second, with one call in flight for each client."""
-    upcoming = cycle(questions)
-
-    def ask(session: Session) -> tuple[Session, Question]:
-        question = next(upcoming)
-        session.start("tools/call", {"name": question.tool, "arguments": question.arguments})
-        return session, question
-
-    def calls_a_second() -> float:
-        started, answered = time.perf_counter(), 0
-        waiting = [ask(session) for session in sessions]
-        while waiting:
-            session, question = waiting.pop(0)
-            result = session.result()
-            if result.get("isError") or not question.is_answered_by(result["structuredContent"]):
-                raise RuntimeError(f"A wrong reply to {question.arguments}: {result}")
-            answered += 1
-            if time.perf_counter() - started < ROUND_SECONDS:
-                waiting.append(ask(session))
-        return answered / (time.perf_counter() - started)
-
-    with ExitStack() as stack:
-        opened = (Session(port, path, transport, token) for _ in range(clients))
-        sessions = [stack.enter_context(closing(session)) for session in opened]
-        yield calls_a_second
 
 
 def _health_spending(town: Any, year: int, right: Decimal) -> Question:
@@ -190,20 +138,3 @@ def _nationwide_store() -> Path:
         nationwide.build_store(home, YEARS)
         (home / "READY").touch()
     return home / "store"
-
-
-@contextmanager
-def _fastmcp(folder: Path, transport: str) -> Iterator[int]:
-    port, log = free_port(), folder / "fastmcp.log"
-    script = [install("fastmcp-python"), "-P", REPO / "benchmarks/fastmcp_peer.py"]
-    arguments = [port, "sse" if transport == SSE else "http", REPO, sysconfig.get_path("purelib")]
-
-    def listens() -> bool:
-        if process.poll() is not None:
-            raise RuntimeError(f"fastmcp did not start:\n{log.read_text(encoding='utf-8')}")
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with running([*script, *arguments], log) as process:
-        wait_until(listens, "fastmcp")
-        yield port

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from govlab_common.environment import read_settings
-from internal_api.gateway.api import Api, Plan
+from internal_api.gateway.bridge.api import Api, Plan
 from internal_api.gateway.bridge.tools import Endpoint
 from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.catalog import Selection, read_catalog

@@ -10,15 +10,15 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from govlab_common.errors import ConfigError
-from internal_api.gateway.api import Api, Plan
+from internal_api.gateway.bridge.api import Api, Plan
 from internal_api.gateway.bridge.tools import Endpoint
 from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.catalog import Selection, read_catalog
 from internal_api.gateway.openapi.document import Document
-from internal_api.gateway.openapi.loading import load_file, load_url, origin_of, upstream_url
 from internal_api.gateway.openapi.operations import Key, Rules, key_of
 from internal_api.gateway.options import Options, is_url
 from internal_api.gateway.upstreams.app import AppUpstream, import_app
+from internal_api.gateway.upstreams.descriptions import load_file, load_url, origin_of, upstream_url
 from internal_api.gateway.upstreams.protocol import Headers
 from internal_api.gateway.upstreams.routing import DescribedRoutes
 from internal_api.gateway.upstreams.service import ServiceUpstream

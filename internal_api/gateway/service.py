@@ -17,7 +17,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from govlab_common.errors import GovlabError
-from internal_api.gateway.api import Api, Plan
+from internal_api.gateway.bridge.api import Api, Plan
 from internal_api.gateway.bridge.calls import OperationCaller
 from internal_api.gateway.bridge.endpoint import open_endpoint
 from internal_api.gateway.bridge.server import create_server

@@ -20,7 +20,7 @@ from uvicorn.supervisors import Multiprocess
 
 from govlab_common.environment import read_settings
 from govlab_common.errors import ConfigError, GovlabError
-from internal_api.gateway.api import Plan
+from internal_api.gateway.bridge.api import Plan
 from internal_api.gateway.http.listening import listen
 from internal_api.gateway.http.logs import configure_logs
 from internal_api.gateway.http.monitor import SHARED_FOLDER, Monitor

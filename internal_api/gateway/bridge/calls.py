@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from internal_api.gateway.api import Api
+from internal_api.gateway.bridge.api import Api
 from internal_api.gateway.bridge.results import result_of
 from internal_api.gateway.oauth.guard import CallGuard
 from internal_api.gateway.oauth.tokens import Bearer

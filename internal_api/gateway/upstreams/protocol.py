@@ -34,7 +34,7 @@ class Upstream(Protocol):
         """Raises ArgumentError if the request's path could reach another route than its own."""
 
     async def send(self, request: Request, request_id: str) -> Reply:
-        """Once, and following no redirect. Raises Problem if there is no reply."""
+        """It follows no redirect, and repeats no write. Raises Problem if there is no reply."""
 
 
 def all_headers(fixed: Headers, request: Request, request_id: str) -> list[tuple[bytes, bytes]]:

@@ -1,20 +1,17 @@
-"""A running service, over HTTP.
-
-The transport is used without a client, so no redirect is followed, no request is sent again,
-and no cookie passes from one caller's reply to another's request.
-"""
+"""A running service, reached directly. No redirect is followed, and no cookie is kept."""
 
 import asyncio
+import time
+import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
 from govlab_common.errors import GovlabError
 from internal_api.gateway.openapi.model import READ_METHODS, Operation, Request
 from internal_api.gateway.problems import Problem
-from internal_api.gateway.settings import LOOPBACK_HOSTS
+from internal_api.gateway.upstreams.connection import Connection
 from internal_api.gateway.upstreams.protocol import (
     MAX_REPLY_BYTES,
     UNSURE_WRITE,
@@ -27,80 +24,96 @@ from internal_api.gateway.upstreams.routing import DescribedRoutes
 MAX_CONNECTIONS = 64
 CONNECT_SECONDS = 10
 PROBE_SECONDS = 3
-# Shorter than servers keep one, so that none closes just as a request is sent on it.
-IDLE_SECONDS = 1.5
+IDLE_SECONDS = 4  # a firewall may forget an idle connection, and tell neither end
 
 
 class ServiceUpstream:
     def __init__(self, url: str, headers: Headers, routes: DescribedRoutes) -> None:
-        self._url = httpx2.URL(url)
-        self._base_path = self._url.raw_path.rstrip(b"/")
-        self._headers = {b"host": self._url.netloc, b"accept-encoding": b"gzip"} | headers
+        parsed = httpx2.URL(url)
+        self._tls = httpx2.create_ssl_context() if parsed.scheme == "https" else None
+        self._address = parsed.raw_host.decode(), parsed.port or (443 if self._tls else 80)
+        self._base_path = parsed.raw_path.rstrip(b"/")
+        self._headers = {b"host": parsed.netloc, b"accept-encoding": b"identity"} | headers
         self._routes = routes
-        self._proxy = proxy_for(self._url)
-        self._transport: httpx2.AsyncHTTPTransport
+        self._places = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._idle: list[Connection] = []
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
-        limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=IDLE_SECONDS)
-        async with httpx2.AsyncHTTPTransport(limits=limits, proxy=self._proxy) as self._transport:
+        try:
             yield
+        finally:
+            for connection in self._idle:
+                connection.close()
 
     def check_route(self, operation: Operation, request: Request) -> None:
         self._routes.check(operation, request)
 
     async def send(self, request: Request, request_id: str) -> Reply:
-        outgoing = httpx2.Request(
-            request.method,
-            self._url.copy_with(raw_path=self._base_path + request.target.encode()),
-            headers=all_headers(self._headers, request, request_id),
-            stream=httpx2.ByteStream(request.body),
-            extensions={"timeout": {"connect": CONNECT_SECONDS}},
-        )
+        target = self._base_path + request.target.encode()
+        headers = map(b": ".join, all_headers(self._headers, request, request_id))
+        first_line = b"%s %s HTTP/1.1" % (request.method.encode(), target)
+        message = b"\r\n".join([first_line, *headers, b"", request.body])
         try:
-            return await _read(await self._transport.handle_async_request(outgoing))
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            detail = f"The API cannot be reached ({_cause(error)}), so nothing was sent."
-            raise Problem(502, "upstream_unreachable", "Bad Gateway", detail) from None
-        except httpx2.HTTPError as error:
-            detail = f"The API's reply broke off or is not valid HTTP ({_cause(error)})."
+            async with self._places:
+                return _decompressed(await self._exchange(message, request.method))
+        except (OSError, zlib.error) as error:
+            detail = f"The API's reply failed: {error}."
             if request.method not in READ_METHODS:
                 detail += f" {UNSURE_WRITE}"
             raise Problem(502, "upstream_failed", "Bad Gateway", detail) from None
 
     async def check(self) -> None:
         """Whether it takes connections. No route is known to be cheap and harmless."""
-        url = httpx2.URL(self._proxy) if self._proxy else self._url
-        port = url.port or (443 if url.scheme == "https" else 80)
         try:
-            _, writer = await asyncio.wait_for(
-                asyncio.open_connection(url.host, port), PROBE_SECONDS
-            )
-        except OSError:
-            raise GovlabError("The upstream takes no connection.", "Check that it runs.") from None
-        writer.close()
+            (await self._connect(PROBE_SECONDS)).close()
+        except Problem as problem:
+            raise GovlabError(str(problem), "Check that it runs.") from None
 
+    async def _exchange(self, message: bytes, method: str) -> Reply:
+        """A server may close an idle connection just as we use it. Then a read is sent again.
 
-def proxy_for(url: httpx2.URL) -> str | None:
-    """The environment's proxy, which cannot reach our loopback."""
-    if url.host in LOOPBACK_HOSTS or proxy_bypass(url.host):
+        A write cannot be, so it always has a new connection.
+        """
+        if method in READ_METHODS and (connection := self._take_idle()):
+            try:
+                return await self._exchange_on(connection, message, method)
+            except OSError:
+                if connection.bytes_read:
+                    raise
+        return await self._exchange_on(await self._connect(CONNECT_SECONDS), message, method)
+
+    async def _exchange_on(self, connection: Connection, message: bytes, method: str) -> Reply:
+        reply = await connection.exchange(message, expects_body=method != "HEAD")
+        if connection.idle_since is not None and method in READ_METHODS:
+            self._idle.append(connection)
+        else:
+            connection.close()
+        return reply
+
+    def _take_idle(self) -> Connection | None:
+        while self._idle:
+            connection = self._idle.pop()
+            if connection.idle_since and time.monotonic() - connection.idle_since < IDLE_SECONDS:
+                return connection
+            connection.close()
         return None
-    proxy = getproxies().get(url.scheme)
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+    async def _connect(self, seconds: float) -> Connection:
+        loop = asyncio.get_running_loop()
+        try:
+            async with asyncio.timeout(seconds):
+                return (await loop.create_connection(Connection, *self._address, ssl=self._tls))[1]
+        except OSError as error:
+            cause = str(error).rstrip(".") or f"no connection within {seconds} s"
+            detail = f"The API cannot be reached ({cause}), so nothing was sent."
+            raise Problem(502, "upstream_unreachable", "Bad Gateway", detail) from None
 
 
-async def _read(response: httpx2.Response) -> Reply:
-    body = bytearray()
-    try:
-        async for chunk in response.aiter_bytes():
-            body += chunk
-            if len(body) > MAX_REPLY_BYTES:
-                break
-    finally:
-        await response.aclose()
-    headers = {name.lower(): value for name, value in response.headers.raw}
-    return Reply(response.status_code, headers, bytes(body), len(body) <= MAX_REPLY_BYTES)
-
-
-def _cause(error: Exception) -> str:
-    return str(error).rstrip(".") or type(error).__name__
+def _decompressed(reply: Reply) -> Reply:
+    """Some servers compress whatever they are asked."""
+    if reply.body and reply.header(b"content-encoding").lower() in ("gzip", "deflate"):
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either kind, by its first bytes
+        reply.body = inflater.decompress(reply.body, MAX_REPLY_BYTES)
+        reply.is_whole = inflater.eof
+    return reply

@@ -14,10 +14,10 @@ from govlab_common.errors import ConfigError
 from internal_api.gateway.bridge.tools import Endpoint, characters_of
 from internal_api.gateway.openapi.catalog import Selection, read_catalog
 from internal_api.gateway.openapi.document import Document
-from internal_api.gateway.openapi.loading import load_file, upstream_url
 from internal_api.gateway.openapi.operations import Rules
 from internal_api.gateway.openapi.parsing import parse_description
 from internal_api.gateway.openapi.schemas import MAX_SCHEMA_CHARACTERS
+from internal_api.gateway.upstreams.descriptions import load_file, upstream_url
 from tests.support.gateway import body_of, catalog_of, operation_of, parameter, sent
 from tests.support.processes import CLOSED_URL, official_data
 

@@ -14,7 +14,6 @@ from internal_api.gateway.openapi.document import Document, as_dict, as_list, as
 from internal_api.gateway.openapi.model import PLACEHOLDER
 from internal_api.gateway.openapi.parsing import parse_description
 from internal_api.gateway.upstreams.protocol import Headers
-from internal_api.gateway.upstreams.service import proxy_for
 
 MAX_DESCRIPTION_BYTES = 64 * 1024 * 1024
 FETCH_SECONDS = 30
@@ -80,7 +79,7 @@ def upstream_url(document: Document, upstream: str, description_url: str) -> str
 def _fetch(url: str, headers: Headers, deadline: float) -> bytes:
     remedy = "Check the URL and any --header, or save the description and give its file."
     try:
-        with httpx2.Client(proxy=proxy_for(httpx2.URL(url)), trust_env=False) as http:
+        with httpx2.Client(verify=httpx2.create_ssl_context(), trust_env=False) as http:
             request = http.build_request("GET", url, headers=headers, timeout=FETCH_SECONDS)
             for _ in range(MAX_REDIRECTS + 1):
                 response = http.send(request, stream=True)
