@@ -14,12 +14,15 @@ x-server-environment: &server-environment
   GOVLAB_CLIENT_ID:
   GOVLAB_CLIENT_SECRET: # required: deploy/ensure-secret.sh makes one
   GOVLAB_EXTRA_CLIENTS:
+  GOVLAB_READ_ONLY_CLIENTS:
   GOVLAB_TOKEN_TTL:
   GOVLAB_RATE_LIMIT:
   GOVLAB_OAUTH_ISSUER:
   GOVLAB_OAUTH_AUDIENCE:
   GOVLAB_DATA:
   GOVLAB_ALLOWED_HOSTS:
+  GOVLAB_MAX_STREAMS:
+  GOVLAB_LOG_LEVEL:
   GOVLAB_PUBLIC_URL: ${GOVLAB_PUBLIC_URL:-http://localhost:${GOVLAB_PORT:-8765}}
 
 x-server: &server
@@ -42,6 +45,8 @@ services:
     <<: *server
     environment: *server-environment
     ports: ["127.0.0.1:${GOVLAB_PORT:-8765}:8765"]
+    # For the agent, which shares this network. Docker on Linux does not know the name by itself.
+    extra_hosts: ["host.docker.internal:host-gateway"]
 
   # docker compose run --rm agent ask "QUESTION"
   agent:
@@ -56,14 +61,23 @@ services:
       GOVLAB_CLIENT_ID:
       GOVLAB_CLIENT_SECRET:
       GOVLAB_MODEL:
+      GOVLAB_MAX_STEPS:
+      GOVLAB_QUESTION_TIMEOUT:
       OPENAI_API_KEY:
+      OPENAI_API_BASE:
       OPENAI_BASE_URL:
       ANTHROPIC_API_KEY:
-      OLLAMA_HOST:
+      ANTHROPIC_BASE_URL:
+      GOOGLE_API_KEY:
+      GEMINI_API_KEY:
+      DEEPSEEK_API_KEY:
+      DEEPSEEK_API_BASE:
+      OLLAMA_HOST: ${OLLAMA_HOST:-http://host.docker.internal:11434}
       LANGSMITH_TRACING:
       LANGSMITH_API_KEY:
       LANGSMITH_ENDPOINT:
       LANGSMITH_PROJECT:
+      LANGSMITH_WORKSPACE_ID:
     volumes: [agent-data:/data]
 
   # docker compose --profile replicas up --wait proxy

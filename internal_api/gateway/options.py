@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from govlab_common.errors import ConfigError
-from govlab_common.known_secrets import may_name_a_secret
+from govlab_common.known_secrets import is_secret_name
 from govlab_common.variables import VariableError, expand_variables
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 from internal_api.gateway.openapi.operations import HEADER_NAME
@@ -118,7 +118,8 @@ class Options(BaseModel):
             if name.lower().encode() in headers:
                 raise ConfigError(f"The header {name} stands twice.", "Remove one.")
             headers[name.lower().encode()] = value.encode()
-            secrets += [*held, value] if may_name_a_secret(name) else held
+            is_a_key = is_secret_name(name) or name.lower().endswith(("key", "auth"))
+            secrets += [*held, value] if is_a_key else held
         return headers, Secrets(secrets)
 
 

@@ -4,14 +4,24 @@ import json
 import os
 import re
 import shutil
+import socket
+import socketserver
+import struct
 import subprocess
 import sys
+import threading
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.cluster import nginx_command
-from tests.support.processes import CLOSED_URL, REPO, free_port
+from tests.support.processes import CLOSED_URL, REPO, answers, free_port, running, wait_until
 from tests.support.programs import program
+from tests.support.serving import fetch
+
+REPLICAS = ("127.0.0.1", "127.0.0.2")
 
 
 @pytest.fixture
@@ -43,6 +53,15 @@ def test_the_default_is_a_server_on_loopback_and_an_agent_that_waits_for_it(proj
     assert found["agent"]["depends_on"]["server"]["condition"] == "service_healthy"
 
 
+def test_the_agent_gets_each_key_with_its_address_and_can_reach_the_host(project):
+    del os.environ["OLLAMA_HOST"]
+    found = services(project)
+    passed = found["agent"]["environment"]
+    assert {"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "LANGSMITH_WORKSPACE_ID"} <= passed.keys()
+    assert passed["OLLAMA_HOST"] == "http://host.docker.internal:11434"
+    assert found["server"]["extra_hosts"] == ["host.docker.internal=host-gateway"]
+
+
 def test_the_health_check_tells_a_ready_server_from_none(project, lab_server):
     _, _, option, code = services(project)["server"]["healthcheck"]["test"]
     ports = {lab_server.port: 0, int(CLOSED_URL.rpartition(":")[2]): 1}
@@ -62,12 +81,39 @@ def test_the_replicas_profile_publishes_the_proxy_alone(project):
     assert mounted == ["deploy/nginx.conf", "deploy/site"]
 
 
-def test_nginx_accepts_the_list_of_replicas_that_compose_mounts(tmp_path):
-    upstream = (REPO / "deploy/site/replicas.conf").read_text(encoding="utf-8")
-    with (tmp_path / "output").open("w+", encoding="utf-8") as output:
-        command = [*nginx_command(tmp_path / "nginx", free_port(), upstream), "-t"]
-        subprocess.run(command, stdout=output, stderr=output, timeout=60)
-    assert "test is successful" in (tmp_path / "output").read_text(encoding="utf-8")
+class TwoAddresses(socketserver.BaseRequestHandler):
+    """Answers as Docker's DNS does for a service with two containers."""
+
+    def handle(self):
+        query, channel = self.request
+        record = b"\xc0\x0c" + struct.pack("!HHIH", 1, 1, 600, 4)
+        head = query[:2] + struct.pack("!5H", 0x8180, 1, len(REPLICAS), 0, 0)
+        records = b"".join(record + socket.inet_aton(address) for address in REPLICAS)
+        channel.sendto(head + query[12:] + records, self.client_address)
+
+
+class WhoAmI(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response_only(200)
+        self.end_headers()
+        self.wfile.write(self.server.server_address[0].encode())
+
+
+def test_a_route_keeps_to_one_of_the_addresses_behind_the_replicas_name(tmp_path):
+    port, proxy = free_port(), SimpleNamespace(port=free_port())
+    with ExitStack() as stack:
+        dns = socketserver.UDPServer(("127.0.0.1", 0), TwoAddresses)
+        for server in (dns, *(HTTPServer((address, port), WhoAmI) for address in REPLICAS)):
+            threading.Thread(target=stack.enter_context(server).serve_forever, args=[0.05]).start()
+            stack.callback(server.shutdown)
+        shipped = (REPO / "deploy/site/replicas.conf").read_text(encoding="utf-8")
+        upstream = shipped.replace("127.0.0.11", f"127.0.0.1:{dns.server_address[1]}")
+        command = nginx_command(tmp_path, proxy.port, upstream.replace("8765", str(port)))
+        stack.enter_context(running(command, tmp_path / "log"))
+        wait_until(lambda: answers(f"http://127.0.0.1:{proxy.port}/"), "nginx")
+        reached = [{fetch(proxy, f"/?route={n}").body for _ in range(4)} for n in range(12)]
+    assert {len(replicas) for replicas in reached} == {1}
+    assert len(set.union(*reached)) == len(REPLICAS)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from govlab_common.cutting import compact, fit, start_of
 from govlab_common.retry_after import parse_retry_after
 from govlab_common.textfiles import decode
-from internal_api.gateway.bridge.cutting import compact, fit
 from internal_api.gateway.openapi.document import Json
 from internal_api.gateway.secrets import Secrets
 from internal_api.gateway.upstreams.protocol import MAX_REPLY_BYTES, Reply
@@ -110,22 +110,22 @@ def _parsed(text: str) -> Any:
 
 def _shortened(text: str, room: int, is_whole: bool) -> tuple[str, str]:
     """The text within its room, and the notice, which is empty if only white space went."""
-    value = _parsed(text) if is_whole else _start_of(text, room)
+    value = _parsed(text) if is_whole else _parsed_start(text, room)
     cuts: list[str] = []
     try:
-        shown = text[:room] if value is _NOT_JSON else compact(fit(value, room, cuts))
+        shown = start_of(text, room) if value is _NOT_JSON else compact(fit(value, room, cuts))
     except RecursionError:
-        value, shown = _NOT_JSON, text[:room]
+        value, shown = _NOT_JSON, start_of(text, room)
     if not is_whole:
         cuts = [f"this is its start, and it has over {MAX_REPLY_BYTES:,} bytes"]
     elif value is _NOT_JSON:
-        cuts = [f"these are the first {room} of {len(text)} characters"]
+        cuts = [f"these are the first {len(shown)} of {len(text)} characters"]
     told = "; ".join(cuts[:5]) + ("; and more" if cuts[5:] else "")
     advice = "Do not count or add up what is shown: ask for less, by a filter or a page."
     return shown, f"The reply was cut (truncated): {told}. {advice}" if cuts else ""
 
 
-def _start_of(text: str, room: int) -> Any:
+def _parsed_start(text: str, room: int) -> Any:
     """Far more than will be shown, so that the value that the end falls in is dropped."""
     try:
         return from_json(text[: room * 8], allow_partial="trailing-strings", allow_inf_nan=False)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from internal_api.gateway.bridge.cutting import compact, fit
+from govlab_common.cutting import compact, fit
 from internal_api.gateway.bridge.results import result_of
 from internal_api.gateway.secrets import Secrets
 from internal_api.gateway.upstreams.protocol import Reply
@@ -66,7 +66,8 @@ def test_a_long_reply_keeps_whole_records_and_its_small_fields():
 
 
 def test_long_text_is_cut_and_white_space_alone_costs_nothing():
-    assert "first 1000 of 5000 characters" in texts(result("x" * 5000, "text/plain"))[1]
+    shown, notice = texts(result("123,456.78 " * 500, "text/plain"))
+    assert set(shown.split()) == {"123,456.78"} and "first 990 of 5500 characters" in notice
     assert result('{"a":' + " " * 5000 + "1}")["structuredContent"] == {"a": 1}
 
 

@@ -60,7 +60,7 @@ def ask(gateway, inspected, home, steps, scope="gitea:read gitea:write"):
     (home / "config").mkdir()
     (home / "config/mcp.yaml").write_text(entry, encoding="utf-8")
     with scripted_model(activate("gitea"), *([step] for step in steps), "Done.") as script:
-        options = ["--model", "openai:m"]
+        options = ["--model", "openai:m", "--yes"]
         done = run("govlab", "ask", *options, "Do it.", OPENAI_BASE_URL=f"{script.url}/v1")
     assert done.returncode == 0, done.stdout + done.stderr
     return [script.last_message(number + 2) for number in range(len(steps))]

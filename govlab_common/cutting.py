@@ -1,8 +1,10 @@
 """Cuts a long JSON value down to a size. What is left is valid, and its records stay whole."""
 
 import json
+import re
 from typing import Any
 
+_WORD_SO_FAR = re.compile(r"""(?<![^\s"'])[^\s"']{1,200}\Z""")
 _LEAST_SHARE = 200  # characters: with less for each member, an object is cut as a list is
 
 
@@ -10,14 +12,21 @@ def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def start_of(text: str, length: int) -> str:
+    """Cut between words: half a number is a wrong one, and half a secret is not recognised."""
+    start = text[:length]
+    cut_word = _WORD_SO_FAR.search(start, max(0, length - 200)) if start != text else None
+    return start[: cut_word.start()] if cut_word else start
+
+
 def fit(value: Any, room: int, cuts: list[str], place: str = "$") -> Any:
     """The value in about `room` characters. `cuts` gets a phrase for each part that was cut."""
     if len(compact(value)) <= room:
         return value
     if isinstance(value, str):
-        kept = value[:room]
+        kept = start_of(value, room)
         while kept and len(compact(kept)) >= room:  # an escape takes more than one
-            kept = kept[: len(kept) * 9 // 10]
+            kept = start_of(kept, len(kept) * 9 // 10)
         cuts.append(f"{place} has the first {len(kept)} of {len(value)} characters")
         return kept + "…"
     if isinstance(value, list) and value:
