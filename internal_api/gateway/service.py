@@ -20,7 +20,7 @@ from govlab_common.errors import GovlabError
 from internal_api.gateway.bridge.api import Api, Plan
 from internal_api.gateway.bridge.calls import OperationCaller
 from internal_api.gateway.bridge.endpoint import open_endpoint
-from internal_api.gateway.bridge.server import create_server
+from internal_api.gateway.bridge.server import ToolServer
 from internal_api.gateway.bridge.stdio import run_on_stdio
 from internal_api.gateway.bridge.streams import Streams
 from internal_api.gateway.http.gate import Gate
@@ -66,11 +66,11 @@ async def open_service(
         quiet = {route.path for route in routes}
         mounted: dict[str, ASGIApp] = {}
         for path, endpoint in api.endpoints.items():
-            server = create_server(endpoint, caller)
-            mcp = await stack.enter_async_context(open_endpoint(server, path, streams))
+            tools = ToolServer(endpoint, caller)
+            mcp = await stack.enter_async_context(open_endpoint(tools, path, streams))
             paths = [path, f"{path}/", f"{path}/messages", f"{path}/messages/"]
             mounted |= dict.fromkeys(paths, security.protect(mcp, path))
-            described = {"name": server.name, "version": server.version, "tools": endpoint.tools}
+            described = {**tools.info, "tools": endpoint.tools}
             routes.append(Route(f"{path}/tools", JSONResponse(described), methods=["GET"]))
         quiet |= mounted.keys()
         rest = _rest_routes(api, security.data_dependencies)
@@ -101,7 +101,7 @@ async def serve_stdio(plan: Plan, settings: ServerSettings, path: str) -> None:
                 caller = OperationCaller(api, plan.secrets, monitor.tool_call)
                 gc.enable()
                 with redirect_stdout(wire):
-                    await run_on_stdio(create_server(api.endpoints[path], caller))
+                    await run_on_stdio(ToolServer(api.endpoints[path], caller).sdk)
     finally:
         monitor.log.flush()
 
