@@ -31,7 +31,7 @@ _ASSIGNED = re.compile(
 _MAY_ASSIGN = re.compile(f"{names_pattern()}|bearer")
 _PLACEHOLDER = re.compile(
     r"(?i)x{6}|0{12}|\*{3}|\.{3}|…|example|exemplo|placeholder|redacted|change.?me|troque"
-    r"|(?<![a-z])(your|sua|seu|fake|falso|dummy|aqui|here)(?![a-z])"
+    r"|(?<![a-z])(your|sua|seu|fake|falso|dummy|aqui|here|chave|insira|coloque|replace|insert)(?![a-z])"
 )
 # Made up for the lab's local client, or for a test.
 _MADE_UP = re.compile(

@@ -1,11 +1,8 @@
-"""Code that only looks like a solution: it does nothing, or would not start."""
+"""Functions that only look like a solution."""
 
 import ast
 import builtins
 import re
-import symtable
-import warnings
-from collections.abc import Iterator
 from typing import Literal
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -28,26 +25,6 @@ def body_of(function: Function) -> Body:
     outside = {name.id for name in names} - own - (BUILT_IN - {"open"})
     injects = any(isinstance(default, ast.Call) for default in function.args.defaults)
     return "real" if injects or not all(map(_WRAPS_A_REPLY.search, outside)) else "canned"
-
-
-def undefined_names(text: str) -> Iterator[str]:
-    """Those that a module uses and never sets or imports."""
-    if re.search(r"import \*|globals\(\)", text):
-        return
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tables = [symtable.symtable(text, "", "exec")]
-    except SyntaxError:
-        return
-    used, known = set(), set(BUILT_IN)
-    for table in tables:
-        tables += table.get_children()
-        for symbol in table.get_symbols():
-            if symbol.is_assigned() or symbol.is_imported() or symbol.is_parameter():
-                known.add(symbol.get_name())
-            elif symbol.is_referenced():
-                used.add(symbol.get_name())
-    yield from sorted(name for name in used - known if not name.startswith("__"))
 
 
 def _is_a_plain_value(parameter: ast.arg) -> bool:

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.lab.data_calls import SERVER_NAME
-from agent.lab.grading.finding import Finding, failed, note, passed, unchecked
+from agent.lab.grading.finding import Finding, Flag, failed, note, passed, say, unchecked
+from agent.lab.grading.source import Source
 from agent.lab.grading.submission import File, Submission
 from agent.lab.readings import words_of
 from govlab_common.errors import ConfigError
@@ -23,12 +24,14 @@ _CONFIG_FILES = r".*(mcp|config|servers).*\.(ya?ml|json|toml)(\.(example|sample|
 _USUAL_NAMES = re.compile(r"mcp\.(ya?ml|json)|extensions_config\.json")
 _AN_EXAMPLE = re.compile(r"example|exemplo|sample|template|\.dist$|(^|/)(docs?|deploy)/")
 _DEFAULTED = re.compile(r"\$\{\w+:?-([^{}]*)\}")
+_BLANK = re.compile(r"$|TODO|FIXME|[.?_]{3}")
 _VARIABLE = re.compile(r"\$|\{\{|%\w+%|^env[:.(]|^<|^[A-Z]+(_[A-Z]+)+$")
 _BROAD_SCOPE = re.compile(
     r"\*|(?<![a-z])(admin|all|full|root|rw|(read)?write|delete|manage|update|send|escrita)(?![a-z])"
 )
 _OTHER_GRANT = re.compile(r"authorization code|password|implicit|device code|refresh token|pkce")
 _AUTH = r"\b(?:o?auth|authentication|authorization|autenticacao|security|credenti?als)"
+_USUAL_PORTS = ("8765", "8000")  # the course's, and the default of uvicorn and the SDK
 _NAME_KEYS = ("name", "nome", "id", "server", "key", "alias")
 # These fit the words of a value's keys, as in "oauth client id".
 _URL = r"^(?!.*(?:token|auth|issuer|doc)).*\b(?:url|uri|endpoint|host|address|endereco)$"
@@ -59,7 +62,7 @@ class Entry:
     def value(self, keys: str) -> str:
         """The first whose keys fit a pattern, with the default of any variable in it."""
         found = (value for name, value in self.values.items() if re.search(keys, name))
-        return _DEFAULTED.sub(r"\1", next(filter(None, found), ""))
+        return _DEFAULTED.sub(r"\1", next((one for one in found if not _BLANK.match(one)), ""))
 
     def known(self, keys: str) -> str:
         """The same, unless it is a variable or names one."""
@@ -94,6 +97,17 @@ def read_entry(submission: Submission) -> Entry:
             return min(found, key=_rank)
     usual = [_entry_in(file) for file in real if _USUAL_NAMES.fullmatch(file.name)]
     return min(usual, key=_rank, default=Entry(failed("config.absent")))
+
+
+def flag_port(entry: Entry, source: Source) -> Iterator[Flag]:
+    """The entry may point where the server never listens."""
+    port = re.search(r":(\d{2,5})(?:/|$)", entry.value(_URL))
+    if (
+        port
+        and port[1] not in _USUAL_PORTS
+        and not any(port[1] in one.text for one in source.modules if one.serves)
+    ):
+        yield Flag("review", say("flag.port", port=port[1]))
 
 
 def check_scope(entry: Entry) -> Finding:
@@ -164,9 +178,12 @@ def _judged(file: File, server: dict[str, Any], sections: dict[str, dict[str, An
         shared += [name for name in sections if name in ("oauth", "oauth2", "auth")]
     for name in shared:
         section = sections.get(name.rpartition("/")[2], {})
-        values = dict(_values(section, "oauth", 0)) | values
+        if section not in server.values():
+            values = dict(_values(section, "oauth", 0)) | values
     fault = _fault_in(Entry(passed("config.entry"), values))
-    finding = failed(fault, path=file.path) if fault else passed("config.entry", path=file.path)
+    # The flow is right, and some harnesses take the client from the environment.
+    judge = unchecked if fault == "config.no_credentials" else failed
+    finding = judge(fault, path=file.path) if fault else passed("config.entry", path=file.path)
     return Entry(finding, values)
 
 
@@ -201,6 +218,8 @@ def _fault_in(entry: Entry) -> str | None:
     grants = [value for key, value in entry.values.items() if re.search(_GRANT, key)]
     if _OTHER_GRANT.search(words_of(grants)) and not re.search("client ?credentials", told):
         return "config.wrong_grant"
-    has_both = entry.value(r"(?:cliente?|credentials) ?id") and entry.value("secret|segredo")
+    has_both = entry.value(r"(?:cliente?|credentials) ?id|\bid (?:do )?cliente") and entry.value(
+        "secret|segredo"
+    )
     is_kept_elsewhere = entry.value(r"credentials (?:env|file|ref)")
     return None if has_both or is_kept_elsewhere else "config.no_credentials"

@@ -11,7 +11,7 @@ from agent.lab.grading import connection_steps, server_steps, trace_steps
 from agent.lab.grading.attempts import Attempt, Attempts, find_attempts
 from agent.lab.grading.connection_steps import ToolList
 from agent.lab.grading.copies import Authorship, authorship_of, copies_among, is_the_reference_s
-from agent.lab.grading.entry import Client, Entry, check_scope, read_entry
+from agent.lab.grading.entry import Client, Entry, check_scope, flag_port, read_entry
 from agent.lab.grading.finding import (
     Finding,
     Flag,
@@ -135,7 +135,7 @@ class Grader:
         checked.add("api", server_steps.check_api(source, mock, calls))
         checked.add("mcp", server_steps.check_mcp(submission, source, calls))
         checked.add("tools", connection_steps.check_tools(listed, boot, attempts))
-        checked.add("config", [entry.finding])
+        checked.add("config", [entry.finding, *flag_port(entry, source)])
         checked.add("boot", connection_steps.check_boot(boot, attempts))
         checked.add("skill", [check_skill(skills, tools, loaded.name if loaded else None, links)])
         checked.add("trace", trace_steps.check_trace(submission, attempts))

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent.lab.data_calls import WORDS, Role
-from agent.lab.grading.bodies import body_of, undefined_names
+from agent.lab.grading.bodies import body_of
 from agent.lab.grading.finding import Finding, Flag, Link, failed, passed, say, unchecked
 from agent.lab.grading.mock import Mock
 from agent.lab.grading.source import Handler, Module, Source
+from agent.lab.grading.starting import would_not_start
 from agent.lab.grading.submission import Submission
 from agent.lab.readings import words_of
 
@@ -21,6 +22,7 @@ _SSE_OPTION = re.compile(r"""(?:--transport|-t|transport)["', =:]+sse\b""", re.I
 _LAUNCHERS = (
     r".*\.(md|txt|sh|bat|ps1|toml|ya?ml)|\.env.*|makefile|dockerfile|procfile|fastmcp\.json"
 )
+_TELLING_WORD = re.compile(r"/(?!api\b|v\d)[^\W\d]")
 _BEST_FIRST = ("real", "canned", "empty")
 
 
@@ -72,9 +74,7 @@ def check_mcp(submission: Submission, source: Source, calls: Sequence[Link]) -> 
     if count < 2 and not any(map(_makes_tools_from_a_list, source.modules)):
         judge = unchecked if calls else failed
         yield unless_unparsed(source, "tool", judge("mcp.few_tools", path=module.path, count=count))
-    for one in source.modules:
-        if one.serves or any(name.endswith(".mcp_server") for name in one.imports):
-            yield from _would_not_start(one, submission)
+    yield from would_not_start(submission, source)
 
 
 def flag_hollow(source: Source) -> Iterator[Flag]:
@@ -109,7 +109,7 @@ def _by_role(handlers: Sequence[Placed]) -> dict[Role, Placed]:
     found: dict[Role, Placed] = {}
     for placed in sorted(handlers, key=lambda placed: _BEST_FIRST.index(placed[1].body)):
         module, handler = placed
-        has_a_word = re.match(r"/[^\W\d]\S*$", handler.name)
+        has_a_word = " " not in handler.name and _TELLING_WORD.search(handler.name)
         others = [] if has_a_word else [handler.function, posixpath.basename(module.path)]
         for name in (handler.name, *others):
             roles = [role for role in WORDS if WORDS[role].search(words_of(name))]
@@ -152,28 +152,6 @@ def _check_transport(
     if "chosen" in transports:
         return unchecked("mcp.chosen", path=module.path)
     return unless_unparsed(source, "sse", failed("mcp.no_sse", path=module.path))
-
-
-def _would_not_start(module: Module, submission: Submission) -> Iterator[Finding]:
-    """A file is easy to leave out of a commit, and a name to misspell after the last run."""
-    folder = posixpath.dirname(module.path)
-    beside = {
-        file.path.removeprefix(folder).lstrip("/"): file
-        for file in submission.files
-        if posixpath.dirname(file.path).startswith(folder)
-    }
-    names = {re.split(r"[./]", path)[0] for path in beside}
-    names |= set(
-        re.findall(r"\w+", beside["__init__.py"].text_if_any() if "__init__.py" in beside else "")
-    )
-    wanted = set(re.findall(r"(?m)^from \.(\w+) import", module.text))
-    if (package := posixpath.basename(folder)) != "mcp":  # the SDK's name too
-        wanted |= {one.split(".")[1] for one in module.imports if one.startswith(f"{package}.")}
-    for name in sorted(wanted - names):
-        yield failed("mcp.lost_module", path=module.path, module=f"{name}.py")
-    is_a_script = module.serves and module.path.endswith(".py")
-    if is_a_script and (undefined := next(undefined_names(module.text), None)):
-        yield unchecked("source.undefined", path=module.path, name=undefined)
 
 
 def _place(placed: Placed) -> str:

@@ -82,7 +82,9 @@ def _check_file(skill: SkillFile, tools: KnownTools, links: Sequence[Link]) -> F
         return failed("skill.malformed", path=skill.path)
     # A harness withholds whatever is not in this list, whatever the body says.
     allowed = skill.front.get("allowed-tools") or skill.front.get("allowed_tools")
-    in_prose = _tools_among([word.strip("*") for word in _WORD.findall(skill.text)], tools)
+    in_prose = _tools_among(
+        [word.strip("*_") for word in _WORD.findall(skill.text.replace("\\", ""))], tools
+    )
     named = _allowed(_WORD.findall(str(allowed)), tools) if allowed else in_prose
     if len(named) > 1:
         return passed("skill.tools", *links, path=skill.path, names=", ".join(named[:6]))

@@ -107,8 +107,9 @@ def parse_module(path: str, text: str) -> Module:
         match node:
             case ast.Import(names=names):
                 module.imports.update(alias.name for alias in names)
-            case ast.ImportFrom(module=str(package), names=names, level=0):
-                module.imports.update([package, *(f"{package}.{alias.name}" for alias in names)])
+            case ast.ImportFrom(module=named, names=names, level=level):
+                package = "." * level + named if named else "." * (level - 1)
+                module.imports.update(f"{package}.{alias.name}" for alias in names)
             case (
                 ast.Constant(value=429)
                 | ast.Attribute(attr="HTTP_429_TOO_MANY_REQUESTS" | "TOO_MANY_REQUESTS")
@@ -175,7 +176,7 @@ def _note_handler(
 
 def _transports_of(call: ast.Call, module: Module) -> Iterator[str]:
     name, owner = _name(call.func), _name(getattr(call.func, "value", call))
-    is_a_server_s = module.serves_mcp or re.search("(?i)mcp|serv", owner)
+    is_a_server_s = module.serves_mcp or any(_text(one) in _TRANSPORTS for one in call.args)
     if name in _SSE_CALLS or (name == "mount" and not call.args and module.uses("fastapi_mcp")):
         yield "sse"
     if name in _HTTP_CALLS:

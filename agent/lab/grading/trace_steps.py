@@ -19,7 +19,9 @@ _PICTURES = r".*\.(png|jpe?g|gif|webp|heic|bmp|pdf|mp4|mov|webm|docx?|odt)|.*tra
 _NOTES = r".*\.(md|txt|html?|url|webloc|rst)|readme|link"
 _SHARED = re.compile(r"smith\.langchain\.com/(?:public|o)/[\w-]")
 _REPOSITORY = re.compile(r"(?:github|gitlab|drive\.google)\.com/[\w.-]+/[\w.-]+")
-_MCP_CLIENT = re.compile(r"(?i)mcp_adapters|mcp.*client|^mcp$|fastmcp\.Client|\w\.mcp\b")
+_MCP_CLIENT = re.compile(
+    r"(?i)mcp_adapters|mcp.*client|^mcp$|^mcp\.(?!server|types)|fastmcp\.Client|\w\.mcp\b"
+)
 
 
 def check_trace(submission: Submission, attempts: Attempts) -> list[Finding]:

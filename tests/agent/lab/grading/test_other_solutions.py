@@ -191,7 +191,7 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
         (CONFIG, '"oauth"', '"headers"', "config", "no_oauth"),
         (CONFIG, '"enabled": true', '"enabled": false', "config", "disabled"),
         (CONFIG, '"sse"', '"stdio"', "config", "no_url"),
-        (CONFIG, '"client_secret"', '"nota"', "config", "no_credentials"),
+        (CONFIG, '"http://localhost:8765/mcp"', '"TODO"', "config", "no_url"),
         (CONFIG, "client_credentials", "authorization_code", "config", "wrong_grant"),
         (CONFIG, '"url"', '"doc"', "config", "no_url"),
         (API, '"dados.json"', '"outros.json"', "api", "lost_data"),
@@ -232,12 +232,21 @@ def stream():
         ('sse_app(sse_path="/mcp")', "run(transport=sys.argv[2])", "mcp.chosen"),
         ("@servidor.tool()\ndef contar", "def contar", "mcp.few_tools"),
         ("import uvicorn", "", "source.undefined"),
+        ("import sys", "import sys\nfrom .api import nada", "source.not_there"),
+        ("import Form, HTTPException", "import *\nrotas = APIRouter()", "source.unmounted"),
         ("return populacao(municipio)", 'return {"populacao": 540000}', "source.canned"),
     ],
 )
 def test_a_server_that_may_or_may_not_do_goes_to_the_teacher(work, old, new, code):
     edit(work / SERVER, old, new)
     assert lost(work) == {"mcp": ("not_checked", code)}
+
+
+def test_so_does_an_entry_with_no_secret_or_another_port(work):
+    edit(work / CONFIG, "8765/mcp", "9999/mcp")
+    assert (lost(work), flags(graded(work))) == ({}, [("review", "port")])
+    edit(work / CONFIG, '"client_secret"', '"nota"')
+    assert lost(work) == {"config": ("not_checked", "config.no_credentials")}
 
 
 def test_the_transport_may_be_chosen_on_the_command_line(work):
@@ -302,6 +311,7 @@ def test_a_real_secret_is_found(line):
     "line",
     [
         "client_secret: ${GOVLAB_CLIENT_SECRET:-lab-secret}",
+        "KEY=sk-ant-api03-INSIRA-A-CHAVE-DA-ANTHROPIC",
         "CLIENT_SECRET=super-secret-123",
         "OPENAI_API_KEY=sk-your-key-goes-here-000000",
         f"LANGSMITH_API_KEY=lsv2_pt_{'x' * 32}",
