@@ -5,6 +5,7 @@ from functools import cached_property
 
 from agent.domain import domain_for
 from agent.grounding.check import Verdict
+from agent.grounding.numbers import Number
 from agent.grounding.results import ToolResult
 from agent.review.phrases import Phrase, say
 from agent.review.places import Place, Places
@@ -50,8 +51,17 @@ class Grounds:
         return sorted([*returned, *self._worked_out], key=lambda figure: figure.start)
 
     @cached_property
+    def asides(self) -> list[Number]:
+        """What another agent's model adds to a right calculation: a legal minimum, a port."""
+        if self.transcript.own or not any(len(figure.places) > 1 for figure in self.figures):
+            return []
+        placed = {figure.start for figure in self.figures}
+        others = (number for number in self._unsourced if number.start not in placed)
+        return [one for one in others if one.unit == "percent" or one.is_plain_integer]
+
+    @cached_property
     def problems(self) -> list[Phrase]:
-        excused = {figure.start for figure in self._worked_out}
+        excused = {one.start for one in self._worked_out} | {one.start for one in self.asides}
         return [
             say("answer.unsourced", figure=problem.figure.text)
             if problem.unsourced and problem.figure
@@ -71,14 +81,17 @@ class Grounds:
         return self.domain.check(self.transcript.answer, self.results, self.transcript.question)
 
     @cached_property
+    def _unsourced(self) -> list[Number]:
+        return [one.figure for one in self._verdict.problems if one.unsourced and one.figure]
+
+    @cached_property
     def _worked_out(self) -> list[Figure]:
         """govlab's model must calculate with a tool. Other agents' models may have none."""
-        lacking = [one.figure for one in self._verdict.problems if one.unsourced and one.figure]
-        if self.transcript.own or not lacking:
+        if self.transcript.own or not self._unsourced:
             return []
         terms = [term for result in self.results if not result.failed for term in terms_in(result)]
         figures = []
-        for number in lacking[:_MAX_WORKED_OUT]:
+        for number in self._unsourced[:_MAX_WORKED_OUT]:
             places = tuple(self._places.at(t.result_id, t.path) for t in terms_of(number, terms))
             if places:
                 figures.append(Figure(number.text, number.start, number.end, places))

@@ -117,11 +117,13 @@ def _links(
 
 def _gist(row: Row, redactor: Redactor, language: Language) -> str:
     """A few words beside a run's name. They are redacted first: a cut could split a secret."""
+    if row.kind == "request":
+        return ""
     if row.error and not any(child.error for child in row.children):
         return content.shortened(redactor.text(row.error), 200)
     if row.kind == "model":
         return content.model_gist(row.run, language)
-    if row.call is None:
+    if row.call is None or row.children:
         return ""
     if calculation := calculation_in(row.call):
         return str(calculation)

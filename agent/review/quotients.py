@@ -1,4 +1,4 @@
-"""Divisions that a model made in its head, as it must in a harness that has no calculator."""
+"""Calculations that a model made in its head, as it must in a harness that has no calculator."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from agent.grounding.words import fold
 
 MAX_TERMS = 200  # among more, some quotient would fit any figure
 _SLIP = Decimal("0.0001")  # a model's own division is often out in its last digits
+_MAX_TIMES_APART = 100  # an amount plus a year is no sum, but a slip in the amount
 _PERIODS = {"month": (12,), "day": (365, 366)}
 _SCALES = {
     -2: re.compile(r"(?<![a-z])cent(?:avo)?s(?![a-z])"),
@@ -41,7 +42,7 @@ def terms_in(result: ToolResult) -> Iterator[Term]:
 
 
 def terms_of(figure: Number, terms: Sequence[Term]) -> tuple[Term, ...]:
-    """The one term that the figure restates, or the two that it divides; else none."""
+    """The one term that the figure restates, or the two that it comes from; else none."""
     periods = _PERIODS.get(str(figure.period), ())
     for term in terms:
         if term.rescaled and figure.stands_for(term.value):
@@ -58,11 +59,13 @@ def terms_of(figure: Number, terms: Sequence[Term]) -> tuple[Term, ...]:
 def _readings(figure: Number, top: Term, bottom: Term) -> list[Decimal]:
     if (top.result_id, top.path) == (bottom.result_id, bottom.path):
         return []
-    quotient = top.value / bottom.value
+    quotient, are_alike = top.value / bottom.value, top.result_id == bottom.result_id
     if figure.unit == "percent":
-        return [quotient * 100] if top.result_id == bottom.result_id and quotient < 1 else []
+        return [quotient * 100] if are_alike and quotient < 1 else []
     # A table's label, far from the figure, may be what says "per month".
-    return [quotient / length for length in _PERIODS.get(str(figure.period), (1, 12, 365))]
+    spread = [quotient / length for length in _PERIODS.get(str(figure.period), (1, 12, 365))]
+    is_sum = are_alike and 1 <= quotient < _MAX_TIMES_APART
+    return [*spread, top.value + bottom.value, top.value - bottom.value] if is_sum else spread
 
 
 def _is_near(figure: Number, value: Decimal) -> bool:

@@ -4,6 +4,7 @@ import json
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from typer import style
 
@@ -135,4 +136,6 @@ class Terminal:
 
 
 def _when(trace: Trace) -> str:
-    return f"{trace.root.start.astimezone():%Y-%m-%d %H:%M:%S}" if trace.root.start else ""
+    with suppress(OSError):  # Windows has no local time for 1970 or the far future
+        return f"{trace.root.start.astimezone():%Y-%m-%d %H:%M:%S}" if trace.root.start else ""
+    return ""

@@ -44,7 +44,6 @@ def transcribe(trace: Trace) -> Transcript:
         model=_text(named) or None,
         calls=calls,
         skills=skills,
-        prompts=list(dict.fromkeys(said.text for _, said in read if said.role == "system")),
         refusals=list(dict.fromkeys(_refusals(kinds, calls))),
         own=own,
     )

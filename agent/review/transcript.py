@@ -76,7 +76,6 @@ class Transcript:
     model: str | None
     calls: Sequence[Call]
     skills: Sequence[LoadedSkill]  # labels last
-    prompts: Sequence[str]  # the system prompts that models read
     refusals: Sequence[Run]  # by a rate limit
     own: OwnRecord | None
 

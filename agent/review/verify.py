@@ -12,7 +12,7 @@ from agent.grounding.numbers import decimal_of
 from agent.grounding.quantities import EXACT, rounded
 from agent.grounding.results import values_in
 from agent.review.calculations import calculation_in
-from agent.review.check import Check, judged, not_checked
+from agent.review.check import MAX_FINDINGS, Check, judged, not_checked
 from agent.review.grounds import Grounds
 from agent.review.phrases import Phrase, say
 from agent.review.structure import check_calls, check_complete, check_tree, check_unchanged
@@ -106,7 +106,10 @@ def check_answer(grounds: Grounds) -> Check:
         faults.append(say("answer.reworded"))
     if not (faults or grounds.figures):
         return not_checked(key, title, say("answer.no_figure"))
-    return judged(key, title, faults, say("answer.seen", count=len(grounds.figures)))
+    seen = say("answer.seen", count=len(grounds.figures))
+    if asides := ", ".join(number.text for number in grounds.asides[:MAX_FINDINGS]):
+        seen = say("answer.seen_but", seen=seen, asides=asides)
+    return judged(key, title, faults, seen)
 
 
 def _why_results_may_be_elsewhere(transcript: Transcript) -> Phrase | None:

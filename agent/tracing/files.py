@@ -90,51 +90,57 @@ class Journal:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path = path
         self.path: Path | None = path  # None once it is given up
         self._file: int | None = None
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._file = _open_private(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         except OSError as error:
-            self._give_up(error)
+            self._give_up(path, error)
 
     def append(self, line: bytes) -> None:
-        try:
-            while line and self._file is not None:
-                line = line[os.write(self._file, line) :]
-        except OSError as error:
-            self._give_up(error)
+        if self.path:
+            try:
+                while line and self._file is not None:
+                    line = line[os.write(self._file, line) :]
+            except OSError as error:
+                self._give_up(self.path, error)
 
     def close(self, lines: Iterable[bytes]) -> None:
-        if self._file is None:
+        if self.path is None:
             return
         self._release()
-        draft = self._path.with_suffix(".tmp")
+        whole, draft = b"".join(lines), self.path.with_suffix(".tmp")
         try:
-            with open(draft, "wb", opener=_open_private) as file:
-                file.write(b"".join(lines))
-            draft.replace(self._path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            self._give_up(error)
+            _write_private(draft, whole)
+            draft.replace(self.path)
+        except OSError:  # no room for two copies; or, on Windows, a reader has the file open
+            try:
+                draft.unlink(missing_ok=True)
+                _write_private(self.path, whole)
+            except OSError as error:
+                self._give_up(self.path, error)
 
     def _release(self) -> None:
         if self._file is not None:
             os.close(self._file)
             self._file = None
 
-    def _give_up(self, error: OSError) -> None:
+    def _give_up(self, path: Path, error: OSError) -> None:
         self._release()
         self.path = None
         with suppress(OSError):  # it would stand before the last good trace, and take its room
-            self._path.unlink()
+            path.unlink()
         log.warning(
             "cannot write the trace %s: %s. Free some space, or set GOVLAB_HOME to another folder.",
-            self._path,
+            path,
             error.strerror,
         )
+
+
+def _write_private(path: Path, content: bytes) -> None:
+    with open(path, "wb", opener=_open_private) as file:
+        file.write(content)
 
 
 def _open_private(path: str | Path, flags: int) -> int:

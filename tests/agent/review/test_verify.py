@@ -139,6 +139,9 @@ def test_a_missing_tool_run_is_noticed(agents, name):
         ({"saude": 650_000_000, "total": 2_600_000_000}, "35% do orçamento", False),
         ({"saude": 650_000_000}, "R$ 1.219,95 por habitante", False),
         ({"saude": 650_000_000}, "R$ 1.209,95, ou R$ 110,83 por mês", False),
+        ({"saude": 650_000_000}, "R$ 1.209,95. O mínimo é 15%: veja localhost:8765/docs", True),
+        ({"saude": 650_000_000}, "R$ 1.209,95, de R$ 660.000.000,00", False),
+        ({"saude": 650_000_000, "educacao": 720_000_000}, "Juntas, R$ 1,37 bilhão", True),
         ({"saude": 650}, "R$ 1.209,95 por habitante", False),
     ],
 )

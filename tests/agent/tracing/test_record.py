@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -18,7 +19,6 @@ from agent.graph import ModelRequest
 from agent.middleware.tracing import TraceModelCalls
 from agent.review.transcribe import transcribe
 from agent.review.verify import verify
-from agent.tracing import record
 from agent.tracing.files import trace_files
 from agent.tracing.find import prunable
 from agent.tracing.read import read_trace
@@ -157,12 +157,20 @@ def test_a_full_disk_leaves_no_broken_file(home, room):
     assert list(home.glob("traces/*")) == []
 
 
+def test_a_trace_whose_file_cannot_be_replaced_is_still_whole(tracer, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.replace", Mock(side_effect=PermissionError))
+    with tracer.trace("govlab", {"question": "oi"}) as recording, step("call"):
+        pass
+    assert verify(transcribe(read_trace(recording.path))).problems == []
+    assert list(recording.path.parent.iterdir()) == [recording.path]
+
+
 def test_the_order_of_traces_does_not_depend_on_the_clock(home, monkeypatch):
     paths = []
     for minutes in (0, 30, 0, -600, 0):
         wrong = datetime.now(UTC) + timedelta(minutes=minutes)
         clock = type("Clock", (datetime,), {"now": staticmethod(lambda _, wrong=wrong: wrong)})
-        monkeypatch.setattr(record, "datetime", clock)
+        monkeypatch.setattr("agent.tracing.recording.datetime", clock)
         tracer = Tracer(home, Redactor())
         for _ in range(2):
             with tracer.trace("govlab", {}) as recording:
@@ -172,8 +180,8 @@ def test_the_order_of_traces_does_not_depend_on_the_clock(home, monkeypatch):
 
 
 def test_what_is_too_large_is_cut_so_that_the_trace_can_be_read(tracer, monkeypatch):
-    monkeypatch.setattr(record, "MAX_RUN_BYTES", 30_000)
-    monkeypatch.setattr(record, "MAX_TRACE_BYTES", 50_000)
+    monkeypatch.setattr("agent.tracing.recording.MAX_RUN_BYTES", 30_000)
+    monkeypatch.setattr("agent.tracing.recording.MAX_TRACE_BYTES", 50_000)
     with tracer.trace("govlab", {"question": "quantos?"}) as recording:
         for size in (40_000, 20_000, 20_000, 20_000):
             with step("dump", "tool") as run:
