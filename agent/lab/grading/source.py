@@ -107,8 +107,8 @@ def parse_module(path: str, text: str) -> Module:
         match node:
             case ast.Import(names=names):
                 module.imports.update(alias.name for alias in names)
-            case ast.ImportFrom(module=named, names=names, level=level):
-                package = "." * level + named if named else "." * (level - 1)
+            case ast.ImportFrom(module=origin, names=names, level=level):
+                package = "." * level + origin if origin else "." * (level - 1)
                 module.imports.update(f"{package}.{alias.name}" for alias in names)
             case (
                 ast.Constant(value=429)
