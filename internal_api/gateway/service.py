@@ -43,7 +43,7 @@ async def open_service(
     plan: Plan, settings: ServerSettings, monitor: Monitor, workers: int
 ) -> AsyncIterator[Service]:
     async with AsyncExitStack() as stack:
-        security = await stack.enter_async_context(open_security(settings, plan.scopes))
+        security = await stack.enter_async_context(open_security(settings, plan.scopes, workers))
         api = await stack.enter_async_context(plan.open())
         streams = Streams(settings.max_streams, workers, monitor.streams)
         caller = OperationCaller(api, plan.secrets, monitor.tool_call, security.calls)

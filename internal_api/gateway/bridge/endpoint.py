@@ -18,7 +18,7 @@ async def open_endpoint(tools: ToolServer, path: str, streams: Streams) -> Async
     """An app for `path` and for `path/messages`, where SSE clients post."""
     # Stateless, so that any worker or replica can answer any request.
     streamable = StreamableHTTPSessionManager(tools.sdk, stateless=True, json_response=True)
-    sse = SseEndpoint(tools.sdk, f"{path}/messages", streams)
+    sse = SseEndpoint(tools, f"{path}/messages", streams)
 
     async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
         if scope[ROUTE].startswith("/messages", len(path)):

@@ -35,7 +35,9 @@ class Security:
 
 
 @asynccontextmanager
-async def open_security(server: ServerSettings, scopes: Scopes) -> AsyncIterator[Security]:
+async def open_security(
+    server: ServerSettings, scopes: Scopes, workers: int = 1
+) -> AsyncIterator[Security]:
     settings = read_settings(OAuthSettings)
     discovery = Discovery(server, settings, scopes)
     async with AsyncExitStack() as stack:
@@ -45,7 +47,8 @@ async def open_security(server: ServerSettings, scopes: Scopes) -> AsyncIterator
 
             state = await stack.enter_async_context(open_shared_state(server.redis_url))
         else:
-            state = stack.enter_context(closing(LocalState(home_dir() / "oauth.sqlite3")))
+            local = LocalState(home_dir() / "oauth.sqlite3", is_shared=workers > 1)
+            state = stack.enter_context(closing(local))
         routes = discovery.routes()
         verifier: Verifier
         if settings.oauth_issuer:

@@ -4,10 +4,12 @@ A login is a chain. Its authorization code is link 0 and its nth refresh token i
 number of the next link is stored, never a token. Presenting any other link ends the login.
 """
 
+import logging
 import secrets
 import sqlite3
 import time
 from pathlib import Path
+from sqlite3 import SQLITE_CANTOPEN, SQLITE_FULL, SQLITE_IOERR, SQLITE_READONLY
 from typing import Protocol
 
 from govlab_common.errors import ConfigError
@@ -16,6 +18,10 @@ from internal_api.gateway.oauth.errors import UnavailableError
 FORMAT_VERSION = 1
 LOGIN_SECONDS = 30 * 24 * 3600
 REVOKED = -1
+
+_NO_WRITING = (SQLITE_FULL, SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_IOERR)
+
+log = logging.getLogger("govlab")
 
 
 class State(Protocol):
@@ -36,23 +42,30 @@ class LocalState:
 
     available = True
 
-    def __init__(self, path: Path) -> None:
-        path.touch(mode=0o600)
+    def __init__(self, path: Path, is_shared: bool = False) -> None:
+        """Workers share the file. A lone process can do without it."""
         try:
-            self._db = sqlite3.connect(path, timeout=2, isolation_level=None)
-            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+            path.touch(mode=0o600)
+            self.signing_key = self._open(path)
+        except (OSError, sqlite3.Error) as error:
+            is_the_disk = isinstance(error, OSError) or error.sqlite_errorcode & 0xFF in _NO_WRITING
+            if is_shared or not is_the_disk:
                 raise ConfigError(
-                    f"{path} was written by a newer govlab.",
-                    "Upgrade govlab, or delete the file, which ends every token and login.",
-                )
-            self.signing_key = self._stored_key()
-        except sqlite3.Error as error:
-            raise ConfigError(
-                f"Cannot use {path}: {error}.",
-                "Check its permissions, or delete it, which ends every token and login.",
-            ) from None
+                    f"Cannot use {path}: {error}.",
+                    "Check its permissions, or delete it, which ends every token and login.",
+                ) from None
+            # With a new key, no login that the file has revoked can come back.
+            log.warning("Cannot write %s (%s), so tokens will end with this process.", path, error)
+            self.signing_key = self._open(":memory:")
 
-    def _stored_key(self) -> bytes:
+    def _open(self, path: Path | str) -> bytes:
+        """Gives the signing key, which is made at the first start."""
+        self._db = sqlite3.connect(path, timeout=2, isolation_level=None)
+        if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+            raise ConfigError(
+                f"{path} was written by a newer govlab.",
+                "Upgrade govlab, or delete the file, which ends every token and login.",
+            )
         self._db.executescript(f"""
             BEGIN IMMEDIATE;
             CREATE TABLE IF NOT EXISTS signing_key (id INTEGER PRIMARY KEY, key BLOB NOT NULL);

@@ -136,7 +136,9 @@ def test_an_sse_session_takes_messages_from_its_own_client_alone(caller):
         lines = stream.iter_lines()
         endpoint = next(line for line in lines if line.startswith("data: "))[6:]
         stranger = caller.token(client_id="ana", client_secret="one")
+        caller.mcp(caller.token(), endpoint, "notifications/initialized")
         assert caller.mcp(stranger, endpoint, "ping").status_code == 404
+        assert caller.mcp(stranger, endpoint, "tools/call", name="get_budget").status_code == 404
         assert caller.mcp(caller.token(), endpoint, "ping").status_code == 202
 
 

@@ -101,6 +101,16 @@ async def test_a_damaged_or_newer_state_file_is_refused_and_kept(home):
     assert path.read_bytes() == b"not a database" * 20
 
 
+async def test_one_process_does_without_a_state_file_that_it_cannot_write(home, caplog):
+    (home / "oauth.sqlite3").mkdir()
+    async with open_security(ServerSettings(), SCOPES) as security:
+        assert await security.state.advance("a login", 0)
+    assert "tokens will end with this process" in caplog.text
+    with pytest.raises(ConfigError, match="Cannot use"):
+        async with open_security(ServerSettings(), SCOPES, workers=2):
+            pass
+
+
 def test_a_public_url_is_the_only_name_in_the_metadata():
     server = ServerSettings(port=8765, public_url="https://gov.example")
     discovery = Discovery(server, OAuthSettings(), SCOPES)
