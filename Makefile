@@ -18,7 +18,7 @@ help: ## List these targets
 
 install: $(INSTALLED) ## Install into .venv (the other targets do it when they need to)
 
-models: $(INSTALLED) ## Add the OpenAI, Anthropic and Ollama clients
+models: $(INSTALLED) ## Add the model providers' clients, and charts
 	$(call sync,--no-dev --all-extras)
 
 query: $(INSTALLED) ## Ask the lab's question, or yours with Q='...'

@@ -1,16 +1,23 @@
-"""Conversations, kept by LangGraph's SQLite checkpointer in `conversations.sqlite`."""
+"""The chats of `govlab chat`, in `conversations.sqlite`: a row for each question, written once."""
 
+import json
+import logging
 import secrets
 import sqlite3
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langchain_core.messages import AnyMessage, messages_to_dict
+from pydantic import TypeAdapter
 
+from agent.graph import current_turn
+from agent.middleware.history import MAX_SHORT_TURNS, MAX_WHOLE_TURNS
 from govlab_common.errors import ConfigError, GovlabError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 was LangGraph's checkpointer, which saved the whole chat at each question
+_BUSY_SECONDS = 10
+log = logging.getLogger("govlab")
 
 
 def new_conversation_id() -> str:
@@ -18,39 +25,128 @@ def new_conversation_id() -> str:
 
 
 class Conversations:
-    def __init__(self, checkpointer: AsyncSqliteSaver) -> None:
-        self.checkpointer = checkpointer
+    """Rows are ordered by their ids, which do not depend on the clock."""
 
-    async def latest_first(self) -> list[str]:
-        # Checkpoint ids sort by time. The saver's own listing would load every message.
-        query = "SELECT thread_id FROM checkpoints GROUP BY 1 ORDER BY max(checkpoint_id) DESC"
-        return [row[0] for row in await self.checkpointer.conn.execute_fetchall(query)]
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self._path = database, path
 
-    async def find(self, wanted: str) -> str:
-        for conversation in await self.latest_first():
+    def latest_first(self) -> list[str]:
+        query = "SELECT conversation FROM turns GROUP BY 1 ORDER BY max(id) DESC"
+        return [conversation for (conversation,) in self._database.execute(query)]
+
+    def find(self, wanted: str) -> str:
+        for conversation in self.latest_first():
             if wanted in (conversation, "last"):
+                self.recent_messages(conversation)  # so that damage is told at once
                 return conversation
         raise ConfigError(f"There is no conversation {wanted!r}.", "See `govlab chat --list`.")
 
-    async def first_question(self, conversation: str) -> str:
-        saved = await self.checkpointer.aget({"configurable": {"thread_id": conversation}})
-        messages = saved["channel_values"].get("messages") if saved else None
-        return str(messages[0].text).partition("\n")[0] if messages else ""
+    def first_question(self, conversation: str) -> str:
+        try:
+            return self._read(conversation, "ASC", 1)[0].text.partition("\n")[0]
+        except GovlabError:
+            return "(damaged)"
+
+    def count_questions(self, conversation: str) -> int:
+        query = "SELECT count(*) FROM turns WHERE conversation = ?"
+        return int(self._database.execute(query, [conversation]).fetchone()[0])
+
+    def recent_messages(self, conversation: str) -> list[AnyMessage]:
+        return self._read(conversation, "DESC", MAX_WHOLE_TURNS + MAX_SHORT_TURNS)
+
+    def add(self, conversation: str, turn: Sequence[AnyMessage]) -> None:
+        """An answer is not lost because it cannot be saved."""
+        try:
+            _insert(self._database, conversation, turn)
+        except sqlite3.Error as error:
+            log.warning("this question was not saved in %s: %s", self._path, error)
+
+    def prune(self, keep: int) -> int:
+        gone = [[conversation] for conversation in self.latest_first()[keep:]]
+        self._database.executemany("DELETE FROM turns WHERE conversation = ?", gone)
+        self._database.execute("VACUUM")
+        return len(gone)
+
+    def _read(self, conversation: str, order: str, count: int) -> list[AnyMessage]:
+        query = f"SELECT id, messages FROM turns WHERE conversation = ? ORDER BY id {order} LIMIT ?"
+        try:
+            rows = sorted(self._database.execute(query, [conversation, count]))
+            saved = [message["data"] for _, turn in rows for message in json.loads(turn)]
+            return TypeAdapter(list[AnyMessage]).validate_python(saved)
+        except (ValueError, LookupError, TypeError, sqlite3.Error):
+            raise GovlabError(
+                f"The conversation {conversation} is damaged in {self._path}.",
+                "Start another with `govlab chat`, or with /new.",
+            ) from None
 
 
-@asynccontextmanager
-async def open_conversations(home: Path) -> AsyncIterator[Conversations]:
+@contextmanager
+def open_conversations(home: Path) -> Iterator[Conversations]:
     path = home / "conversations.sqlite"
-    path.touch(mode=0o600)
     try:
-        async with AsyncSqliteSaver.from_conn_string(str(path)) as saver:
-            ((version,),) = await saver.conn.execute_fetchall("PRAGMA user_version")
-            if version > FORMAT_VERSION:
-                raise ConfigError(f"{path} is from a newer govlab.", "Upgrade govlab.")
-            await saver.setup()
-            await saver.conn.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            yield Conversations(saver)
+        with closing(_connect(path)) as database:
+            _bring_up_to_date(database, path)
+            yield Conversations(database, path)
     except sqlite3.Error as error:
         raise GovlabError(
-            f"Cannot use {path}: {error}.", "If it is damaged, move it aside and start again."
+            f"Cannot use {path}: {error}.",
+            "Check that the disk has room. If the file is damaged, move it aside and start again.",
         ) from None
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    try:
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        log.warning("this conversation will not be saved: %s", error)
+        return sqlite3.connect(":memory:", isolation_level=None)
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+
+
+def _bring_up_to_date(database: sqlite3.Connection, path: Path) -> None:
+    def version() -> int:
+        return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+    if version() > FORMAT_VERSION:
+        raise ConfigError(f"{path} is from a newer govlab.", "Upgrade govlab.")
+    if version() == FORMAT_VERSION:
+        return
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if (found := version()) == FORMAT_VERSION:  # another process got here first
+            return
+        database.execute("CREATE TABLE turns (id INTEGER PRIMARY KEY, conversation, messages)")
+        database.execute("CREATE INDEX turns_by_conversation ON turns (conversation)")
+        if found == 1:
+            _move_checkpoints(database)
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    database.execute("VACUUM")
+
+
+def _move_checkpoints(database: sqlite3.Connection) -> None:
+    """Each chat's last checkpoint holds all of it. A damaged one stays where it is."""
+    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+    last = "SELECT max(rowid) FROM checkpoints GROUP BY thread_id"
+    query = f"SELECT thread_id, type, checkpoint FROM checkpoints WHERE rowid IN ({last})"
+    for conversation, *saved in database.execute(f"{query} ORDER BY rowid").fetchall():
+        turns: list[Sequence[AnyMessage]] = []
+        try:
+            checkpoint = JsonPlusSerializer().loads_typed((saved[0], saved[1]))
+            messages = checkpoint["channel_values"].get("messages", [])
+            while messages:
+                turns.insert(0, current_turn(messages))
+                messages = messages[: -len(turns[0])]
+            for turn in turns:
+                _insert(database, conversation, turn)
+        except (ValueError, LookupError, TypeError, AttributeError, NotImplementedError):
+            database.execute("INSERT INTO turns (conversation) VALUES (?)", [conversation])
+            continue
+        for table in ("checkpoints", "writes"):
+            database.execute(f"DELETE FROM {table} WHERE thread_id = ?", [conversation])
+
+
+def _insert(database: sqlite3.Connection, conversation: str, turn: Sequence[AnyMessage]) -> None:
+    messages = json.dumps(messages_to_dict(turn), default=str, separators=(",", ":"))
+    database.execute("INSERT INTO turns VALUES (NULL, ?, ?)", [conversation, messages])

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, Literal, Protocol
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agent.graph import current_turn
 from agent.grounding.check import Check, Verdict
@@ -48,6 +48,9 @@ class Domain(Protocol):
     def conclude(self, reply: AIMessage, results: Results, question: str) -> Conclusion:
         """The status, the text and the figures of the model's last reply."""
 
+    def abridged(self, output: str) -> str:
+        """A tool's result, less what is of no use to an LLM."""
+
 
 class Neutral:
     """Holds numbers in any unit against any result. An answer in words is an answer."""
@@ -69,6 +72,9 @@ class Neutral:
         computed = [evidence.as_data(result, english) for result in evidence.calculated]
         return Conclusion("answered", reply.text.strip(), computed=computed)
 
+    def abridged(self, output: str) -> str:
+        return output
+
 
 def domain_for(results: Results) -> Domain:
     return next((domain for domain in _installed() if domain.owns(results)), Neutral())
@@ -84,6 +90,11 @@ def conclude(messages: Sequence[AnyMessage]) -> Conclusion:
     results, turn = tool_results(messages), current_turn(messages)
     assert isinstance(turn[-1], AIMessage)
     return domain_for(results).conclude(turn[-1], results, turn[0].text)
+
+
+def abridged(message: ToolMessage) -> ToolMessage:
+    shorter = domain_for(tool_results([message])).abridged(message.text)
+    return message if shorter == message.text else message.model_copy(update={"content": shorter})
 
 
 @cache

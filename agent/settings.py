@@ -1,6 +1,7 @@
 """The agent's `GOVLAB_*` variables, and where its configuration and skills are."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -25,6 +26,8 @@ class Settings(BaseSettings):
     skills_dir: Path = Field(default_factory=lambda: _project_root() / "skills")
     workspace: Path = Field(default_factory=Path.cwd)
     model: str = "rules"
+    max_tokens: int | None = Field(default=None, ge=1)
+    openai_api: Literal["responses", "chat"] | None = None
     max_steps: int = Field(default=12, ge=1, le=100)
     max_result_characters: int = Field(default=100_000, ge=1_000, le=1_000_000)
     question_timeout: float = Field(default=180, gt=0, le=3600)

@@ -1,5 +1,7 @@
 """Budgets as the harness sees them. `pyproject.toml` names this class as an entry point."""
 
+import re
+
 from langchain_core.messages import AIMessage
 
 from agent.budget.claims import Claims
@@ -10,6 +12,8 @@ from agent.budget.replies import Refusal, read_reply
 from agent.domain import Conclusion, Results
 from agent.grounding.check import Verdict
 from agent.middleware.grounding import WITHHELD
+
+_CHECKSUM = re.compile(r',\s*"sha256":\s*"[0-9a-f]*"')
 
 
 class Budget:
@@ -34,3 +38,6 @@ class Budget:
             text, findings = Concluding(text, results, question).shown()
         figures = [figure.as_json() for figure in findings.figures]
         return Conclusion(findings.status, text, figures, findings.computed, findings)
+
+    def abridged(self, output: str) -> str:
+        return _CHECKSUM.sub("", output)

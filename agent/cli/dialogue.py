@@ -1,10 +1,10 @@
 """The loop of `govlab chat`: read a line, answer it or obey it."""
 
 import sys
-from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 
-from agent.cli.keyboard import line_reader, typed_lines
+from agent.cli.approval import approver
+from agent.cli.keyboard import typed_lines
 from agent.cli.running import show
 from agent.conversations import Conversations, new_conversation_id, open_conversations
 from agent.harness import Harness, open_harness
@@ -15,27 +15,36 @@ from govlab_common.errors import GovlabError
 HELP = "/reload reads skills, configuration and tools again; /new starts afresh; /exit leaves."
 
 
-async def list_conversations(settings: Settings) -> None:
-    async with open_conversations(settings.home) as conversations:
-        for conversation in await conversations.latest_first():
-            print(printable(f"{conversation}  {await conversations.first_question(conversation)}"))
+def list_conversations(settings: Settings) -> None:
+    with open_conversations(settings.home) as conversations:
+        for conversation in conversations.latest_first():
+            print(printable(f"{conversation}  {conversations.first_question(conversation)}"))
 
 
-async def converse(settings: Settings, tenant: str | None, resume: str | None) -> None:
-    with line_reader() as read_line:
-        await _converse(settings, tenant, resume, typed_lines(read_line))
+def prune_conversations(settings: Settings, keep: int) -> None:
+    with open_conversations(settings.home) as conversations:
+        print(f"conversations deleted: {conversations.prune(keep)}")
+
+
+async def converse(settings: Settings, tenant: str | None, resume: str | None, yes: bool) -> None:
+    with open_conversations(settings.home) as conversations:
+        await _converse(conversations, settings, tenant, resume, yes)
 
 
 async def _converse(
-    settings: Settings, tenant: str | None, resume: str | None, lines: AsyncIterator[str]
+    saved: Conversations, settings: Settings, tenant: str | None, resume: str | None, yes: bool
 ) -> None:
-    async with open_conversations(settings.home) as conversations, AsyncExitStack() as running:
-        conversation = await conversations.find(resume) if resume else new_conversation_id()
-        harness: Harness | None = await running.enter_async_context(
-            open_harness(settings, conversations.checkpointer)
-        )
+    conversation = saved.find(resume) if resume else new_conversation_id()
+    async with AsyncExitStack() as running:
+
+        async def booted() -> Harness:
+            await running.aclose()
+            opening = open_harness(settings, saved, approve=approver(yes))
+            return await running.enter_async_context(opening)
+
+        harness: Harness | None = await booted()
         _note(f"conversation: {conversation} (govlab chat --resume {conversation})\n{HELP}")
-        async for line in lines:
+        async for line in typed_lines():
             try:
                 if line in ("/exit", "/quit", "/sair"):
                     break
@@ -44,21 +53,15 @@ async def _converse(
                     _note(f"conversation: {conversation}")
                 elif line == "/reload":
                     harness = None
-                    harness = await _reloaded(running, settings, conversations)
+                    harness = await booted()
+                    _note(f"reloaded: {len(harness.tools)} tools")
                 elif line.startswith("/"):
                     _note(HELP)
                 else:
-                    harness = harness or await _reloaded(running, settings, conversations)
+                    harness = harness or await booted()
                     show(await harness.ask(line, tenant, conversation))
             except GovlabError as error:
                 _note(f"error: {error}")
-
-
-async def _reloaded(running: AsyncExitStack, settings: Settings, saved: Conversations) -> Harness:
-    await running.aclose()
-    harness = await running.enter_async_context(open_harness(settings, saved.checkpointer))
-    _note(f"reloaded: {len(harness.tools)} tools")
-    return harness
 
 
 def _note(text: str) -> None:

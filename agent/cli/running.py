@@ -76,5 +76,6 @@ def show(answer: "Answer", as_json: bool = False) -> None:
         print(f"error: {printable(answer.text)}", file=sys.stderr)
     elif not as_json:
         print(printable(answer.text), flush=True)
-    for reference in filter(None, (answer.trace_id, answer.trace_url)):
+    saved = answer.trace_id if answer.trace_path else None
+    for reference in filter(None, (saved, answer.trace_url)):
         print(f"trace: {reference}", file=sys.stderr)

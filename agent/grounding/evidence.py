@@ -3,6 +3,7 @@
 A calculation is made again from its arguments, so its result is never taken on trust.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -174,6 +175,9 @@ class Evidence:
         if result.name == DIVIDE and {"numerator", "denominator"} <= given.keys():
             return self.divide(given["numerator"], given["denominator"])
         operation, operands = given.get("operation"), given.get("operands")
+        if isinstance(operands, str):  # as some models send a list, and the harness mends it
+            with suppress(ValueError, RecursionError):
+                operands = json.loads(operands)
         is_ours = result.name == CALCULATE and isinstance(operands, list)
         if is_ours and operands and operation in get_args(Operation):
             return self.calculate(given["operation"], operands)

@@ -233,7 +233,7 @@ class Doctor:
         raise GovlabError(f"{program} cannot search.", f"Remove it. {remedy}")
 
     async def _model(self) -> str:
-        model = load_model(name := self._settings.model)
+        model, name = load_model(self._settings), self._settings.model
         if name == RULES:
             return "rules, which needs no key"
 

@@ -1,6 +1,7 @@
 """Progressive disclosure: a model sees skills' names, and gets a skill's body and tools on request.
 
-An activation lasts for one question, so each trace tells its whole story.
+The body arrives as a tool's result, and a skill stays active while the model sees that result.
+So neither the system prompt nor an earlier message ever changes.
 """
 
 import logging
@@ -11,7 +12,7 @@ from pathlib import Path
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool, tool
 
-from agent.graph import CallModel, CallTool, Middleware, ModelRequest, ToolRequest, current_turn
+from agent.graph import CallModel, CallTool, Middleware, ModelRequest, ToolRequest
 from agent.skills import Skill
 from agent.tools.local import file_tools
 from agent.tracing.record import step
@@ -25,10 +26,10 @@ log = logging.getLogger("govlab")
 def active_skills(messages: Sequence[AnyMessage]) -> list[str]:
     activations = (
         str(message.artifact)
-        for message in current_turn(messages)
+        for message in messages
         if isinstance(message, ToolMessage) and message.name == ACTIVATE and message.artifact
     )
-    return list(dict.fromkeys(activations))
+    return list(dict.fromkeys(reversed(list(activations))))[::-1]  # the latest last
 
 
 class SkillsMiddleware(Middleware):
@@ -51,29 +52,30 @@ class SkillsMiddleware(Middleware):
         async def activate_skill(name: str = "", **_: object) -> tuple[str, str]:
             """Load a skill's instructions and tools."""
             self._activate(name)
-            files = " Read its files with read_file; scripts cannot be run."
-            has_files = self._skills[name].bundle is not None
-            return f"{name} is active: follow its instructions.{files if has_files else ''}", name
+            skill = self._skills[name]
+            files = " Read its files with read_file; scripts cannot be run." if skill.bundle else ""
+            return f"{name} is active: follow its instructions.{files}\n\n{skill.body}", name
 
         self.activate_tool = activate_skill
 
     async def wrap_model_call(self, request: ModelRequest, call: CallModel) -> AIMessage:
-        active = [self._skills[name] for name in active_skills(request.messages)]
+        active = self._active(request.messages)
         catalogue = [f"- {skill.name}: {skill.description}" for skill in self._skills.values()]
-        sections = [
-            request.system,
-            "\n".join([f"Skills (for each question, first call {ACTIVATE}):", *catalogue]),
-            *(f"Active skill {skill.name}:\n{skill.body}" for skill in active),
-        ]
+        system = "\n".join([f"{request.system}\n\nSkills (call {ACTIVATE} first):", *catalogue])
         tools = [tool for tool in request.tools if self._offers(active, tool)]
-        return await call(replace(request, system="\n\n".join(sections), tools=tools))
+        reply = await call(replace(request, system=system, tools=tools))
+        for asked in reply.tool_calls:
+            name = asked["name"].replace("_", "-")
+            if asked["name"] not in self._tools and name in self._skills:
+                asked["name"], asked["args"] = ACTIVATE, {"name": name}
+        return reply
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         if request.tool is None and (failure := self._failure_of(request.name)):
             raise failure
         if not request.messages:  # a call by hand: skills bind the model, not the user
             return await call(request)
-        active = [self._skills[name] for name in active_skills(request.messages)]
+        active = self._active(request.messages)
         if request.tool and request.name == READ and (bundles := _bundles(active)):
             return await _read(request, call, bundles, self._allows(active, request.tool))
         if request.tool and self._allows(active, request.tool):
@@ -82,6 +84,10 @@ class SkillsMiddleware(Middleware):
         cause = "No active skill allows" if request.tool else "There is no tool named"
         advice = f"Use one of: {', '.join([ACTIVATE, *allowed])}."
         return request.error(f"{cause} {request.name!r}. {advice}", refused=True)
+
+    def _active(self, messages: Sequence[AnyMessage]) -> list[Skill]:
+        """A chat may have activated one that has since been removed."""
+        return [self._skills[name] for name in active_skills(messages) if name in self._skills]
 
     def _activate(self, name: str) -> None:
         if name not in self._skills:

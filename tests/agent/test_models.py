@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from datetime import date
 
 import pytest
 
@@ -30,12 +31,7 @@ WRONG = "Em 2024, Florianópolis/SC gastou R$ 1.234,56 por habitante em Saúde."
 def ask(lab_server):
     async def play(*steps, question=LAB_QUESTION, provider="openai", **settings):
         with scripted_model(*steps) as script:
-            os.environ.update(
-                GOVLAB_PORT=str(lab_server.port),
-                OPENAI_BASE_URL=f"{script.url}/v1",
-                ANTHROPIC_BASE_URL=script.url,
-                OLLAMA_HOST=script.url,
-            )
+            os.environ.update(script.env, GOVLAB_PORT=str(lab_server.port))
             async with open_harness(Settings(model=f"{provider}:m", **settings)) as harness:
                 return await harness.ask(question), script
 
@@ -47,9 +43,8 @@ def runs_named(answer, prefix):
     return [run for run in map(json.loads, lines) if run["name"].startswith(prefix)]
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
-async def test_an_honest_answer_passes_with_figures_from_the_tools(ask, provider):
-    answer, _ = await ask(*LAB_STEPS, f"{HONEST} Pago: R$ 954,49.", provider=provider)
+async def test_an_honest_answer_passes_with_figures_from_the_tools(ask):
+    answer, _ = await ask(*LAB_STEPS, f"{HONEST} Pago: R$ 954,49.")
     assert (answer.status, answer.skill) == ("answered", "brazilian-gov-research")
     assert answer.text.startswith(HONEST)
     assert "demonstração" in answer.text
@@ -61,7 +56,9 @@ async def test_skills_load_progressively_and_the_prompt_stays_small(ask):
     _, script = await ask(*LAB_STEPS, HONEST)
     before, after = (script.requests[n]["messages"][0]["content"] for n in (0, 1))
     assert "- brazilian-gov-research: " in before
-    assert "liquidado" not in before and "liquidado" in after
+    assert before == after and "liquidado" not in before and str(date.today()) in before
+    assert "liquidado" in script.last_message(1)
+    assert "sha256" not in script.last_message(2) and "publisher" in script.last_message(2)
     assert script.tool_names(0) == {"activate_skill"}
     assert {"internal-api_get_budget", "divide"} <= script.tool_names(1)
     assert "grep" not in script.tool_names(1)
@@ -88,11 +85,6 @@ async def test_figures_are_those_asked_for_whatever_else_the_answer_gives(ask):
     stages = "Saúde por habitante: empenhado, R$ 1.038,68; liquidado, R$ 991,60."
     answer, _ = await ask(*LAB_STEPS, f"A despesa total foi de R$ 2,6 bilhões.\n{stages}")
     assert [(f["function"], f["per_capita"]) for f in answer.figures] == [("10", "991.60")]
-
-
-async def test_a_reasoning_models_thoughts_are_neither_checked_nor_shown(ask):
-    answer, _ = await ask(*LAB_STEPS, f"<think>Talvez R$ 123.</think>\n{HONEST}")
-    assert answer.text.startswith(HONEST)
 
 
 async def test_arguments_that_are_no_object_are_told_to_the_model(ask):
@@ -233,6 +225,7 @@ async def test_a_providers_429_is_waited_out_in_the_trace(ask):
         ("openai", Refusal(429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "HTTP 429"),
         ("openai", Refusal(401, message="Incorrect key: abc***xyz"), "Check OPENAI_API_KEY"),
         ("anthropic", Refusal(401), "Check ANTHROPIC_API_KEY"),
+        ("gemini", Refusal(403), "Check GEMINI_API_KEY"),
         ("openai", Refusal(404), "Check the model's name"),
         ("ollama", Refusal(404), "ollama pull m"),
     ],
@@ -245,13 +238,13 @@ async def test_a_lasting_refusal_gets_its_remedy_at_once(ask, provider, refusal,
 
 def test_a_missing_key_extra_or_provider_gets_its_remedy(monkeypatch):
     with pytest.raises(ConfigError, match="PROVIDER:MODEL"):
-        load_model("gpt-4o")
+        load_model(Settings(model="gpt-4o"))
     monkeypatch.delenv("OPENAI_BASE_URL")
     with pytest.raises(ConfigError, match="OPENAI_API_KEY is not set"):
-        load_model("openai:m")
+        load_model(Settings(model="openai:m"))
     monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
     with pytest.raises(ConfigError, match="uv sync --extra anthropic"):
-        load_model("anthropic:m")
+        load_model(Settings(model="anthropic:m"))
 
 
 def test_the_command_never_shows_a_misstated_figure_even_behind_a_proxy(lab_server):

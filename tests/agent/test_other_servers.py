@@ -61,8 +61,8 @@ async def test_a_results_secrets_reach_no_model_trace_upload_audit_or_chat(shop,
     with_tool(shop(), f"json.dumps({result})")
     with running_collector() as collector:
         os.environ.update(collector.env)
-        async with open_conversations(home) as chats:
-            _, script = await ask([("mine", {})], "Done.", checkpointer=chats.checkpointer)
+        with open_conversations(home) as chats:
+            _, script = await ask([("mine", {})], "Done.", checkpointer=chats)
     hidden = dict.fromkeys(["credentials", "api_key"], "[redacted]")
     assert json.loads(script.last_message(2)) == result | hidden
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -35,6 +35,9 @@ _OWN_PREFIXES = (
     "LANGCHAIN_",
     "OPENAI_",
     "ANTHROPIC_",
+    "DEEPSEEK_",
+    "GEMINI_",
+    "GOOGLE_",
     "OLLAMA_",
 )
 
@@ -63,6 +66,8 @@ def isolated_env(home, **extra):
         "LANGSMITH_ENDPOINT": CLOSED_URL,
         "OPENAI_BASE_URL": CLOSED_URL,
         "ANTHROPIC_BASE_URL": CLOSED_URL,
+        "DEEPSEEK_BASE_URL": CLOSED_URL,
+        "GOOGLE_GEMINI_BASE_URL": CLOSED_URL,
         "OLLAMA_HOST": CLOSED_URL,
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         **{name: str(value) for name, value in extra.items()},

@@ -1,10 +1,12 @@
-"""A loopback model server that plays a script, in the OpenAI, Anthropic and Ollama protocols."""
+"""A loopback model server that plays a script, in every provider's protocol."""
 
 import json
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.providers import PROTOCOLS, Invalid, Turn
 
 SILENCE = object()
 
@@ -14,6 +16,10 @@ class Refusal:
     status: int
     headers: dict = field(default_factory=dict)
     message: str = "refused"
+
+
+class Cut(str):
+    """A text that ends at the limit of tokens."""
 
 
 def activate(skill="brazilian-gov-research"):
@@ -42,50 +48,18 @@ class Script:
     steps: list
     url: str = ""
     requests: list = field(default_factory=list)
+    refused: list = field(default_factory=list)  # why, for each request that broke a rule
+
+    @property
+    def env(self):
+        bare = ("ANTHROPIC_BASE_URL", "DEEPSEEK_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "OLLAMA_HOST")
+        return dict.fromkeys(bare, self.url) | {"OPENAI_BASE_URL": f"{self.url}/v1"}
 
     def last_message(self, request_number):
         return self.requests[request_number]["messages"][-1]["content"]
 
     def tool_names(self, request_number):
         return {tool["function"]["name"] for tool in self.requests[request_number]["tools"]}
-
-
-def _openai(text, calls):
-    tool_calls = [
-        {
-            "id": call_id,
-            "type": "function",
-            "function": {"name": name, "arguments": a if isinstance(a, str) else json.dumps(a)},
-        }
-        for call_id, name, a in calls
-    ]
-    message = {"role": "assistant", "content": text} | ({"tool_calls": tool_calls} if calls else {})
-    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {
-        "id": "c",
-        "object": "chat.completion",
-        "model": "m",
-        "choices": [choice],
-        "usage": usage,
-    }
-
-
-def _anthropic(text, calls):
-    content = [{"type": "text", "text": text}] if text else []
-    content += [{"type": "tool_use", "id": i, "name": name, "input": a} for i, name, a in calls]
-    usage = {"input_tokens": 100, "output_tokens": 10}
-    reply = {"id": "m", "type": "message", "role": "assistant", "model": "m", "usage": usage}
-    return reply | {"content": content, "stop_reason": "tool_use" if calls else "end_turn"}
-
-
-def _ollama(text, calls):
-    tool_calls = [{"function": {"name": name, "arguments": a}} for _, name, a in calls]
-    message = {"role": "assistant", "content": text, "tool_calls": tool_calls}
-    return {"model": "m", "message": message, "done": True, "done_reason": "stop"}
-
-
-_PROTOCOLS = {"/v1/chat/completions": _openai, "/v1/messages": _anthropic, "/api/chat": _ollama}
 
 
 @contextmanager
@@ -100,11 +74,24 @@ def scripted_model(*steps):
             if step is SILENCE:
                 closing.wait(60)
             elif isinstance(step, Refusal):
-                self.reply(step.status, {"error": {"message": step.message}}, step.headers)
+                self.refuse(step.status, step.message, step.headers)
             else:
                 text, calls = (step, []) if isinstance(step, str) else ("", step)
-                numbered = [(f"call_{count}_{n}", *call) for n, call in enumerate(calls)]
-                self.reply(200, _PROTOCOLS[self.path.partition("?")[0]](text, numbered), {})
+                prefix = f"call_{self.server.server_port}_{count}"
+                numbered = [(f"{prefix}_{n}", *call) for n, call in enumerate(calls)]
+                self.play(Turn(text, numbered, isinstance(step, Cut)))
+
+        def play(self, turn):
+            path = self.path.partition("?")[0]
+            protocol = next(PROTOCOLS[ending] for ending in PROTOCOLS if path.endswith(ending))
+            try:
+                self.reply(200, protocol(script.requests[-1], turn), {})
+            except Invalid as invalid:
+                script.refused.append(str(invalid))
+                self.refuse(400, str(invalid), {})
+
+        def refuse(self, status, message, headers):
+            self.reply(status, {"error": {"code": status, "message": message}}, headers)
 
         def reply(self, status, body, headers):
             self.send_response(status)

@@ -5,10 +5,16 @@ import signal
 import sqlite3
 import subprocess
 import termios
-from contextlib import closing, contextmanager, suppress
+import time
+from contextlib import AsyncExitStack, closing, contextmanager, suppress
+from unittest.mock import patch
 
 import pytest
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
+from agent.conversations import open_conversations
+from agent.harness import open_harness
+from agent.settings import Settings
 from tests.support.processes import BIN, LAB_QUESTION, REPO, run, wait_until
 from tests.support.scripted_model import HONEST, LAB_STEPS, activate, budget, scripted_model
 
@@ -92,12 +98,58 @@ def test_a_question_cut_short_is_kept_from_the_models_next_prompt():
         done = run("govlab", "chat", "--model", "openai:m", stdin=typed, OPENAI_BASE_URL=url)
     assert "in a loop" in done.stderr
     history = [message["content"] for message in script.requests[-1]["messages"][1:]]
-    assert history == [LAB_QUESTION, HONEST, "obrigado"]
+    assert (history[0], *history[-2:]) == (LAB_QUESTION, HONEST, "obrigado")
+
+
+def test_a_chats_space_grows_with_its_length_and_old_chats_can_be_pruned(home):
+    def size_after(count, *resume):
+        assert run("govlab", "chat", *resume, stdin=f"{LAB_QUESTION}\n" * count).returncode == 0
+        return (home / "conversations.sqlite").stat().st_size
+
+    ten, forty = size_after(10), size_after(30, "--resume", "last")
+    assert forty < 4.2 * ten
+    run("govlab", "chat", stdin="população de Natal\n")
+    assert run("govlab", "chat", "--prune", "1").stdout == "conversations deleted: 1\n"
+    assert run("govlab", "chat", "--list").stdout.endswith("  população de Natal\n")
+    assert (home / "conversations.sqlite").stat().st_size < ten
+
+
+async def test_the_last_chat_and_its_last_question_do_not_depend_on_the_clock(home):
+    with open_conversations(home) as saved:
+        async with open_harness(Settings(), saved) as harness:
+            with patch("time.time_ns", return_value=time.time_ns() + 1800 * 10**9):
+                await harness.ask("saúde de Natal em 2024", conversation="first")
+                await harness.ask("saúde de Recife em 2024", conversation="second")
+            await harness.ask("e Curitiba?", conversation="first")
+            assert saved.find("last") == "first"
+            assert "2023, Curitiba" in (await harness.ask("e em 2023?", conversation="first")).text
+
+
+@pytest.mark.parametrize("version", [1, 2])
+async def test_a_damaged_chat_gets_its_cause_and_spares_the_others(home, version):
+    path = home / "conversations.sqlite"
+    async with AsyncExitStack() as stack:
+        if version == 1:
+            saved = await stack.enter_async_context(AsyncSqliteSaver.from_conn_string(str(path)))
+        else:
+            saved = stack.enter_context(open_conversations(home))
+        async with open_harness(Settings(), saved) as harness:
+            for name in ("whole", "broken"):
+                await harness.ask("saúde de Natal em 2024", conversation=name)
+    damage = {
+        1: "UPDATE checkpoints SET checkpoint = x'c1c1' WHERE thread_id = 'broken'",
+        2: "UPDATE turns SET messages = substr(messages, 9) WHERE conversation = 'broken'",
+    }
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript(f"{damage[version]}; PRAGMA user_version = {version}")
+    broken = run("govlab", "chat", "--resume", "broken", stdin="e em 2023?\n")
+    assert broken.returncode == 1 and "broken is damaged" in broken.stderr
+    assert "2023, Natal" in run("govlab", "chat", "--resume", "whole", stdin="e em 2023?\n").stdout
 
 
 def test_conversations_from_a_newer_govlab_are_left_alone(home):
     with closing(sqlite3.connect(home / "conversations.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     done = run("govlab", "chat")
     assert done.returncode == 2 and "newer govlab" in done.stderr
 
