@@ -32,8 +32,6 @@ class Attribution:
         self._layout = layout
         self._mentions = _by_dimension(mentions)
         self._asked = _by_dimension(asked)
-        self._lenders = _by_dimension(m for m in mentions if not self._is_in_source_line(m))
-        self._remarks = _by_dimension(m for m in mentions if self._is_in_remark(m))
 
     def anywhere(self, dimension: Dimension) -> Sequence[Mention]:
         return self._mentions[dimension]
@@ -46,12 +44,22 @@ class Attribution:
 
     def stated(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         """The figure is stated for one of these. None at all leaves it free."""
-        stated = next(filter(None, self._nearest_first(figure, dimension)), [])
+        if not self._mentions[dimension] and not self._asked[dimension]:
+            return []
+        if dimension == "year" and self._is_of_an_earlier_year(figure):
+            return []
+        return next(filter(None, self._nearest_first(figure, dimension)), [])
+
+    def names_only(self, dimension: Dimension, labels: frozenset[object]) -> bool:
+        """Whether the answer and the question speak of nothing else, wherever the figure stands."""
+        mentions = (*self._mentions[dimension], *self._asked[dimension])
+        return bool(mentions) and all(mention.labels == labels for mention in mentions)
+
+    def _is_of_an_earlier_year(self, figure: Number) -> bool:
+        """The X of "em 2024, subiu de X para Y"."""
         run, is_from_to = self.run_of(figure)
-        is_start = dimension == "year" and is_from_to and run[0] == figure.start
-        # In "em 2024, subiu de X para Y", X is of some earlier year.
         years = self.inside(self._layout.sentence(figure), "year")
-        return [] if is_start and len(years) == 1 and not years[0].is_base else stated
+        return is_from_to and run[0] == figure.start and len(years) == 1 and not years[0].is_base
 
     def _nearest_first(self, figure: Number, dimension: Dimension) -> Iterator[Sequence[Mention]]:
         layout, mentions = self._layout, self._mentions[dimension]
@@ -84,7 +92,8 @@ class Attribution:
         labels = [sentence, *map(layout.heading, within(layout.figures, sentence))]
         if is_prices and any(self.inside(span, "prices") for span in labels):
             return  # a row that marks one figure as real leaves the other nominal
-        if above := within(self._lenders[dimension], (0, sentence[0])):
+        above = within(self._mentions[dimension], (0, sentence[0]))
+        if above := [mention for mention in above if not self._is_in_source_line(mention)]:
             nearest = layout.sentence(above[-1])
             is_title = not within(layout.figures, nearest) or layout.words(nearest).endswith(":\n")
             if is_title or dimension not in _LOOSE:
@@ -92,7 +101,8 @@ class Attribution:
             elif not is_prices:
                 yield [*above, *asked]
         if not is_prices:  # an answer may well give nominal values where real ones were asked for
-            yield [*within(self._remarks[dimension], (sentence[1], len(layout.text))), *asked]
+            below = within(self._mentions[dimension], (sentence[1], len(layout.text)))
+            yield [*filter(self._is_in_remark, below), *asked]
 
     def _beside(
         self, mentions: Sequence[Mention], clauses: Sequence[Span], position: int

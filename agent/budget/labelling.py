@@ -43,6 +43,9 @@ class Labelling:
     def faults(self, figure: Number, fact: Fact, unbound: Sequence[Axis] = ()) -> Iterator[str]:
         labels = fact.labels.union(fact.against) if fact.against else fact.labels
         for axis in (axis for axis in AXES if axis not in unbound):
+            codes = codes_of(fact.labels, axis)
+            if axis in ("town", "year") and self._attribution.names_only(axis, codes):
+                continue
             stated = self._attribution.stated(figure, axis)
             # A share is of its part: "the total" beside it must not stand in for its function.
             own = fact.labels if axis == "account" and fact.operation == "share" else labels

@@ -20,6 +20,7 @@ class Placed(Protocol):
 
 PlacedT = TypeVar("PlacedT", bound=Placed)
 
+_START = attrgetter("start")
 _SENTENCE_END = re.compile(
     r"\n|(?<!\bhab)(?<!\bpop)(?<!\bart)(?<!\bvs)(?<!aprox)(?<!\d)[.!?]\** +"
     r"|(?<=\d\d)[.!?]\** +(?![a-z])"
@@ -95,6 +96,8 @@ class Layout:
 
     def _columns(self) -> Iterator[tuple[int, Span]]:
         """Where each figure of a table starts, and the heading of its column."""
+        if not re.search(r"[|│]|  ", self.text):
+            return
         heading: list[Span] = []
         for line in re.finditer(r"(?m)^.*$", self.text):
             cells = [cell.span() for cell in _CELL.finditer(self.text, *line.span())]
@@ -111,5 +114,4 @@ class Layout:
 
 
 def within(items: Sequence[PlacedT], span: Span) -> Sequence[PlacedT]:
-    first, last = (bisect_left(items, edge, key=attrgetter("start")) for edge in span)
-    return items[first:last]
+    return items[bisect_left(items, span[0], key=_START) : bisect_left(items, span[1], key=_START)]
