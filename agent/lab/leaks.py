@@ -63,8 +63,8 @@ def find_leak(
 
 def is_credential(name: str, value: str) -> bool:
     """For a field of a trace: whatever stands there was in use, however it looks."""
-    is_stand_in = _PLACEHOLDER.search(value) or _MADE_UP.search(value) or _HIDDEN.search(value)
-    return is_secret_name(name) and not is_stand_in
+    stand_ins = (_PLACEHOLDER, _MADE_UP, _HIDDEN)
+    return is_secret_name(name) and not any(words.search(value) for words in stand_ins)
 
 
 def without_keys(text: str) -> str:

@@ -35,14 +35,15 @@ class Authorship:
     def is_the_bare_starter(self) -> bool:
         return self.uses_the_starter and len(self.shapes) < STRETCH
 
-    def is_copy_of(self, other: "Authorship") -> bool:
+    def likeness(self, other: "Authorship") -> float:
+        """The share of the smaller one's code that the other has too."""
         smaller = min(len(self.shapes), len(other.shapes))
-        if smaller < MIN_STRETCHES or len(self.shapes & other.shapes) < smaller * ALIKE:
-            return False
-        if not (self.uses_the_starter and other.uses_the_starter):
-            return True
         # The starter leaves so little to write that honest solutions have the same shape.
-        return len(self.words & other.words) >= max(5, len(self.words | other.words) * ALIKE)
+        needs_words = self.uses_the_starter and other.uses_the_starter
+        same_words = len(self.words & other.words) >= max(5, len(self.words | other.words) * ALIKE)
+        if smaller < MIN_STRETCHES or (needs_words and not same_words):
+            return 0
+        return len(self.shapes & other.shapes) / smaller
 
 
 def is_the_reference_s(module: Module) -> bool:
@@ -58,15 +59,15 @@ def authorship_of(modules: Sequence[Module]) -> Authorship:
     return Authorship(shapes - starter.shapes, _words(modules) - starter.words, True)
 
 
-def copies_among(works: Sequence[Authorship]) -> Iterator[tuple[int, int]]:
-    """Pairs of positions. Each work is held against the few that share most with it."""
+def copies_among(works: Sequence[Authorship]) -> Iterator[tuple[int, int, float]]:
+    """Two positions and their likeness. Each is held against the few that share most with it."""
     holders: defaultdict[int | str, list[int]] = defaultdict(list)
     for position, work in enumerate(works):
         marks: list[int | str] = [*work.shapes, *work.words]
         shared = Counter(other for mark in marks for other in holders[mark])
         for other, _ in shared.most_common(2 * MAX_HOLDERS):
-            if work.is_copy_of(works[other]):
-                yield other, position
+            if (likeness := work.likeness(works[other])) >= ALIKE:
+                yield other, position, likeness
         for mark in marks:
             if len(holders[mark]) < MAX_HOLDERS:
                 holders[mark].append(position)

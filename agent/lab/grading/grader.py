@@ -37,7 +37,7 @@ from agent.tracing.runs import Trace
 if TYPE_CHECKING:
     from agent.lab.grading.live import Observed
 
-MAX_NAMED = 5  # a whole class may share one trace: naming them all would grow with its square
+MAX_NAMED = 3  # a whole class may share one trace: naming them all would grow with its square
 
 
 @dataclass(frozen=True)
@@ -208,25 +208,24 @@ def _leave_to_the_teacher(checked: _Checked, link: Finding | None) -> None:
 
 
 def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> None:
-    same_code: defaultdict[int, set[int]] = defaultdict(set)
-    for one, other in copies_among([each.authorship for each in checked]):
-        same_code[one].add(other)
-        same_code[other].add(one)
+    names = [grade.hand_in.learner for grade in grades]
+    same_code: defaultdict[int, list[tuple[float, str]]] = defaultdict(list)
+    for one, other, likeness in copies_among([each.authorship for each in checked]):
+        same_code[one].append((likeness, names[other]))
+        same_code[other].append((likeness, names[one]))
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for position, each in enumerate(checked):
         for mark in each.fingerprints:
             holders[mark].append(position)
-
-    def named(positions: set[int]) -> str:
-        names = [grades[at].hand_in.learner for at in sorted(positions)[:MAX_NAMED]]
-        return ", ".join(names) + ("…" if len(positions) > MAX_NAMED else "")
-
     for position, grade in enumerate(grades):
+        if alike := sorted(same_code[position], key=lambda pair: -pair[0]):
+            listed = _few([f"{name} ({likeness:.0%})" for likeness, name in alike])
+            grade.raised.append(Flag("copied", say("flag.classmate", names=listed)))
         marks = checked[position].fingerprints
-        same_trace = {at for mark in marks for at in holders[mark][: MAX_NAMED + 2]} - {position}
-        if same_code[position]:
-            grade.raised.append(
-                Flag("copied", say("flag.classmate", names=named(same_code[position])))
-            )
-        if same_trace:
-            grade.raised.append(Flag("duplicate", say("flag.duplicate", names=named(same_trace))))
+        if twins := {at for mark in marks for at in holders[mark][: MAX_NAMED + 2]} - {position}:
+            listed = _few([names[at] for at in sorted(twins)])
+            grade.raised.append(Flag("duplicate", say("flag.duplicate", names=listed)))
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names[:MAX_NAMED]) + (" …" if len(names) > MAX_NAMED else "")

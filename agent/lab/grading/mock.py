@@ -52,6 +52,8 @@ def read_mock(submission: Submission, source: Source, question: LabQuestion) -> 
     names = _json_names(code)
     files = [file for file in submission.work(r".*\.json") if not _NOT_DATA.search(file.name)]
     named = [file for file in files if any(fnmatchcase(file.name, name) for name in names)]
+    # A file that the code names is its data, wherever it lies.
+    named = named or [file for file in submission.files if file.name in names]
     data = {file.path: _json_in(file) for file in named[:MAX_FILES]}
     readings = [one for path, held in data.items() for one in readings_in({path: held})]
     for path, held in data.items():

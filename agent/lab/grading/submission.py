@@ -21,7 +21,7 @@ MAX_TRACE_BYTES = 128 * MB
 CPU_SECONDS = 60
 
 # Files in these folders may leak a secret, but they do not stand in for a step of the lab.
-ASIDE = re.compile(r"(^|/)(tests?|testes|fixtures|benchmarks|examples|exemplos)/", re.IGNORECASE)
+ASIDE = re.compile(r"(^|/)(tests?|testes|benchmarks)/", re.IGNORECASE)
 
 
 class Deadline:

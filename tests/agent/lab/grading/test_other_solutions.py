@@ -275,7 +275,17 @@ def test_deerflow_s_clone_stands_in_for_no_step_and_its_files_are_no_secrets(wor
     assert lost(clone) == {"hygiene": ("fail", "secrets.found")}
 
 
-def test_tests_and_examples_stand_in_for_no_step(work, tmp_path):
+@pytest.mark.parametrize(
+    ("part", "folder"),
+    [("tools/internal-api/dados.json", "tests"), ("tools", "examples"), (EXPORT, "fixtures")],
+)
+def test_a_folder_s_name_hides_no_part_of_the_work(work, part, folder):
+    (work / folder).mkdir()
+    shutil.move(work / part, work / folder)
+    assert lost(work) == {}
+
+
+def test_tests_stand_in_for_no_step(work, tmp_path):
     shutil.copytree(work, tmp_path / "empty/tests/fixture")
     write(tmp_path / "empty", "README.md", "mcp client connected: internal-api (2 tools)")
     assert graded(tmp_path / "empty").score == 0
