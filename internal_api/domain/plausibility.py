@@ -1,7 +1,6 @@
 """Figures that are as filed, and that nobody should publish without asking the municipality."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
 
 from internal_api.domain.money import Amounts, Stage, two_places
 from internal_api.domain.notices import Note, note
@@ -38,6 +37,16 @@ def impossible(town: Municipality, subject: Subject, year: int, line: Amounts) -
             return
 
 
+def leaps(amounts: Mapping[int, int]) -> list[int]:
+    """The years in which an amount is many times that of the year before, or a small part of it."""
+    return [
+        year
+        for year, after in amounts.items()
+        if (before := amounts.get(year - 1)) is not None
+        and (after >= _TIMES * before or before >= _TIMES * after)
+    ]
+
+
 def implausible(
     town: Municipality,
     subject: Subject,
@@ -45,12 +54,12 @@ def implausible(
     amounts: Mapping[int, int],
     totals: Mapping[int, int],
 ) -> Iterator[Note]:
-    """The jump between two consecutive years that is nearest to those asked about."""
+    """The leap that is nearest to the years asked about, of those that move much money."""
     jumps = []
-    for first, second in pairwise(sorted(amounts)):
-        low, high = sorted((amounts[first], amounts[second]))
+    for second in leaps(amounts):
+        first = second - 1
         total = max(totals.get(first, 0), totals.get(second, 0))
-        if second == first + 1 and high >= _TIMES * low and (high - low) * _PARTS_OF_TOTAL > total:
+        if abs(amounts[second] - amounts[first]) * _PARTS_OF_TOTAL > total:
             distance = min(abs(year - end) for year in years for end in (first, second))
             jumps.append((distance, first, second))
     if jumps:

@@ -28,7 +28,7 @@ N = TypeVar("N", bound=Number)
 IN_REAIS = ("amount", "gap")
 BETWEEN_STAGES = ("execution_rate", "gap")
 AVERAGES = ("mean", "median")
-WHOLE = Decimal(100 * 100)  # 100%, in hundredths
+_WHOLE = Decimal(100 * 100)  # 100%, in hundredths
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,10 @@ def compute(query: Query, grid: Sequence[Sequence[Tally]], towns: Sequence[int])
 
 
 def percent(part: Number, whole: Number) -> Decimal | None:
-    return part * WHOLE / whole if whole > 0 else None
+    return part * _WHOLE / whole if whole > 0 else None
 
 
-def mean(values: Sequence[Number]) -> Decimal:
+def mean(values: Sequence[Number | float]) -> Decimal:
     return Decimal(sum(values)) / len(values)
 
 
@@ -186,7 +186,7 @@ def _measure(query: Query, period: Sequence[Tally]) -> Sequence[Number]:
     if query.measure not in IN_REAIS:
         amounts = _added([tally.amounts for tally in period])
         bases = _added([tally.bases for tally in period])
-        return [amount * WHOLE / base for amount, base in zip(amounts, bases, strict=True)]
+        return [amount * _WHOLE / base for amount, base in zip(amounts, bases, strict=True)]
     values = _added([_in_reais(query, tally) for tally in period])
     if query.per == "year":
         return values
@@ -201,7 +201,8 @@ def _in_reais(query: Query, tally: Tally) -> Sequence[Number]:
         values = list(map(sub, tally.bases, tally.amounts))
     if query.per_capita:
         values = list(map(getcontext().divide, values, tally.people))
-    if query.deflators and (deflator := query.deflators[tally.year]) != 1:
+    if query.deflators:
+        deflator = query.deflators[tally.year]
         values = [value * deflator for value in values]
     return values
 

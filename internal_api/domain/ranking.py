@@ -10,7 +10,7 @@ from internal_api.domain.money import Number
 class Ranking:
     """Ranks the positions of `values`, which is not empty."""
 
-    def __init__(self, values: Sequence[Number], descending: bool) -> None:
+    def __init__(self, values: Sequence[Number | float], descending: bool) -> None:
         self._values = values
         self._sign = -1 if descending else 1
         self.order = sorted(range(len(values)), key=values.__getitem__, reverse=descending)
@@ -23,7 +23,7 @@ class Ranking:
         """With an even count, the mean of the two middle values."""
         count = len(self.order)
         low, high = self.order[(count - 1) // 2], self.order[count // 2]
-        return Decimal(self._values[low] + self._values[high]) / 2
+        return (Decimal(self._values[low]) + Decimal(self._values[high])) / 2
 
-    def _ascending(self, position: int) -> Number:
+    def _ascending(self, position: int) -> Number | float:
         return self._sign * self._values[position]

@@ -65,9 +65,10 @@ def population_notes(blocks: Sequence[Block]) -> list[Note]:
 
 def uneven_coverage(query: Query, blocks: Sequence[Block]) -> Iterator[Note]:
     """A sum that grows because more towns filed is no growth."""
+    if query.over_towns == "each" and query.measure != "share_of_towns":
+        return
     towns = {(block.figures.subject, tuple(block.figures.towns)) for block in blocks}
-    shares_or_sums = query.over_towns != "each" or query.measure == "share_of_towns"
-    if shares_or_sums and len(towns) > len({subject for subject, _ in towns}):
+    if len(towns) > len({subject for subject, _ in towns}):
         text = "The years rest on different towns, so they do not compare. A change uses the same."
         yield note("uneven_coverage", text)
 

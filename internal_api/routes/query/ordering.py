@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from internal_api.domain.money import Number
 from internal_api.domain.notices import Refusal
-from internal_api.domain.query import WHOLE, Query, compute, mean
+from internal_api.domain.query import Query, compute, mean
 from internal_api.domain.ranking import Ranking
 from internal_api.routes.query.coverage import Absences
 from internal_api.routes.query.parameters import Parameters
@@ -91,7 +91,7 @@ class Ordered:
                 return value
         return Decimal(text) * 100
 
-    def _keys(self, block: Block, absences: Absences) -> Sequence[Number]:
+    def _keys(self, block: Block, absences: Absences) -> Sequence[Number | float]:
         figures = block.figures
         if self._asked.order_by == "value" or figures.ends is None:
             self._positions.append(range(len(figures.values)))
@@ -102,4 +102,5 @@ class Ordered:
         self._positions.append(based)
         for at in set(range(len(starts))).difference(based) if len(based) < len(starts) else ():
             absences.add("no_base", start.subject, start.years[0], figures.towns_at(at))
-        return [changes[at] * WHOLE / starts[at] for at in based]
+        # Whole centavos give floats, which order much faster. No row is written from one.
+        return [changes[at] * 10_000 / starts[at] for at in based]

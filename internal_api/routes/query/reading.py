@@ -1,20 +1,18 @@
 """Reads what a query needs, leaves out who lacks any of it, and has the rest computed."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, product
 from operator import attrgetter
-from typing import NamedTuple
 
 from internal_api.domain.figures import Column, Population, Provenance
-from internal_api.domain.functions import FUNCTIONS, TOTAL, function_of, subfunctions_of
-from internal_api.domain.money import Stage
+from internal_api.domain.functions import TOTAL, function_of
 from internal_api.domain.query import BETWEEN_STAGES, Figures, Query, Tally, compute, has_two_sides
 from internal_api.domain.subjects import Subject, combined
 from internal_api.routes.query.coverage import Absences, Reason
+from internal_api.routes.query.lines import LineReader, Lines
 from internal_api.sources.protocol import Source
 
 _BY_ITSELF = ("each", "sum")  # a sum of functions is one subject
@@ -55,21 +53,16 @@ def editions(figures: Iterable[Population]) -> list[Population]:
     return [next(run) for _, run in groupby(figures, attrgetter("year", "provenance"))]
 
 
-class _Lines(NamedTuple):
-    """Accounts added up, in one year and stage."""
-
-    centavos: Mapping[int, int]  # where every one of them is known
-    lined: Collection[int]  # the reports with a line for any
-    reports: Column
-
-
 @dataclass
 class Reader:
     source: Source
     query: Query
     towns: Sequence[int]
-    unsized: Collection[int] = ()  # may or may not be in the band of population asked for
+    unsized: frozenset[int] = frozenset()  # may or may not be in the band of population asked for
     absences: Absences = field(default_factory=Absences)
+
+    def __post_init__(self) -> None:
+        self._lines = LineReader(self.source, frozenset(self.towns))
 
     async def blocks(self) -> list[Block]:
         query = self.query
@@ -92,7 +85,7 @@ class Reader:
                 self.absences.add("no_price_index", subject, year, self.towns)
             return None
         fill = query.zeros or len(cells) > 1 or len(subjects[0].accounts) > 1
-        lines = {(s, y): await self._lines(s.accounts, y, query.stage, fill) for s, y in cells}
+        lines = {(s, y): await self._lines.read(s.accounts, y, query.stage, fill) for s, y in cells}
         bases = {(s, y): base for s, y in cells if (base := await self._base(s, y, fill))}
         populations = {}
         if query.per_capita:
@@ -114,21 +107,16 @@ class Reader:
             grid,
             {year: lines[subjects[0], year].reports for year in years},
             populations,
-            {
-                cell: found.centavos.keys() - found.lined
-                for cell, found in lines.items()
-                if found.centavos is not found.lined
-            },
+            {cell: found.unlined for cell, found in lines.items()},
         )
 
     def _complete(
         self,
-        lines: Mapping[tuple[Subject, int], _Lines],
-        bases: Mapping[tuple[Subject, int], _Lines],
+        lines: Mapping[tuple[Subject, int], Lines],
+        bases: Mapping[tuple[Subject, int], Lines],
         populations: Mapping[int, Mapping[int, Population]],
     ) -> Sequence[int]:
         """The towns that lack nothing. What each of the others lacks is recorded."""
-        towns = set(self.towns)
         left_out: set[int] = set()
 
         def leave_out(reason: Reason, cell: tuple[Subject, int], codes: Collection[int]) -> None:
@@ -136,26 +124,21 @@ class Reader:
             left_out.update(codes)
 
         for cell, found in (*lines.items(), *bases.items()):
-            by_reason = defaultdict(list)
-            for code in towns.difference(found.centavos):
-                by_reason[_reason(code, found.reports)].append(code)
-            for reason, codes in by_reason.items():
+            for reason, codes in found.unknown_by_reason().items():
                 leave_out(reason, cell, codes)
-        towns -= left_out
         if not self.query.zeros:
-            unlined = towns.difference(*(found.lined for found in lines.values()))
+            unlined = set.intersection(*(found.unlined for found in lines.values()))
             for cell in lines:
                 leave_out("no_function", cell, unlined)
-            towns -= left_out
+        reported = self._lines.towns - left_out if left_out else self._lines.towns
         for subject, year in lines:
-            lacking = towns.difference(populations[year]) if populations else set()
-            leave_out("no_population", (subject, year), lacking | towns.intersection(self.unsized))
-        if self.query.measure != "gap":
-            for cell, found in bases.items():
-                summed = bases.values() if self.query.over_years == "sum" else [found]
-                zero = [code for code in towns if found.centavos[code] <= 0]
-                baseless = [c for c in zero if sum(each.centavos[c] for each in summed) <= 0]
-                leave_out("no_base", cell, baseless)
+            unpeopled = reported.difference(populations[year]) if populations else frozenset()
+            leave_out("no_population", (subject, year), unpeopled | (reported & self.unsized))
+        for cell, found in bases.items() if self.query.measure != "gap" else ():
+            summed = bases.values() if self.query.over_years == "sum" else [found]
+            zero = [code for code in reported if found.centavos[code] <= 0]
+            baseless = [code for code in zero if sum(each.centavos[code] for each in summed) <= 0]
+            leave_out("no_base", cell, baseless)
         return [code for code in self.towns if code not in left_out] if left_out else self.towns
 
     def _tally(
@@ -163,8 +146,8 @@ class Reader:
         subject: Subject,
         year: int,
         towns: Sequence[int],
-        lines: _Lines,
-        base: _Lines | None,
+        lines: Lines,
+        base: Lines | None,
         populations: Mapping[int, Mapping[int, Population]],
     ) -> Tally:
         amounts = list(map(lines.centavos.__getitem__, towns))
@@ -175,61 +158,13 @@ class Reader:
         people = [residents[code].people for code in towns] if residents else []
         return Tally(subject, year, amounts, bases, people)
 
-    async def _base(self, subject: Subject, year: int, fill: bool) -> _Lines | None:
+    async def _base(self, subject: Subject, year: int, fill: bool) -> Lines | None:
         query = self.query
         if query.measure in BETWEEN_STAGES:
-            return await self._lines(subject.accounts, year, query.of_stage, fill)
+            return await self._lines.read(subject.accounts, year, query.of_stage, fill)
         if query.measure == "share_of_total":
-            return await self._lines([TOTAL], year, query.stage, fill)
+            return await self._lines.read([TOTAL], year, query.stage, fill)
         if query.measure == "share_of_function":
             functions = {function_of(account) or account for account in subject.accounts}
-            return await self._lines(sorted(functions), year, query.stage, fill)
+            return await self._lines.read(sorted(functions), year, query.stage, fill)
         return None
-
-    async def _lines(self, accounts: Sequence[str], year: int, stage: Stage, fill: bool) -> _Lines:
-        """With `fill`, an absent line is zero wherever the report's own sums show that it is."""
-        zeros: dict[str | None, set[int]] = {}
-        added = None
-        for account in accounts:
-            column = await self.source.column(year, account, stage, self.towns)
-            known = column.centavos
-            if fill and (lacking := set(self.towns).difference(known)):
-                if account in FUNCTIONS:
-                    lacking = lacking.intersection(column.filed).difference(column.gaps)
-                else:
-                    function = function_of(account)
-                    if function not in zeros:
-                        zeros[function] = await self._itemised(function, year, stage)
-                    lacking &= zeros[function]
-                known = dict.fromkeys(lacking, 0) | dict(known)
-            added = _add(added, _Lines(known, column.centavos, column))
-        assert added
-        return added
-
-    async def _itemised(self, function: str | None, year: int, stage: Stage) -> set[int]:
-        """The reports in which a function is exactly the sum of its subfunctions."""
-        if function is None:
-            return set()
-        whole = await self._lines([function], year, stage, fill=True)
-        rest = defaultdict(int, whole.centavos)
-        for account in subfunctions_of(function):
-            column = await self.source.column(year, account, stage, self.towns)
-            for code, centavos in column.centavos.items():
-                rest[code] -= centavos
-        return {code for code in whole.centavos if not rest[code]}
-
-
-def _add(earlier: _Lines | None, lines: _Lines) -> _Lines:
-    if earlier is None:
-        return lines
-    both = earlier.centavos.keys() & lines.centavos.keys()
-    centavos = {code: earlier.centavos[code] + lines.centavos[code] for code in both}
-    return _Lines(centavos, {*earlier.lined, *lines.lined}, earlier.reports)
-
-
-def _reason(code: int, reports: Column) -> Reason:
-    if code in reports.gaps:
-        return "unbalanced"
-    if code in reports.filed:
-        return "no_function"
-    return "not_fetched" if code in reports.unfetched else "not_filed"

@@ -1,6 +1,6 @@
 """Turns what was asked for into towns, years and subjects."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -26,7 +26,7 @@ class Towns:
     named: list[Municipality] = field(default_factory=list)
     excepted: list[Municipality] = field(default_factory=list)
     focus: Municipality | None = None
-    unsized: Collection[int] = ()
+    unsized: frozenset[int] = frozenset()
     notes: list[Note] = field(default_factory=list)
 
 
@@ -78,7 +78,7 @@ async def keep_band(source: Source, asked: Parameters, towns: Towns, year: int) 
             raise Refusal("invalid_request", "min_population is above max_population. Swap them.")
         band = range(low, 10**10 if high is None else high + 1)
         sizes = await source.population_column(year, towns.codes)
-        towns.unsized = {code for code in towns.codes if code not in sizes}
+        towns.unsized = frozenset(towns.codes).difference(sizes)
         towns.codes = [c for c in towns.codes if c not in sizes or sizes[c].people in band]
     if not towns.codes:
         notes = lookup.list_notes(source, towns.directory)

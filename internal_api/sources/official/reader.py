@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
 _YEARS_OF_FILERS = 30  # half a megabyte each
 _YEARS_OF_RESIDENTS = 4  # over a megabyte each
+_HISTORIES_KEPT = 500  # 2 KB each
 _FEW = 500  # municipalities that are quicker to look up than the whole country is to read
 _CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
 _WITH_SOURCE = "JOIN sources ON sources.id = source_id"
@@ -72,6 +73,8 @@ class LocalSource:
         self._filers: dict[int, tuple[dict[int, Provenance], dict[int, str]]] = {}
         self._residents: dict[int, dict[int, Population]] = {}
         self._years: list[int] = []
+        # Every budget asks for one, and it costs more than the budget.
+        self._one_history = lru_cache(_HISTORIES_KEPT)(self._history)
 
     def close(self) -> None:
         if self._db is not None:
@@ -175,10 +178,8 @@ class LocalSource:
     async def history(
         self, codes: Collection[int], accounts: Collection[str], years: Collection[int]
     ) -> History:
-        found: dict[tuple[int, str], dict[int, Amounts]] = {}
-        for row in self.query(_HISTORY, _json(codes), _json(accounts), _json(years)):
-            found.setdefault(row[:2], {})[row[2]] = _as_amounts(row[3:])
-        return found
+        read = self._one_history if len(codes) == len(accounts) == 1 else self._history
+        return read(tuple(codes), tuple(accounts), tuple(years))
 
     async def population_column(
         self, year: int, codes: Collection[int]
@@ -211,6 +212,12 @@ class LocalSource:
             )
         return self._filers[year]
 
+    def _history(self, *filters: Collection[object]) -> History:
+        found: dict[tuple[int, str], dict[int, Amounts]] = {}
+        for row in self.query(_HISTORY, *map(_json, filters)):
+            found.setdefault(row[:2], {})[row[2]] = _as_amounts(row[3:])
+        return found
+
     def _read_residents(self, condition: str, *parameters: object) -> dict[int, Population]:
         rows, sources = self._with_sources(_POPULATION_COLUMN.format(condition), *parameters)
         return {
@@ -241,6 +248,7 @@ class LocalSource:
         self._filers.clear()
         self._residents.clear()
         self._years = []
+        self._one_history.cache_clear()
         [(self.fingerprint, names_version)] = self.query("SELECT * FROM state")
         if names_version != self._names_version:
             self._directory = Directory(
