@@ -33,6 +33,7 @@ def down() -> None:
 
 app.command("import")(store_commands.import_files)
 app.command("status")(store_commands.status)
+app.command("export")(store_commands.export)
 
 
 def main() -> None:

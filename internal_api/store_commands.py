@@ -1,7 +1,7 @@
-"""`govlab-api import` and `govlab-api status`."""
+"""`govlab-api import`, `status` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,3 +23,15 @@ def status() -> None:
     from internal_api.sources.official.console import show_status
 
     show_status()
+
+
+def export(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV to write.")],
+    table: Annotated[Literal["spending", "population", "ipca"], typer.Option()] = "spending",
+    year: Annotated[list[int] | None, typer.Option(help="Only this year. Repeatable.")] = None,
+    uf: Annotated[str, typer.Option(help="Only this state.")] = "",
+) -> None:
+    """Write what the store holds as a CSV, each row with its source."""
+    from internal_api.sources.official.console import run_export
+
+    run_export(output, table, year or [], uf)

@@ -47,6 +47,11 @@ def leaps(amounts: Mapping[int, int]) -> list[int]:
     ]
 
 
+def moves_much(year: int, amounts: Mapping[int, int], totals: Mapping[int, int]) -> bool:
+    total = max(totals.get(year - 1, 0), totals.get(year, 0))
+    return abs(amounts[year] - amounts[year - 1]) * _PARTS_OF_TOTAL > total
+
+
 def implausible(
     town: Municipality,
     subject: Subject,
@@ -55,15 +60,9 @@ def implausible(
     totals: Mapping[int, int],
 ) -> Iterator[Note]:
     """The leap that is nearest to the years asked about, of those that move much money."""
-    jumps = []
-    for second in leaps(amounts):
+    if jumps := [year for year in leaps(amounts) if moves_much(year, amounts, totals)]:
+        second = min(jumps, key=lambda jump: min(abs(jump - 0.5 - year) for year in years))
         first = second - 1
-        total = max(totals.get(first, 0), totals.get(second, 0))
-        if abs(amounts[second] - amounts[first]) * _PARTS_OF_TOTAL > total:
-            distance = min(abs(year - end) for year in years for end in (first, second))
-            jumps.append((distance, first, second))
-    if jumps:
-        _, first, second = min(jumps)
         yield note(
             "implausible_jump",
             f"{subject.name} in {town} goes from R$ {two_places(amounts[first])} in {first} to "

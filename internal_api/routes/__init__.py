@@ -6,7 +6,7 @@ from fastapi import FastAPI, params
 from fastapi_offline import FastAPIOffline
 
 from internal_api.routes import analysis, lab, problems, ranking
-from internal_api.routes.query import route as query
+from internal_api.routes.query import route
 from internal_api.sources.protocol import Source
 
 
@@ -23,6 +23,6 @@ def create_api(source: Source, dependencies: Sequence[params.Depends] = ()) -> F
     )
     app.state.source = source
     problems.answer_with_problems(app, source)
-    for router in (lab.router, query.router, ranking.router, analysis.router):
+    for router in (lab.router, route.router, ranking.router, analysis.router):
         app.include_router(router, dependencies=dependencies)
     return app

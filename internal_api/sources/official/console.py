@@ -1,4 +1,4 @@
-"""What `govlab-api import` and `govlab-api status` print."""
+"""What `govlab-api import`, `status` and `export` print."""
 
 import os
 import sys
@@ -9,9 +9,12 @@ from pathlib import Path
 
 from govlab_common.cli import printable
 from govlab_common.environment import typed_text
+from govlab_common.errors import GovlabError
+from internal_api.domain.places import find_uf
+from internal_api.sources.official import export
 from internal_api.sources.official.database import store_path
 from internal_api.sources.official.editions import Outcome
-from internal_api.sources.official.files.tables import FileRefused
+from internal_api.sources.official.files.tables import MAX_ROWS, FileRefused
 from internal_api.sources.official.importer import import_files
 
 QUIET_SECONDS = 0.5
@@ -38,6 +41,16 @@ def show_status() -> None:
 
     for line in describe_store(store_path()):
         print(printable(line))
+
+
+def run_export(output: Path, table: export.Table, years: list[int], state: str) -> None:
+    uf = find_uf(state) or ""
+    if state and not uf:
+        raise GovlabError(f"{state!r} is not a Brazilian state.", "Give its two letters.")
+    count = export.export(store_path(), output, table, years, uf)
+    print(printable(typed_text(f"{output}: {count:,} rows of {table}.")), file=sys.stderr)
+    if count >= MAX_ROWS:
+        print("That is more than a spreadsheet opens: narrow it with --year.", file=sys.stderr)
 
 
 def _summary(outcome: Outcome) -> Iterator[str]:

@@ -220,8 +220,10 @@ class LocalSource:
 
     def _read_residents(self, condition: str, *parameters: object) -> dict[int, Population]:
         rows, sources = self._with_sources(_POPULATION_COLUMN.format(condition), *parameters)
+        copies: dict[Any, Any] = {}
+        same = copies.setdefault  # one object for each year and basis, and not 5,570
         return {
-            code: Population(year, people, basis, sources[source_id])
+            code: Population(same(year, year), people, same(basis, basis), sources[source_id])
             for code, year, people, basis, source_id, _ in rows
         }
 

@@ -183,3 +183,59 @@ async def test_one_export_alone_still_names_the_capitals_that_it_lacks(home):
         await problem(api, 404, "no_population", "/analysis/ranking", year=2025, **HEALTH)
         unknown = await problem(api, 404, "unknown_municipality", "/budget/Blumenau/2025")
         assert "Import an IBGE population sheet" in unknown["detail"]
+
+
+BASIC_EDUCATION = ("12.361", "12.362", "12.365", "12.366", "12.367", "12.368")
+
+
+def delivered(filed, year, code, *accounts):
+    lines = filed[year, code]
+    return sum(Decimal(lines[each]["liquidado"]) for each in accounts if each in lines)
+
+
+@pytest.mark.parametrize(
+    ("word", "accounts"),
+    [("saúde", ["10"]), ("Educação Básica", BASIC_EDUCATION), ("mobilidade", ["15.453", "26"])],
+)
+async def test_growth_in_every_capital(api, filed, word, accounts):
+    asked = {"capitals": True, "since": 2020, "functions": word, "over_years": "change"}
+    body = await reply(api, "/analysis/query", **asked)
+    growth = {
+        code: delivered(filed, 2024, code, *accounts) - delivered(filed, 2020, code, *accounts)
+        for year, code in list(filed)
+        if year == 2024 and any(a in filed[y, code] for a in accounts for y in (2020, 2024))
+    }
+    expected = sorted(growth.items(), key=lambda pair: -pair[1])
+    assert [(r["municipio"]["ibge_code"], Decimal(r["value"])) for r in body["rows"]] == expected
+    assert len(expected) >= 25
+
+
+async def test_a_word_means_the_same_accounts_on_every_route(api, filed):
+    right = str(delivered(filed, 2024, 3550308, *BASIC_EDUCATION))
+    asked = {"function": "educação básica"}
+    bodies = budget, share, series, ranking = [
+        await reply(api, "/budget/Sampa/2024", **asked),
+        await reply(api, "/analysis/share/Sampa/2024", **asked),
+        await reply(api, "/analysis/series/Sampa", start_year=2024, end_year=2024, **asked),
+        await reply(api, "/analysis/ranking", year=2024, **asked),
+    ]
+    assert {right} == {
+        budget["functions"][0]["liquidado"],
+        *(each["amount"] for each in (share, series["rows"][0], ranking["rows"][0])),
+    }
+    for body in bodies:
+        assert tuple(a["code"] for a in notes(body)["account_group"]["accounts"]) == BASIC_EDUCATION
+    refused = await problem(api, 404, "no_function", "/budget/Curitiba/2024", function="transporte")
+    assert notes(refused)["related_account"]["accounts"][0]["code"] == "15.453"
+
+
+async def test_real_filings_that_need_a_warning(api):
+    body = await reply(api, "/budget/Porto Velho/2023")
+    assert [each["code"] for each in body["notes"]].count("impossible_filing") >= 7
+    body = await reply(api, "/budget/Belém/2024", function="previdência")
+    assert notes(body)["implausible_jump"]["other_year"] == 2021
+    body = await reply(api, "/budget/Porto Alegre/2024", function="total")
+    whole = await reply(api, "/budget/Porto Alegre/2024", function="total com intra")
+    intra, total = Decimal(notes(body)["intra_excluded"]["amount"]), body["total"]["liquidado"]
+    assert round(100 * intra / Decimal(total)) == 18 and "intra_excluded" not in notes(whole)
+    assert Decimal(whole["functions"][0]["liquidado"]) == Decimal(total) + intra

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from internal_api.sources import cells
 from internal_api.sources.official.files import finbra, tables, workbooks
+from tests.support import nationwide
 from tests.support.official_files import (
     FLORIANOPOLIS,
     csv_text,
@@ -241,6 +242,31 @@ def test_a_cut_at_a_line_is_refused_unless_what_is_left_is_whole(tmp_path):
     assert all("Intraorçamentárias" in following for following in accepted)
 
 
+@pytest.mark.parametrize("columns", [nationwide.COLUMNS, nationwide.COLUMNS[:3]])
+@pytest.mark.parametrize("faulty", [slice(None), slice(2, 3)])
+def test_a_last_report_that_does_not_add_up_is_not_taken_for_cut(columns, faulty, tmp_path):
+    *others, (town, report) = reports()
+    last = {name: report[name] for name in columns}
+    for lines in last.values():
+        del lines["intra"]
+    for name in columns[faulty]:
+        last[name]["total"] += 1_000_001
+    text = finbra_text(content=[*others, (town, last)])
+    [outcome] = load(save(tmp_path / "f", text))
+    assert "R$ 10000.01 less than the filed total for pago" in outcome.warnings[-1]
+
+
+def test_the_spellings_of_2013_to_2017_give_the_same_figures(tmp_path):
+    older = (
+        TEXT.replace("Restos a Pagar", "RP")
+        .replace("Exceto Intraorçamentárias", "(Exceto Intra-Orçamentárias)")
+        .replace("FU10 - ", "10.999 - ")
+    )
+    older, uncoded = re.subn("FU[0-9]{2} - ", "", older)
+    assert uncoded > 10
+    assert figures_of(save(tmp_path / "old", older)) == figures_of(save(tmp_path / "new", TEXT))
+
+
 @pytest.mark.parametrize("lost", [2, 4, 14, 40, 60, 100, 125])
 def test_a_cut_inside_a_line_is_refused(lost, tmp_path):
     kept = "".join(TEXT.splitlines(keepends=True)[:400])
@@ -277,7 +303,7 @@ def test_a_zip_is_held_to_the_size_that_it_declares(tmp_path):
     assert "damaged" in refusal(save(tmp_path / "f", understated))
 
 
-def test_a_workbook_with_a_far_off_cell_is_refused_before_it_is_loaded(tmp_path):
+def test_a_workbook_with_a_far_off_cell_is_refused(tmp_path):
     path = save_workbook(tmp_path / "w", [*ROWS[:5], *[[]] * 400, {"XFD": 1}])
     assert f"limit of {workbooks.MAX_CELLS:,}" in refusal(path)
 

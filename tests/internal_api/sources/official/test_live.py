@@ -349,3 +349,11 @@ async def test_a_real_server_holds_to_one_request_a_second(siconfi, ibge, home):
     assert (outage.status_code, outage.json()["code"]) == (502, "source_unavailable")
     # Load can delay an arrival, and cannot bring one forward.
     assert [request.at - start >= n for n, request in enumerate(siconfi.requests)] == [True] * 4
+
+
+async def test_the_census_is_fetched_in_place_of_its_preview(ibge, tmp_path):
+    rows = [["UF", "COD. UF", "COD. MUNIC", "MUNICÍPIO", "POPULAÇÃO"], ["SP", 35, 29401, "Mauá", 5]]
+    load(save(tmp_path / "f", [["Prévia da população do Censo 2022"], *rows]))
+    async with live() as source:
+        history = await source.populations(MAUA, [2022])
+    assert pick_population(history, 2022)[:3] == (2022, 418261, "census")
