@@ -99,7 +99,8 @@ class Trace:
         """None for a trace that govlab did not record."""
         metadata = self.root.metadata
         is_ours = KIND_KEY in metadata or self.root.name.startswith("govlab")
-        return str(metadata["format_version"]) if is_ours and "format_version" in metadata else None
+        version = metadata.get("format_version") if is_ours else None
+        return None if version is None else str(version).removesuffix(".0")
 
 
 def is_run(data: Any) -> bool:
