@@ -10,7 +10,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
@@ -18,7 +17,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from agent.connections.addresses import origin, with_port
-from agent.connections.children import find_program, until_healthy
+from agent.connections.children import find_program, output_file, until_healthy
 from agent.connections.config import AutostartConfig, ServerConfig, load_mcp_config
 from agent.connections.probes import POLL_SECONDS, accepts_connections, is_listening
 from agent.connections.secrets import Secrets
@@ -36,7 +35,7 @@ class ServerProcess:
 
     def __init__(self, start: AutostartConfig) -> None:
         self.start = start
-        self.output = tempfile.TemporaryFile()  # noqa: SIM115 - see let_go
+        self.output = output_file()
         # On Linux, a port that stays bound is given to nobody else, yet the server can bind it.
         self._reserved = socket.socket()
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

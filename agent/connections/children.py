@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import time
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +19,14 @@ def find_program(command: str) -> str:
     """Look beside govlab first: its environment is seldom on the PATH."""
     own = os.pathsep.join([sysconfig.get_path("scripts"), str(Path(sys.executable).parent)])
     return shutil.which(command, path=own) or os.path.expanduser(command)  # noqa: PTH111
+
+
+def output_file() -> IO[bytes]:
+    """For what a child prints. On a full disk it runs all the same, and cannot be quoted."""
+    try:
+        return tempfile.TemporaryFile()
+    except OSError:
+        return Path(os.devnull).open("r+b")
 
 
 async def until_healthy(

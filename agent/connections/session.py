@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import IO, Any, Self, TypeGuard
@@ -20,7 +19,7 @@ from mcp.types import (
 )
 
 from agent.connections.addresses import shown
-from agent.connections.children import last_words
+from agent.connections.children import last_words, output_file
 from agent.connections.config import ServerConfig
 from agent.connections.faults import SEE_ITS_LOG, Fault, Retry, check_address
 from agent.connections.http import McpHttp
@@ -177,7 +176,7 @@ class Session:
     @asynccontextmanager
     async def _streams(self) -> AsyncIterator[Any]:
         if self._server.transport == "stdio":
-            self._stderr = self._stderr or tempfile.TemporaryFile()  # noqa: SIM115 - see _live
+            self._stderr = self._stderr or output_file()
             transport = over_stdio(self._server, self._stderr)
         else:
             transport = over_http(self._server, self._http)

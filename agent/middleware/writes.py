@@ -75,9 +75,19 @@ class WritesMiddleware(Middleware):
         if not may_write(request) or isinstance(request.arguments, str):
             return await call(request)
         arguments = self._redactor.value(request.arguments)
-        if refusal := await self._refusal(request, arguments):
-            self._tell(Write(request.name, arguments, "refused"), refusal)
-            return request.error(f"{request.name} was not run. {refusal}", refused=True)
+        confirm = self._confirm.get(_metadata(request).get("server", ""))
+        if self._approve and confirm != "never":
+            async with self._one_at_a_time:  # a person sees each outcome before the next question
+                if not await self._approve(request.name, arguments):
+                    return self._refuse(request, arguments, "The user said no.")
+                return await self._run(request, arguments, call)
+        if confirm == "writes":
+            return self._refuse(request, arguments, _NOBODY_TO_ASK)
+        return await self._run(request, arguments, call)
+
+    async def _run(
+        self, request: ToolRequest, arguments: dict[str, Any], call: CallTool
+    ) -> ToolMessage:
         outcome: Outcome = "unknown"  # as it stays after Ctrl-C, a timeout or a lost connection
         try:
             reply = await call(request)
@@ -90,14 +100,9 @@ class WritesMiddleware(Middleware):
         finally:
             self._tell(Write(request.name, arguments, outcome))
 
-    async def _refusal(self, request: ToolRequest, arguments: dict[str, Any]) -> str | None:
-        confirm = self._confirm.get(_metadata(request).get("server", ""))
-        if confirm == "never":
-            return None
-        if self._approve is None:
-            return _NOBODY_TO_ASK if confirm == "writes" else None
-        async with self._one_at_a_time:
-            return None if await self._approve(request.name, arguments) else "The user said no."
+    def _refuse(self, request: ToolRequest, arguments: dict[str, Any], why: str) -> ToolMessage:
+        self._tell(Write(request.name, arguments, "refused"), why)
+        return request.error(f"{request.name} was not run. {why}", refused=True)
 
     def _tell(self, write: Write, why: str = "") -> None:
         """At once, since there may never be an answer to carry it."""

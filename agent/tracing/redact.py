@@ -34,12 +34,17 @@ class Redactor:
     """
 
     def __init__(
-        self, keys: Iterable[str] = (), patterns: Iterable[str] = (), *, strict: bool = True
+        self,
+        keys: Iterable[str] = (),
+        patterns: Iterable[str] = (),
+        *,
+        strict: bool = True,
+        in_code: bool = False,
     ) -> None:
         self._keys, self._patterns, self._strict = tuple(keys), tuple(patterns), strict
         self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})$", re.IGNORECASE)
         self._own_names = re.compile(f"(?:{names_pattern(self._keys) or '(?!)'})$", re.IGNORECASE)
-        self._assignments = Assignments(self._keys, strict=strict)
+        self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
         self._doubtful = ExactValues()  # as that of SORT_KEY: hidden, but never in a field's name
@@ -50,9 +55,12 @@ class Redactor:
     @cached_property
     def for_model(self) -> "Redactor":
         """For what a model or the user reads: code, cursors and figures stay as they are."""
-        lenient = Redactor(self._keys, self._patterns, strict=False)
-        lenient._secrets = self._secrets
-        return lenient
+        return self._lenient(in_code=False)
+
+    @cached_property
+    def for_source(self) -> "Redactor":
+        """The same, where the text is known to be a program's source."""
+        return self._lenient(in_code=True)
 
     @property
     def known(self) -> int:
@@ -75,10 +83,6 @@ class Redactor:
         if len(text) <= _CACHED_LENGTH:
             return self._cached_text(text, self.known)
         return self._text(text)
-
-    def source(self, text: str) -> str:
-        """As `text`, for a program's source."""
-        return self._scrub(text, in_code=True)
 
     def value(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         """A copy as plain JSON data, with every key and value redacted."""
@@ -115,6 +119,11 @@ class Redactor:
             return bool(self._own_names.search(name[-100:]))
         return bool(self._names.search(name[-100:]))
 
+    def _lenient(self, in_code: bool) -> "Redactor":
+        lenient = Redactor(self._keys, self._patterns, strict=False, in_code=in_code)
+        lenient._secrets = self._secrets
+        return lenient
+
     def _text(self, text: str) -> str:
         if not text.lstrip().startswith(("{", "[")):
             return self._scrub(text)
@@ -131,9 +140,9 @@ class Redactor:
             text = json.dumps(redacted, ensure_ascii=False, separators=separators)
         return self._shapes.hide_patterns(text)  # one may span a field's name and its value
 
-    def _scrub(self, text: str, in_code: bool = False) -> str:
+    def _scrub(self, text: str) -> str:
         text = self._shapes.hide(self._doubtful.hide(self._secrets.hide(text)))
-        return self._assignments.hide(text, in_code)
+        return self._assignments.hide(text)
 
     def _number(self, number: float) -> float | str:
         written = str(number)

@@ -63,11 +63,17 @@ class _Place:
 
 
 class Assignments:
-    """`strict` also hides what may well be code, a cursor or a placeholder."""
+    """`strict` also hides what may well be code, a cursor or a placeholder.
 
-    def __init__(self, keys: Iterable[str] = (), *, strict: bool = False) -> None:
+    `in_code` says that the text is a program's source.
+    """
+
+    def __init__(
+        self, keys: Iterable[str] = (), *, strict: bool = False, in_code: bool = False
+    ) -> None:
         names = names_pattern((*NAMES, *keys, *SHORT_NAMES))
         self._strict = strict
+        self._in_code = in_code
         self._own_name = re.compile(f"(?:{names_pattern(keys) or '(?!)'})$", re.IGNORECASE)
         self._any_name = re.compile(names)
         self._assignment = re.compile(f"(?P<key>{names})(?P<sign>{_SIGN})", re.IGNORECASE)
@@ -75,14 +81,14 @@ class Assignments:
     def may_stand_in(self, text: str) -> bool:
         return bool(self._any_name.search(text.lower()))  # far quicker than the full pattern
 
-    def hide(self, text: str, in_code: bool = False) -> str:
-        """Every line stays in its place. `in_code` says that the text is a program's source."""
+    def hide(self, text: str) -> str:
+        """Every line stays in its place."""
         if not self.may_stand_in(text):
             return text
         parts, done, at = [], 0, 0
         while found := self._assignment.search(text, at):
             at = found.end()
-            place = _place_of(found, in_code)
+            place = _place_of(found, self._in_code)
             if self._is_harmless(place, found["key"].lower()):
                 continue
             for start, end in self._secret_spans(text, at, place):
@@ -176,8 +182,10 @@ def _is_code(place: _Place) -> bool:
         return True
     word = re.split(r"[\s,;)]", value)[0]
     if place.in_code:  # where a secret has no quotes of its own, it is in a comment or a string
-        is_in_text = re.search(r"""#|//|["']""", place.lead) and not place.is_quoted
-        return not is_in_text or not (_looks_random(word) or place.lead.strip() in ("#", "//"))
+        is_variable = place.sign == " = " or place.is_quoted or re.search(r"[_.(\[{]", word)
+        return place.lead.strip() not in ("#", "//") and bool(
+            is_variable or not _looks_random(word)
+        )
     is_variable = bool(re.fullmatch(r"[A-Za-z_][A-Za-z_.]*", word))
     is_argument = bool(re.search(r"\w\([^)]*\Z", place.lead))
     is_declared = bool(_ATTRIBUTE.match(place.name) or re.search(r"(const|let|var) \Z", place.lead))

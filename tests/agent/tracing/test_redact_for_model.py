@@ -95,7 +95,12 @@ def test_code_and_cursors_reach_a_model_as_written(text):
 
 def test_in_a_source_file_only_literals_are_secrets():
     source = 'token = t\ncredentials = {\n"token": fresh,\n"secret": "%s",\n}\n# senha: %s'
-    assert LENIENT.source(source % ("one two", "three")) == source % (MASK, MASK)
+    assert STRICT.for_source.text(source % ("one two", "three")) == source % (MASK, MASK)
+
+
+def test_a_secret_inside_a_programs_long_string_is_still_one():
+    source = 'DSN = """\nhost=db password=%s\n"""'
+    assert STRICT.for_source.text(source % "hunter22") == source % MASK
 
 
 def test_data_keeps_its_cursors_figures_and_schemas():
@@ -188,4 +193,4 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_any_text_keeps_its_lines(text):
-    assert LENIENT.source(text).count("\n") == text.count("\n")
+    assert STRICT.for_source.text(text).count("\n") == text.count("\n")
