@@ -14,7 +14,6 @@ from govlab_common.environment import read_settings
 from govlab_common.errors import ConfigError
 
 if TYPE_CHECKING:
-    from internal_api.gateway.bridge.tools import Endpoint
     from internal_api.gateway.options import Options
 
 _OWN_API = "Your own API"
@@ -126,16 +125,19 @@ def inspect(
 
         with redirect_stdout(sys.stderr):  # an app may print as it is imported
             described = describe(*own)
-        found = Inspection({"/mcp": described.endpoint}, scopes_of(own[0]), base_url)
+        options = own[0]
+        found = Inspection(
+            {"/mcp": described.endpoint}, scopes_of(options), base_url, options.timeout
+        )
         lines += [f"Requests go to {described.url}"] if described.url else []
     else:
         from internal_api.lab_api import LAB
 
-        async def endpoints() -> dict[str, "Endpoint"]:
+        async def inspect_lab() -> Inspection:
             async with LAB.open() as api:
-                return dict(api.endpoints)
+                return Inspection(api.endpoints, LAB.scopes, base_url, api.call_seconds)
 
-        found = Inspection(asyncio.run(endpoints()), LAB.scopes, base_url)
+        found = asyncio.run(inspect_lab())
     if as_json:
         print(json.dumps(found.as_json(), indent=2))
     else:

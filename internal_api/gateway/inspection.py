@@ -17,6 +17,7 @@ servers:
   {name}:
     transport: http
     url: {base_url}{path}
+    timeout_seconds: {seconds:g}
     oauth:
       grant_type: client_credentials
       token_url: {base_url}/oauth/token
@@ -38,7 +39,10 @@ Answer only from what the tools return. If a reply says that it was cut, ask for
 
 
 class Inspection:
-    def __init__(self, endpoints: Mapping[str, Endpoint], scopes: Scopes, base_url: str) -> None:
+    def __init__(
+        self, endpoints: Mapping[str, Endpoint], scopes: Scopes, base_url: str, call_seconds: float
+    ) -> None:
+        self._seconds = min(call_seconds + 10, 3600)  # so that the gateway's own error arrives
         self._endpoints = endpoints
         self._scopes = scopes
         self._base_url = base_url
@@ -87,7 +91,9 @@ class Inspection:
         writes = any(operation.writes for operation in self._first.catalog.operations)
         scope = " ".join(self._scopes.names) if writes else self._scopes.read
         name = self._first.name
-        return _ENTRY.format(name=name, base_url=self._base_url, path=self._path, scope=scope)
+        return _ENTRY.format(
+            name=name, base_url=self._base_url, path=self._path, scope=scope, seconds=self._seconds
+        )
 
     def _skill_name(self) -> str:
         return "-".join(re.findall("[a-z0-9]+", self._first.name.lower()))

@@ -92,6 +92,13 @@ class Options(BaseModel):
             raise ValueError("give a URL with no password or query, and a key in a header")
         return value.rstrip("/")
 
+    @field_validator("openapi")
+    @classmethod
+    def _a_file_or_a_url(cls, value: str) -> str:
+        if is_url(value) and (not urlsplit(value).hostname or urlsplit(value).port == 0):
+            raise ValueError("give a file, or a URL like https://orders.example.org/openapi.json")
+        return value
+
     def beside(self, folder: Path) -> Self:
         """A file's relative paths start at its own folder."""
         is_file = self.openapi and not is_url(self.openapi)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI
+from starlette.routing import Mount
 
 from govlab_common.errors import ConfigError
 from internal_api.gateway.bridge.api import Api, Plan
@@ -62,6 +63,9 @@ def describe(options: Options, folder: Path) -> Described:
         url = upstream_url(document, options.upstream, options.openapi)
     selection = Selection(options.include, options.exclude, options.writes)
     catalog = read_catalog(document, selection, Rules(_keys(headers), frozenset(options.slashes)))
+    for route in app.routes if app else ():
+        if isinstance(route, Mount) and isinstance(route.app, FastAPI):
+            catalog.warnings.append(f"The app mounted at {route.path} needs an --app of its own.")
     return Described(Endpoint(options.name, catalog, options.tools), app, url)
 
 
@@ -70,7 +74,7 @@ async def _open(options: Options, folder: Path) -> AsyncIterator[Api]:
     described = describe(options, folder)
     catalog, (headers, _) = described.endpoint.catalog, options.read_headers()
     if not catalog.operations:
-        first = f" For {s[0].operation}, {s[0].reason}." if (s := catalog.skipped) else ""
+        first = "".join(f" For {s.operation}, {s.reason}." for s in catalog.skipped[:1])
         raise ConfigError(
             f"The API has no operation to serve.{first}",
             "`govlab-api inspect`, with the same options, gives each reason.",

@@ -25,7 +25,7 @@ def _forms(value: str) -> list[str]:
     scheme, _, credential = value.strip().partition(" ")
     if ";" in value or "=" in scheme.rstrip("="):
         return [value, *(cookie.partition("=")[2].strip() for cookie in value.split(";"))]
-    forms = [credential.strip() or scheme]
+    forms = [value.strip(), credential.strip()]
     if scheme.lower() == "basic":
         with suppress(ValueError):
             user, _, password = base64.b64decode(credential).decode().partition(":")

@@ -152,7 +152,8 @@ def _refuse_others(arguments: Mapping[str, Any], *known: str) -> None:
 
 
 def _words(text: str) -> set[str]:
-    """With no accent, case or plural, and at most five letters, so `repos` meets `repository`."""
+    """With no accent, case or plural. Each has its start too, so `repos` meets `repository`."""
     letters = unicodedata.normalize("NFKD", text)
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return {word.lower()[:5].removesuffix("s") for word in _WORD.findall(plain) if len(word) > 1}
+    words = [word.lower() for word in _WORD.findall(plain) if len(word) > 1]
+    return {form.removesuffix("s") for word in words for form in (word, word[:5])}

@@ -30,9 +30,7 @@ from internal_api.gateway.openapi.styles import as_json, pairs, style_of, text_o
 _BYTES = "application/octet-stream"
 
 
-def read_body(
-    document: Document, written: object, method: str, mended: list[str]
-) -> tuple[Body | None, Json]:
+def read_body(document: Document, written: object, mended: list[str]) -> tuple[Body | None, Json]:
     """The body, and its argument's schema as the description would write it."""
     if not written:
         return None, {}
@@ -45,7 +43,8 @@ def read_body(
     choices = [_choice(document, name, as_dict(content)) for name, content in offered.items()]
     kind, media_type, content = min(choices, key=lambda choice: choice[0].value)
     schema = as_dict(content.get("schema"))
-    if method == "GET" and schema.get("properties") == {}:
+    takes_nothing = schema.get("properties") == {} and schema.get("additionalProperties") is False
+    if takes_nothing and kind is BodyKind.FORM:  # Stripe declares one for every GET
         return None, {}
     if kind is BodyKind.BINARY:
         schema = {"type": "file", "description": f"The bytes of {media_type}, in base64."}
@@ -78,6 +77,8 @@ def write_body(body: Body, value: Any) -> tuple[str, bytes]:
         return f"{body.media_type}; charset=utf-8", value.encode()
     if not isinstance(value, dict):
         raise ArgumentError("body takes an object, with a key for each field of the form.")
+    if "_method" in value:  # Rails and Laravel would route the request by it
+        raise ArgumentError("body cannot hold the key '_method'.")
     given = {name: inner for name, inner in value.items() if inner is not None}
     if body.kind is BodyKind.FORM:
         written = [pair for name in given for pair in _form_pairs(body, name, given[name])]

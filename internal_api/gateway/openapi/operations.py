@@ -77,7 +77,7 @@ class OperationReader:
             mended.append("it names servers of its own, and is sent to the upstream all the same")
         declared, raw_body = self._declared(entry)
         path, fixed_query = _split_path(entry.path, declared, mended)
-        body, body_schema = read_body(self._document, raw_body, entry.method, mended)
+        body, body_schema = read_body(self._document, raw_body, mended)
         arguments: dict[str, tuple[Parameter, Json]] = {}
         for raw in self._usable(declared, path, mended):
             argument = wanted = as_text(raw.get("x-argument")) or raw["name"]

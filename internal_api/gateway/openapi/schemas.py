@@ -29,12 +29,13 @@ _MAX_PARTS = 2000  # more would never fit, and references can multiply without e
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+_OF_OBJECTS = {"properties", "additionalProperties", "anyOf"}
 _NULL = {"type": "null"}
 
 
 @dataclass(frozen=True)
 class Detail:
-    levels: int  # of properties and items
+    levels: int  # of objects within objects
     text: int  # characters in a description
     choices: int  # values in an enum
 
@@ -65,11 +66,13 @@ class SchemaWriter:
             raise _TooLargeError
         raw = as_dict(raw)
         if id(raw) in enclosing:  # a schema that contains itself cannot be written out
-            return _type_of(raw) if "properties" not in raw else {"type": "object"}
+            return {"type": "object"} if raw.get("type") == "object" else {}
         enclosing = (*enclosing, id(raw))
         schema = self._own_keywords(raw)
         if level < self.detail.levels:
             schema |= self._contents(raw, level + 1, enclosing)
+        if "items" in raw and self.detail.levels:
+            schema["items"] = self.write(raw["items"], level, enclosing)
         combined = raw if self.detail.levels else {}
         for part in reversed([*self._referred_to(raw), *as_list(combined.get("allOf"))]):
             schema = _merged(self.write(part, level, enclosing), schema)
@@ -78,6 +81,8 @@ class SchemaWriter:
             if choices := as_list(combined.get(keyword)):
                 written = [self.write(choice, level, enclosing) for choice in choices]
                 schema = _merged({"anyOf": _distinct(written)}, schema)
+        if schema.get("type") == "array":
+            schema.setdefault("items", {})  # some model providers refuse an array without it
         if is_true(raw.get("nullable")) or is_true(raw.get("x-nullable")):
             return _or_null(schema)
         return schema
@@ -134,8 +139,6 @@ class SchemaWriter:
             )
         if places := as_list(raw.get("prefixItems")):
             schema["prefixItems"] = [self.write(item, level, enclosing) for item in places]
-        if "items" in raw:
-            schema["items"] = self.write(raw["items"], level, enclosing)
         return _with_what_a_request_needs(schema)
 
 
@@ -207,7 +210,8 @@ def _merged(base: Json, own: Json) -> Json:
             name: _merged(inherited.get(name, {}), inner)
             for name, inner in own["properties"].items()
         }
-        schema.pop("additionalProperties", None)
+    if base.keys() & _OF_OBJECTS and own.keys() & _OF_OBJECTS:
+        schema.pop("additionalProperties", None)  # it would shut out the other's properties
     if "required" in schema:
         schema["required"] = [*base.get("required", ()), *own.get("required", ())]
     if "anyOf" in base and "anyOf" in own:

@@ -153,7 +153,7 @@ def import_app(name: str, folder: Path) -> FastAPI:
     sys.path.insert(0, str(folder.resolve()))
     try:
         app = getattr(importlib.import_module(module), attribute)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = [
             f for f in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in f[0]
         ]

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 import httpx2
@@ -73,7 +73,9 @@ def upstream_url(document: Document, upstream: str, description_url: str) -> str
     if upstream and is_absolute:  # that server's whole URL is what --upstream replaces
         return upstream
     path = rest.partition("/")[2] if is_absolute else written.removeprefix(".")
-    return f"{upstream or origin_of(description_url)}/{path.strip('/')}".rstrip("/")
+    return f"{upstream or origin_of(description_url)}/{quote(path.strip('/'), safe='/%:@')}".rstrip(
+        "/"
+    )
 
 
 def _fetch(url: str, headers: Headers, deadline: float) -> bytes:

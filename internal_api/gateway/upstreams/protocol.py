@@ -38,7 +38,7 @@ class Upstream(Protocol):
 
 
 def all_headers(fixed: Headers, request: Request, request_id: str) -> list[tuple[bytes, bytes]]:
-    """Nothing of the caller's own request is among them. `fixed` wins over any argument."""
+    """Of the caller's own request, only its id is among them. `fixed` wins over any argument."""
     given = dict(request.headers)
     headers = USUAL_HEADERS | {b"x-request-id": request_id.encode()} | given | fixed
     if b"cookie" in fixed and b"cookie" in given:

@@ -46,7 +46,7 @@ class DescribedRoutes:
             _pattern(path)
             for method, path in self._routes
             if method == operation.method
-            and path.startswith(start)
+            and path.lower().startswith(start.lower())
             and _own_text(path) > _own_text(operation.path)
         ]
 
@@ -99,4 +99,4 @@ def _own_text(path: str) -> list[int]:
 
 def _pattern(path: str) -> re.Pattern[str]:
     texts = PLACEHOLDER.split(path.rstrip("/"))[::2]
-    return re.compile("[^/]+".join(map(re.escape, texts)))
+    return re.compile("[^/]+".join(map(re.escape, texts)), re.IGNORECASE)

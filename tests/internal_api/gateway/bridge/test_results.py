@@ -98,7 +98,7 @@ def test_any_value_is_cut_to_size_and_never_in_silence(value):
 def test_an_echo_of_the_key_is_hidden_however_it_is_spelt(status, echo):
     found = result(f'{{"got": "Bearer {echo}"}}', status=status, location=f"/in?key={echo}")
     assert "k3y" not in json.dumps(found)
-    assert json.loads(texts(found)[0])["got"] == "Bearer [redacted]"
+    assert json.loads(texts(found)[0])["got"].endswith("[redacted]")
 
 
 def test_the_parts_of_a_credential_are_secrets_too():

@@ -149,6 +149,7 @@ def test_a_flawed_path_and_clashing_parameters_are_mended_with_a_note():
             {"properties": {"id": {"readOnly": True}, "a": {}}, "required": ["a"]},
         ),
         (ref("Absent"), {}),
+        ({"type": "array"}, {"type": "array", "items": {}}),
     ],
 )
 def test_older_and_sloppy_schemas_become_json_schema(written, served):
