@@ -8,7 +8,17 @@ import tempfile
 from benchmarks.ratios import Row
 from tests.support.processes import isolated_env
 
-NAMES = ("server", "gateway", "agent", "starting", "searching", "importing", "traces", "grading")
+NAMES = (
+    "server",
+    "analysis",
+    "gateway",
+    "agent",
+    "starting",
+    "searching",
+    "importing",
+    "traces",
+    "grading",
+)
 
 
 def line(row: Row) -> str:

@@ -6,9 +6,7 @@ keeps it in the user's cache folder; NATIONWIDE_HOME names another GOVLAB_HOME t
 """
 
 import json
-import os
 import random
-import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -18,21 +16,19 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from platformdirs import user_cache_path
 
 from benchmarks.calling import LIMIT_SET_HIGH, ROUNDS, Question, calling, fastmcp, rate_row
 from benchmarks.ratios import Row, interleaved
 from benchmarks.wire import LEGACY, MODERN, SSE, Http, fetch_token
-from internal_api.sources.official.database import FORMAT_VERSION
 from tests.support import nationwide
 from tests.support.processes import REPO, running_server
 
-YEARS = range(2015, 2025)
+YEARS = nationwide.YEARS
 TARGETS = {MODERN: 3, LEGACY: 3, SSE: 2}
 
 
 def measure() -> Iterator[Row]:
-    store = _nationwide_store()
+    store = nationwide.cached_store()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / "national").mkdir()
@@ -128,13 +124,3 @@ def _rankings() -> list[Question]:
 
 def _health(town: Any, year: int) -> Decimal:
     return Decimal(nationwide.report(town, year)["Despesas Liquidadas"]["10"]) / 100
-
-
-def _nationwide_store() -> Path:
-    cached = user_cache_path("govlab") / f"nationwide-{FORMAT_VERSION}"
-    home = Path(os.environ.get("NATIONWIDE_HOME") or cached).absolute()
-    if not (home / "READY").exists():
-        print(f"Building ten nationwide years in {home}, once…", file=sys.stderr)
-        nationwide.build_store(home, YEARS)
-        (home / "READY").touch()
-    return home / "store"

@@ -3,6 +3,7 @@
 python -m tests.support.nationwide HOME [YEARS]     builds a store, by default of ten years
 """
 
+import os
 import random
 import sys
 import tempfile
@@ -10,11 +11,15 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from internal_api.domain.functions import FUNCTIONS, SUBFUNCTIONS, account_name
 from internal_api.domain.places import LANDMARKS, NORONHA, UF_BY_PREFIX, Municipality
+from internal_api.sources.official.database import FORMAT_VERSION
 from internal_api.sources.official.importer import import_files
 
 TOWNS = 5571
+YEARS = range(2015, 2025)
 COLUMNS = (
     "Despesas Empenhadas",
     "Despesas Liquidadas",
@@ -126,7 +131,7 @@ def write_estimates(path, years, count=TOWNS):
     return Path(path)
 
 
-def build_store(home, years=range(2015, 2025), count=TOWNS):
+def build_store(home, years=YEARS, count=TOWNS):
     """Import generated files into `home`, one year on disk at a time. Serve it as local data."""
     store = Path(home).absolute() / "store" / "official.sqlite3"
     Path(home).mkdir(parents=True, exist_ok=True)
@@ -135,6 +140,17 @@ def build_store(home, years=range(2015, 2025), count=TOWNS):
         for year in years:
             import_files(store, [write_finbra(Path(scratch, "finbra.csv"), year, count)])
     return store
+
+
+def cached_store():
+    """The folder of a store of ten years, built once. NATIONWIDE_HOME may name its home."""
+    cached = user_cache_path("govlab") / f"nationwide-{FORMAT_VERSION}"
+    home = Path(os.environ.get("NATIONWIDE_HOME") or cached).absolute()
+    if not (home / "READY").exists():
+        print(f"Building ten nationwide years in {home}, once…", file=sys.stderr)
+        build_store(home)
+        (home / "READY").touch()
+    return home / "store"
 
 
 if __name__ == "__main__":
