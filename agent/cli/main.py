@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from agent.cli import ask, chat, doctor, grade, login, tools, trace
+from agent.cli import ask, chat, doctor, grade, lab, login, tools, trace
 from govlab_common.cli import run
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(ask.ask)
 app.command()(chat.chat)
 app.command()(grade.grade)
+app.add_typer(lab.app, name="lab")
 app.command()(doctor.doctor)
 app.add_typer(tools.app, name="tools")
 app.add_typer(trace.app, name="trace")

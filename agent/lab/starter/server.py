@@ -1,0 +1,129 @@
+"""The learner's server, run afresh on a free port: one that they left running may be stale."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from agent.connections.autostart import ServerProcess
+from agent.connections.config import AutostartConfig
+from agent.connections.network import Network
+from agent.connections.probes import fetch
+from agent.connections.secrets import Secrets
+from agent.lab.starter.lesson import PORT_VARIABLE, PROJECT, SERVER_FILE, Missing, given_file
+from govlab_common.errors import GovlabError
+from govlab_common.textfiles import decode
+
+START_SECONDS = 45
+REQUEST_SECONDS = 10
+_LOG_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Server:
+    folder: Path
+    process: ServerProcess
+    network: Network
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.process.port}{path}"
+
+    async def request(self, method: str, path: str, **body: Any) -> httpx2.Response:
+        """Of an event stream, the status alone. A learner's rate limit is waited out."""
+        request = httpx2.Request(method, self.url(path), **body)
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                while True:
+                    reply = await self.network.send(request, streams=True)
+                    await reply.aclose()
+                    if reply.is_server_error:
+                        # The traceback is logged after the reply, and before the next one.
+                        await fetch(self.url("/healthz"))
+                    if reply.status_code != 429:
+                        return reply
+                    await asyncio.sleep(0.5)
+        except TimeoutError:
+            raise Missing(
+                f"{method} {path} não foi atendido em {REQUEST_SECONDS} s.",
+                "Procure um laço sem fim, ou um limite de requisições que nunca se renova.",
+            ) from None
+        except GovlabError:
+            cause = f"A conexão caiu durante {method} {path}.\n{self.last_error()}"
+            raise Missing(cause, "Veja o que faz o servidor parar.") from None
+
+    def last_error(self) -> str:
+        """The latest exception in the learner's own code, with its line. Empty if there is none."""
+        lines = self._log_lines()
+        own = [at for at, line in enumerate(lines) if f'File "{self.folder / PROJECT}' in line]
+        own = [at for at in own if f"{os.sep}site-packages{os.sep}" not in lines[at]]
+        if not own:
+            return ""
+        frame, *after = lines[own[-1] :]
+        message = [line for line in after if line[:1].strip()][:1]
+        place = frame.replace(f"{self.folder}{os.sep}", "")
+        return "\n".join(line.strip()[:300] for line in [place, *after[:1], *message])
+
+    def last_lines(self) -> str:
+        return "\n".join(line[:300] for line in self._log_lines()[-3:])
+
+    def _log_lines(self) -> list[str]:
+        with open(self.process.output.fileno(), "rb", closefd=False) as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES))
+            return decode(log.read()).splitlines()
+
+
+@asynccontextmanager
+async def running(folder: Path) -> AsyncIterator[Server]:
+    """Raises `Missing` if it does not start."""
+    # Without its __init__.py, Python would run govlab's own package of that name.
+    given_file(folder, SERVER_FILE.with_name("__init__.py"))
+    given_file(folder, SERVER_FILE)
+    process = ServerProcess(_command(folder / PROJECT))
+    async with aclosing(process), aclosing(Network()) as network:
+        server = Server(folder, process, network)
+        try:
+            await process.until_healthy(Secrets(lambda _: None))
+        except GovlabError:
+            raise _why_not_started(server) from None
+        yield server
+
+
+def _command(project: Path) -> AutostartConfig:
+    return AutostartConfig(
+        health_url="http://127.0.0.1/healthz",
+        command=_python_of(project),
+        args=["-m", "internal_api.mcp_server"],
+        env={
+            PORT_VARIABLE: "{port}",
+            "PYTHONPATH": str(project),
+            "PYTHONIOENCODING": "utf-8",
+            "PYTHON_COLORS": "0",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        },
+        timeout_seconds=START_SECONDS,
+    )
+
+
+def _why_not_started(server: Server) -> Missing:
+    if server.process.running:
+        return Missing(
+            f"Em {START_SECONDS} s, o servidor não respondeu a GET /healthz.",
+            f"Em {SERVER_FILE}, mantenha essa rota e a porta PORTA, e monte o SSE por último.",
+        )
+    return Missing(
+        server.last_error() or server.last_lines() or "O programa terminou sem dizer nada.",
+        f"Para ver o erro inteiro, rode em {PROJECT}: python -m internal_api.mcp_server",
+    )
+
+
+def _python_of(project: Path) -> str:
+    """A learner who adds a library has an environment of their own."""
+    places = os.pathsep.join(str(project / ".venv" / name) for name in ("bin", "Scripts"))
+    return shutil.which("python", path=places) or sys.executable
