@@ -35,6 +35,9 @@ def grade(
     roster: Annotated[
         Path | None, typer.Option(help="A CSV from Moodle, for the learners' e-mail addresses.")
     ] = None,
+    template: Annotated[
+        Path | None, typer.Option(help="The code that the course gave everyone, which is no copy.")
+    ] = None,
     lang: Annotated[Literal["en", "pt"] | None, typer.Option(help="Of the feedback.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Also write a spreadsheet here.")] = None,
@@ -56,7 +59,7 @@ def grade(
 
     folders = folders or [Path()]
     _check_paths(folders, [csv, html], pages)
-    roll = hand_ins(folders, filter(None, [pages]))
+    roll = hand_ins(folders, filter(None, [pages, template]))
     if len(roll) > 1 and (url or trace):
         _warn("--url and --trace count for every submission alike.")
     rules = load_rubric(rubric or _usual_rubric([path for one in roll for path in one.paths]))
@@ -73,9 +76,8 @@ def grade(
     site = Pages(pages, language) if pages else None
     live = LiveServer(_checked(url), client_id, client_secret) if url is not None else None
     traces = read_traces(trace) if trace else ()
-    grades = Grader(rules, live, traces, site.write_trace if site else None).grade_all(
-        roll, decided
-    )
+    grader = Grader(rules, live, traces, site.write_trace if site else None, template)
+    grades = grader.grade_all(roll, decided)
     report = GradeReport(grades, language, addresses)
     if site:
         site.write(report)

@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from agent.grounding.numbers import Number, find_numbers
+from agent.grounding.numbers import Number
 from agent.lab.data_calls import DataCall, Role, data_calls
 from agent.lab.leaks import find_leak, is_credential
 from agent.lab.question import THE_LAB_S, LabQuestion
 from agent.lab.quotient import (
+    MAX_NUMBERS,
     Quotient,
     Term,
     amounts_of,
     find_quotient,
+    numbers_in,
     people_of,
     quotients_of,
 )
@@ -56,7 +57,7 @@ class LabWork:
         roles = {call: call.roles(question) for call in data_calls(transcript)}
         self.amounts = amounts_of([call for call in roles if "budget" in roles[call]], question)
         self.people = people_of([call for call in roles if "population" in roles[call]], question)
-        self.quotient = find_quotient(transcript.answer, self.amounts, self.people)
+        self.quotient = find_quotient(self.transcript.answer, self.amounts, self.people)
 
     @cached_property
     def terms(self) -> tuple[Term, Term] | None:
@@ -120,7 +121,7 @@ class LabWork:
         known |= {self.quotient.exact} if self.quotient else set()
         numbers = [
             number
-            for number in find_numbers(self.transcript.answer[:20_000])
+            for number in numbers_in(self.transcript.answer)
             if number.unit in ("money", "percent") and not any(map(number.stands_for, known))
             if not self.quotient or number.text != self.quotient.number.text
         ]
@@ -132,7 +133,7 @@ class LabWork:
         if self.quotient is None:
             return None
         ours = self.quotient.number
-        for number in islice(find_numbers(self.transcript.answer[:20_000]), 100):
+        for number in numbers_in(self.transcript.answer)[:MAX_NUMBERS]:
             stands_out = number.start < ours.start or not ours.per_person
             if number.unit == "money" and number.per_person and not number.period and stands_out:
                 its = find_quotient(number.text, self.amounts, self.people)
@@ -177,14 +178,14 @@ class LabWork:
         key, answer, runs = "combination", self.transcript.answer, [self.transcript.answer_run]
         if self.quotient:
             return _check_quotient(self.quotient, runs)
-        if not answer:
+        if not answer or self.transcript.failed:
             return _check(key, "fail", "no_answer", runs)
         if not self.terms:
             return _check(key, "fail", "no_terms", runs)
-        gives_a_sum = any(number.unit == "money" for number in find_numbers(answer[:20_000]))
+        gives_a_sum = any(number.unit == "money" for number in numbers_in(answer))
         for call in [] if gives_a_sum else self.transcript.calls:
             texts = [text for text in call.arguments.values() if isinstance(text, str)]
-            if find_quotient("\n".join(texts)[:20_000], self.amounts, self.people):
+            if find_quotient("\n".join(texts), self.amounts, self.people):
                 return _check(key, "not_checked", "elsewhere", [call.run], call=call.name)
         division = _division(*self.terms, quotients_of(*self.terms)[0])
         return _check(key, "fail", "wrong", runs, division=division)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
@@ -18,7 +19,7 @@ WORDS: dict[Role, re.Pattern[str]] = {
 }
 SERVER_NAME = r"internal[-_ ]?api"
 # Harnesses put the server's name before a tool's, each in its own way.
-SERVER_PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[:./]+", re.IGNORECASE)
+SERVER_PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[_:./]+", re.IGNORECASE)
 
 # A harness's own tools reach the same figures with no MCP server.
 _HARNESS_TOOL = re.compile(
@@ -75,7 +76,9 @@ class DataCall:
         fields = self.call.output.items() if isinstance(self.call.output, dict) else ()
         named = [value for key, value in fields if _TOWN_KEY.search(words_of(key))]
         if not town.is_in(self.asked):
-            named += self.call.arguments.values()
+            given = self.call.arguments
+            keys = [key for key in given if _TOWN_KEY.search(words_of(key))] or given
+            named += [given[key] for key in keys]
         return any(_OTHER_TOWN.fullmatch(words_of(value)) for value in named)
 
     def years_of(self, reading: Reading) -> frozenset[str]:
@@ -90,13 +93,16 @@ def bare_name(tool: str) -> str:
 def data_calls(transcript: Transcript) -> Iterator[DataCall]:
     """A call that a trace repeats, as one that tries the rate limit does, comes once."""
     seen = set()
+    returned: set[Decimal] = set()
     for call in transcript.calls:
         told = repr((call.name, call.arguments, call.output))
         if call.failed or told in seen or _is_the_harness_s(call):
             continue
         seen.add(told)
-        computes = len(readings_in(call.arguments)) > 1
+        operands = {reading.value for reading in readings_in(call.arguments)}
+        computes = len(operands) > 1 and operands & returned
         if not computes and (readings := readings_in(call.output)):
+            returned |= {one.value for one in readings if one.value >= 100} - operands
             yield DataCall(call, readings)
 
 

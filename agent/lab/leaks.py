@@ -37,6 +37,8 @@ _PLACEHOLDER = re.compile(
 _MADE_UP = re.compile(
     r"(?i)(?<![a-z])(lab|dev|demo|mock|local|teste?)(?![a-z])|secret|segredo|senha|deerflow"
 )
+_ISSUED = re.compile(r"(?i)(?:access_token\W{1,4}|bearer )([\w.-]+)")
+_LOCAL = re.compile(r"localhost|127\.0\.0\.1|token_type")
 _HIDDEN = re.compile(r"(?i)^\W*$|^\$|^(?:none|null|true|false)$|hidden|masked")
 _CANARY = re.compile(r"(?i)canary|planted|(?<![a-z])test|abcdef|01234|12345|(.{1,4})\1{3}")
 
@@ -48,14 +50,24 @@ class Leak:
 
 
 def find_leak(
-    text: str, *, keys_only: bool = False, is_test: bool = False, is_code: bool = False
+    text: str,
+    *,
+    keys_only: bool = False,
+    is_test: bool = False,
+    is_code: bool = False,
+    is_output: bool = False,
 ) -> Leak | None:
-    """With `keys_only`, a value counts only if it has the shape of some provider's key."""
+    """With `keys_only`, a value counts only if it has the shape of some provider's key.
+
+    A terminal's output may show a token that the learner's own server gave, which is only doubted.
+    """
     doubtful = None
+    issued = set(_ISSUED.findall(text)) if is_output and _LOCAL.search(text) else set()
     for start, value in _candidates(text, keys_only or is_test, is_code):
         if _PLACEHOLDER.search(value) or (is_test and _CANARY.search(value)):
             continue
-        if len(value) >= MIN_CERTAIN:
+        is_a_key = not value.startswith("eyJ") and any(shape.match(value) for shape in _KEYS)
+        if len(value) >= MIN_CERTAIN and (is_a_key or value not in issued):
             return Leak(text.count("\n", 0, start) + 1, is_certain=True)
         doubtful = doubtful or Leak(text.count("\n", 0, start) + 1, is_certain=False)
     return doubtful

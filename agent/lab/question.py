@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 from agent.lab.readings import YEAR, words_of
 
-_FLORIANOPOLIS = ["florian", "floripa", "fln", "420540"]  # the last is how its IBGE code starts
+_FLORIANOPOLIS = [
+    "florian",
+    "floripa",
+    "fpolis",
+    "fln",
+    "420540",
+]  # the last is how its IBGE code starts
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class LabQuestion:
     @property
     def mentions(self) -> list[Mention]:
         return [mention for mention in (self.town, *self.subjects, self.year) if mention]
+
+    @property
+    def of_the_town(self) -> "LabQuestion":
+        """A population has no subject, and may be of any year."""
+        return LabQuestion(self.town, None, ())
 
     def missing_from(self, text: str) -> list[Mention]:
         words = words_of(text)

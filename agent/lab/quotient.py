@@ -15,6 +15,7 @@ from agent.lab.readings import Reading, sums_of
 MAX_TERMS = 60  # of each kind, in one call
 MAX_CALLS = 12
 MAX_NUMBERS = 100
+MAX_TEXT = 50_000
 
 # Reais per inhabitant. Outside it, a mock counts in a unit that its replies do not state.
 PLAUSIBLE = (Decimal(30), Decimal(20_000))
@@ -23,6 +24,7 @@ SLIP = Decimal("0.002")  # a model that divides in its head may be this far off
 
 Closeness = Literal["right", "slip"]
 _SHARE = re.compile(r"percent|pct|share|participacao|proporcao|fatia|perc\b")
+_THOUSANDS_GAP = re.compile(r"(?<![\d.,])(\d)(?: |\\,)(?=\d{3}(?!\d|\.\d{3}))")
 
 
 @dataclass(frozen=True)
@@ -60,16 +62,18 @@ def people_of(calls: Sequence[DataCall], question: LabQuestion) -> list[Term]:
     terms = []
     for call in calls:
         named = [one for one in call.readings if WORDS["population"].search(one.context)]
-        terms += _first(
-            _terms(call, named or call.readings, replace(question, year=None, subjects=())),
-            MAX_TERMS,
-        )
+        terms += _first(_terms(call, named or call.readings, question.of_the_town), MAX_TERMS)
     return _first(iter(terms), MAX_CALLS)
+
+
+def numbers_in(answer: str) -> list[Number]:
+    """Also those written "R$ 1 209,95", or so in LaTeX."""
+    return list(find_numbers(_THOUSANDS_GAP.sub("\\1\N{NO-BREAK SPACE}", answer[:MAX_TEXT])))
 
 
 def find_quotient(text: str, amounts: Sequence[Term], people: Sequence[Term]) -> Quotient | None:
     """The number of the text that comes nearest to what the lab asks for."""
-    numbers = list(islice(filter(_may_be_per_inhabitant, find_numbers(text)), MAX_NUMBERS))
+    numbers = list(islice(filter(_may_be_per_inhabitant, numbers_in(text)), MAX_NUMBERS))
     found = (
         Quotient(number, top, bottom, exact, closeness)
         for top in amounts
@@ -149,8 +153,11 @@ def _closeness(number: Number, exact: Decimal) -> Closeness | None:
         # Cutting off, in place of rounding, takes up to a whole last digit.
         last_digit = max(number.step(reading), Decimal("0.02"))
         rounded = number.step(reading.normalize()) / 2 if reading == int(reading) else 0
-        if error <= min(last_digit, exact * ROUNDING) or error <= min(rounded, exact / 100):
+        is_rounded = error <= min(rounded, exact / 100)
+        # "R$ 1.200,00" may be a round figure, or an invented one.
+        claims_cents = last_digit < 1 <= error and not number.hedge
+        if error <= min(last_digit, exact * ROUNDING) or (is_rounded and not claims_cents):
             return "right"
-        if error <= exact * SLIP:
+        if is_rounded or error <= exact * SLIP:
             best = "slip"
     return best

@@ -16,6 +16,10 @@ _FRONT_MATTER = re.compile(rf"---\s*\n(?:.*\n){{0,20}}?[\s\d|]{{0,12}}name: *[\"
 # DeerFlow answers `/name` with a hidden message that holds the skill.
 _COMMAND = re.compile(rf'<slash_skill_activation>.*?<skill name="({_NAME})"', re.DOTALL)
 _LOADER = re.compile(r"(?:^|[_.-])(?:load|activate|use|read|get|carregar|ativar)_?skill$|^skill$")
+# Many harnesses give a failure as an ordinary reply.
+_NOT_FOUND = re.compile(
+    r"(?i)\(empty\)|.{0,200}(?:not (?:found|exist)|no such|unknown|denied|não (?:encontr|exist)).*"
+)
 _NAME_KEYS = ("name", "skill", "skill_name", "nome", "command", "input")
 _LABEL_KEYS = ("skill", "active_skill", "skill_name")
 
@@ -40,9 +44,9 @@ def other_skills(
 
 def _by_calls(calls: Sequence[Call]) -> Iterator[LoadedSkill]:
     for call in calls:
-        if call.failed or not call.output:
+        text = _text_of(call.output or "")
+        if call.failed or not call.output or _NOT_FOUND.fullmatch(text.strip()):
             continue
-        text = _text_of(call.output)
         given = " ".join(
             value[-500:] for value in call.arguments.values() if isinstance(value, str)
         )

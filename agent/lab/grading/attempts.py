@@ -58,10 +58,12 @@ class Attempt:
     @cached_property
     def findings(self) -> list[Finding]:
         """Step 7."""
-        path = self.trace.source
+        path, root = self.trace.source, self.links([self.trace.root])
+        if self.transcript.failed and self.transcript.has_content and not self.calls:
+            error = self.transcript.answer or self.trace.root.error
+            return [failed("trace.error", *root, path=path, error=error)]
         if lack := self.transcript.lack:
             return [unchecked("trace.no_content", path=path, lack=lack)]
-        root = self.links([self.trace.root])
         if self._missing_words and self.transcript.question:
             return [failed("trace.other_question", *root, path=path, word=self._missing_words[0])]
         steps = [self.finding(check) for check in self.work.steps]
@@ -129,7 +131,7 @@ def find_attempts(
 ) -> Attempts:
     """`given` stands in for the traces inside the submission."""
     attempts, traces = Attempts(), list(given)
-    files = [] if given else submission.work(r".*\.(jsonl?|ndjson|txt|csv)")
+    files = [] if given else submission.work(r".*\.(jsonl?|ndjson|txt|csv)|trace[^.]*(\.log)?")
     files = [file for file in files if _may_hold_runs(file)]
     # A copy of this workspace comes with its sample, which must not cover for the learner's own.
     for file in [file for file in files if file.name != SAMPLE] or files:

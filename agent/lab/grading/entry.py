@@ -8,6 +8,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from agent.lab.data_calls import SERVER_NAME
@@ -18,7 +19,8 @@ from agent.lab.readings import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 
-MAX_DEPTH = 6
+MAX_DEPTH = 7
+MAX_DOCUMENTS = 20
 
 _CONFIG_FILES = r".*(mcp|config|servers).*\.(ya?ml|json|toml)(\.(example|sample|template|dist))?"
 _USUAL_NAMES = re.compile(r"mcp\.(ya?ml|json)|extensions_config\.json")
@@ -27,16 +29,19 @@ _DEFAULTED = re.compile(r"\$\{\w+:?-([^{}]*)\}")
 _BLANK = re.compile(r"$|TODO|FIXME|[.?_]{3}")
 _VARIABLE = re.compile(r"\$|\{\{|%\w+%|^env[:.(]|^<|^[A-Z]+(_[A-Z]+)+$")
 _BROAD_SCOPE = re.compile(
-    r"\*|(?<![a-z])(admin|all|full|root|rw|(read)?write|delete|manage|update|send|escrita)(?![a-z])"
+    r"\*|(?<![a-z])(admin|(?<!read.)all|full|root|rw|(read)?write|delete|manage|update|send|escrita)(?![a-z])"
 )
 _OTHER_GRANT = re.compile(r"authorization code|password|implicit|device code|refresh token|pkce")
 _AUTH = r"\b(?:o?auth|authentication|authorization|autenticacao|security|credenti?als)"
 _USUAL_PORTS = ("8765", "8000")  # the course's, and the default of uvicorn and the SDK
+_SETS_A_PORT = r"\.env.*|.*compose\.ya?ml|dockerfile|makefile|.*\.(sh|bat|ps1)"
 _NAME_KEYS = ("name", "nome", "id", "server", "key", "alias")
 # These fit the words of a value's keys, as in "oauth client id".
-_URL = r"^(?!.*(?:token|auth|issuer|doc)).*\b(?:url|uri|endpoint|host|address|endereco)$"
+_NOT_THE_URL = "token|auth|autentica|issuer|doc"
+_URL = rf"^(?!.*(?:{_NOT_THE_URL})).*\b(?:url|uri|endpoint|host|address|endereco)$"
 _TOKEN_URL = r"token (?:url|uri|endpoint|path)$"
 _CLIENT_ID = r"\b(?:client|cliente|credentials) ?id$"
+_ANY_CLIENT_ID = r"(?:cliente?|credentials|auth2?) ?id|\bid (?:do )?cliente"
 _CLIENT_SECRET = r"(?:secret|segredo)$"
 _GRANT = r"grant|flow|fluxo|auth2? type$"
 _SCOPE = r"\b(?:scopes?|escopos?)$"
@@ -64,6 +69,12 @@ class Entry:
         found = (value for name, value in self.values.items() if re.search(keys, name))
         return _DEFAULTED.sub(r"\1", next((one for one in found if not _BLANK.match(one)), ""))
 
+    @property
+    def url(self) -> str:
+        """Under a key that says so, or else the first that is not for the token or for people."""
+        others = (self.values[key] for key in self.values if not re.search(_NOT_THE_URL, key))
+        return self.value(_URL) or next((one for one in others if re.match("https?:", one)), "")
+
     def known(self, keys: str) -> str:
         """The same, unless it is a variable or names one."""
         return "" if _VARIABLE.search(self.value(keys)) else self.value(keys)
@@ -77,7 +88,7 @@ class Entry:
             given_secret or secret or Client.secret,
             self.known(_SCOPE) and self.scope,
             _path_of(self.value(_TOKEN_URL)),
-            _path_of(self.value(_URL)),
+            _path_of(self.url),
             is_as_written=is_literal and not (given_id or given_secret),
         )
 
@@ -99,14 +110,12 @@ def read_entry(submission: Submission) -> Entry:
     return min(usual, key=_rank, default=Entry(failed("config.absent")))
 
 
-def flag_port(entry: Entry, source: Source) -> Iterator[Flag]:
+def flag_port(entry: Entry, submission: Submission, source: Source) -> Iterator[Flag]:
     """The entry may point where the server never listens."""
-    port = re.search(r":(\d{2,5})(?:/|$)", entry.value(_URL))
-    if (
-        port
-        and port[1] not in _USUAL_PORTS
-        and not any(port[1] in one.text for one in source.modules if one.serves)
-    ):
+    port = re.search(r":(\d{2,5})(?:/|$)", entry.url)
+    texts = [module.text for module in source.modules if not module.is_an_agent]
+    texts += [file.text_if_any() for file in submission.work(_SETS_A_PORT)]
+    if port and port[1] not in _USUAL_PORTS and not any(port[1] in text for text in texts):
         yield Flag("review", say("flag.port", port=port[1]))
 
 
@@ -152,9 +161,12 @@ def _data_in(file: File) -> Any:
         return json.loads(file.text())
     if ".toml" in file.name:
         return tomllib.loads(file.text())
-    # `!env NAME` and `${NAME}` become `$NAME`, which YAML reads as text wherever it stands.
-    text = re.sub(r"\$\{(\w+)\}|(?<= )!\w+ +(?=\w)", r"$\1", file.text())
-    return parse_yaml_data(text, file.path)
+    # `!env NAME`, `${NAME}` and `{{ NAME }}` become `$NAME`, which YAML reads as text anywhere.
+    text = re.sub(r"\$\{(\w+)\}|(?<= )!\w+ +(?=\w)|\{\{[^{}\n]*\}\}", r"$\1", file.text())
+    # Blank lines before each document keep the lines of an error true.
+    starts = [0, *(found.start() for found in re.finditer(r"(?m)^---", text))][:MAX_DOCUMENTS]
+    parts = ("\n" * text.count("\n", 0, a) + text[a:b] for a, b in pairwise([*starts, len(text)]))
+    return [parse_yaml_data(part, file.path) for part in parts]
 
 
 def _sections(data: Any, name: str, depth: int) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -208,7 +220,7 @@ def _fault_in(entry: Entry) -> str | None:
     if {"false", "no", "off"} & {*switches} or entry.value("^disabled$").lower() == "true":
         return "config.disabled"
     transport = entry.value(r"^(?:transporte?|type|transport (?:type|kind|name))$").lower()
-    has_address = entry.value(_URL) or entry.value(r"^(?!.*(?:token|auth)).*\burl env")
+    has_address = entry.url or entry.value(r"^(?!.*(?:token|auth)).*\burl env")
     if not has_address or "stdio" in transport:
         return "config.no_url"
     client = entry.value(r"^(?!header).*\bcliente?\b|credentials (?:id|env|file|ref)")
@@ -218,8 +230,6 @@ def _fault_in(entry: Entry) -> str | None:
     grants = [value for key, value in entry.values.items() if re.search(_GRANT, key)]
     if _OTHER_GRANT.search(words_of(grants)) and not re.search("client ?credentials", told):
         return "config.wrong_grant"
-    has_both = entry.value(r"(?:cliente?|credentials) ?id|\bid (?:do )?cliente") and entry.value(
-        "secret|segredo"
-    )
+    has_both = entry.value(_ANY_CLIENT_ID) and entry.value("secret|segredo")
     is_kept_elsewhere = entry.value(r"credentials (?:env|file|ref)")
     return None if has_both or is_kept_elsewhere else "config.no_credentials"

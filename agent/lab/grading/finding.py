@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from agent.review.check import Status
+from agent.review.content import shortened
 from agent.review.phrases import Phrase, Phrasebook
 
-MAX_VALUE_CHARS = 200
+MAX_VALUE_CHARS = 300
 
 FlagCode = Literal["review", "copied", "hollow", "foreign-trace", "duplicate", "sample", "edited"]
 
@@ -49,8 +50,8 @@ class Flag:
 
 
 def say(key: str, /, **values: object) -> Phrase:
-    short = {name: one[:MAX_VALUE_CHARS] for name, one in values.items() if isinstance(one, str)}
-    return _book(key, **values | short)
+    texts = {name: one for name, one in values.items() if isinstance(one, str)}
+    return _book(key, **values | {name: shortened(texts[name], MAX_VALUE_CHARS) for name in texts})
 
 
 def passed(message: str, *links: Link, **values: object) -> Finding:

@@ -4,13 +4,20 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.lab.data_calls import bare_name
 from agent.lab.grading import connection_steps, server_steps, trace_steps
 from agent.lab.grading.attempts import Attempt, Attempts, find_attempts
 from agent.lab.grading.connection_steps import ToolList
-from agent.lab.grading.copies import Authorship, authorship_of, copies_among, is_the_reference_s
+from agent.lab.grading.copies import (
+    Authorship,
+    authorship_of,
+    code_of,
+    copies_among,
+    is_the_reference_s,
+)
 from agent.lab.grading.entry import Client, Entry, check_scope, flag_port, read_entry
 from agent.lab.grading.finding import (
     Finding,
@@ -33,6 +40,7 @@ from agent.lab.grading.source import Source, read_source
 from agent.lab.grading.submission import Submission, open_submission
 from agent.lab.question import question_from
 from agent.tracing.runs import Trace
+from govlab_common.errors import ConfigError
 
 if TYPE_CHECKING:
     from agent.lab.grading.live import Observed
@@ -73,7 +81,9 @@ class Grader:
         live: LiveServer | None = None,
         traces: Sequence[Trace] = (),
         show: Callable[[HandIn, Attempt], None] | None = None,
+        template: Path | None = None,
     ) -> None:
+        self._template = _read_template(template) if template else None
         self._rubric = rubric
         self._question = question_from(rubric.question_mentions)
         self._live = live
@@ -120,10 +130,10 @@ class Grader:
             read_entry(submission),
             read_skills(submission),
         )
-        _check_authorship(source, checked)
-        mock = read_mock(submission, source, self._question)
+        _check_authorship(source, self._template, checked)
         bodies = {skill.name: skill.body for skill in skills}
         attempts = find_attempts(submission, self._question, bodies, self._traces)
+        mock = read_mock(submission, source, self._question, attempts.files)
         best, live = attempts.best, self._observe(entry)
         calls = best.calls if best else []
         listed = (live and live.tools) or connection_steps.saved_tool_list(submission)
@@ -135,7 +145,7 @@ class Grader:
         checked.add("api", server_steps.check_api(source, mock, calls))
         checked.add("mcp", server_steps.check_mcp(submission, source, calls))
         checked.add("tools", connection_steps.check_tools(listed, boot, attempts))
-        checked.add("config", [entry.finding, *flag_port(entry, source)])
+        checked.add("config", [entry.finding, *flag_port(entry, submission, source)])
         checked.add("boot", connection_steps.check_boot(boot, attempts))
         checked.add("skill", [check_skill(skills, tools, loaded.name if loaded else None, links)])
         checked.add("trace", trace_steps.check_trace(submission, attempts))
@@ -146,7 +156,7 @@ class Grader:
         checked.flags += server_steps.flag_hollow(source)
         if best:
             checked.add("trace", trace_steps.check_through_mcp(best, source))
-            checked.flags += trace_steps.flag_trace(best, source, mock)
+            checked.flags += trace_steps.flag_trace(best, mock)
             checked.fingerprints = best.fingerprints
         if live and self._live:
             _add_live(checked, live, self._live.url)
@@ -165,7 +175,19 @@ class Grader:
         return self._observed[client]
 
 
-def _check_authorship(source: Source, checked: _Checked) -> None:
+def _read_template(path: Path) -> Authorship:
+    remedy = "Give the folder or zip of the code that every learner was given."
+    try:
+        with open_submission(path) as given:
+            code = code_of([module for module in read_source(given).modules if module.serves])
+    except UnreadableError as error:
+        raise ConfigError(f"--template {path}: {error.finding.phrase.text()}", remedy) from None
+    if not code.shapes:
+        raise ConfigError(f"--template {path} has no server written in Python.", remedy)
+    return code
+
+
+def _check_authorship(source: Source, template: Authorship | None, checked: _Checked) -> None:
     """Puts the reference's modules last, so that a learner's own beside them are what counts."""
     theirs = {module for module in source.modules if module.serves and is_the_reference_s(module)}
     source.modules.sort(key=lambda module: module in theirs)
@@ -175,7 +197,7 @@ def _check_authorship(source: Source, checked: _Checked) -> None:
             checked.flags.append(Flag("copied", say("flag.reference", path=module.path)))
             return
     own = [module for module in source.modules if module.serves and module not in theirs]
-    checked.authorship = authorship_of(own)
+    checked.authorship = authorship_of(own, template)
     if checked.authorship.is_the_bare_starter:
         checked.flags.append(Flag("copied", say("flag.starter")))
 
@@ -209,18 +231,16 @@ def _leave_to_the_teacher(checked: _Checked, link: Finding | None) -> None:
 
 def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> None:
     names = [grade.hand_in.learner for grade in grades]
-    same_code: defaultdict[int, list[tuple[float, str]]] = defaultdict(list)
-    for one, other, likeness in copies_among([each.authorship for each in checked]):
-        same_code[one].append((likeness, names[other]))
-        same_code[other].append((likeness, names[one]))
+    copies = copies_among([each.authorship for each in checked])
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for position, each in enumerate(checked):
         for mark in each.fingerprints:
             holders[mark].append(position)
     for position, grade in enumerate(grades):
-        if alike := sorted(same_code[position], key=lambda pair: -pair[0]):
-            listed = _few([f"{name} ({likeness:.0%})" for likeness, name in alike])
-            grade.raised.append(Flag("copied", say("flag.classmate", names=listed)))
+        if copy := copies.get(position):
+            message = "flag.common" if copy.is_common else "flag.classmate"
+            listed = _few([names[at] for at in copy.like])
+            grade.raised.append(Flag("copied", say(message, names=listed)))
         marks = checked[position].fingerprints
         if twins := {at for mark in marks for at in holders[mark][: MAX_NAMED + 2]} - {position}:
             listed = _few([names[at] for at in sorted(twins)])
@@ -228,4 +248,4 @@ def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> No
 
 
 def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:MAX_NAMED]) + (" …" if len(names) > MAX_NAMED else "")
+    return ", ".join(names[:MAX_NAMED]) + (", etc" if len(names) > MAX_NAMED else "")

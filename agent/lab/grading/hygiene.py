@@ -13,6 +13,7 @@ from govlab_common.textfiles import decode
 MAX_REPORTED = 5
 
 _CODE = (".py", ".js", ".mjs", ".ts", ".tsx", ".lock", ".ipynb")
+_OUTPUT = (".txt", ".log", ".out", ".md")
 
 
 def check_secrets(submission: Submission, attempts: Attempts) -> list[Finding]:
@@ -41,7 +42,13 @@ def _check_file(file: File, is_trace: bool) -> Iterator[Finding]:
         yield unread
         return
     is_test = file.is_aside or file.name.startswith("test_")
-    leak = find_leak(text, keys_only=is_trace, is_test=is_test, is_code=file.name.endswith(_CODE))
+    leak = find_leak(
+        text,
+        keys_only=is_trace,
+        is_test=is_test,
+        is_code=file.name.endswith(_CODE),
+        is_output=file.name.endswith(_OUTPUT),
+    )
     if leak and leak.is_certain:
         yield failed("secrets.found", place=f"{file.path}:{leak.line}")
     elif leak:

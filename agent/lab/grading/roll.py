@@ -39,9 +39,9 @@ class HandIn:
         return moodle["participant"] if moodle else ""
 
 
-def hand_ins(folders: Iterable[Path], outputs: Iterable[Path] = ()) -> list[HandIn]:
+def hand_ins(folders: Iterable[Path], teacher_s: Iterable[Path] = ()) -> list[HandIn]:
     """In Portuguese order. Moodle gives a learner's files and typed text a path each."""
-    ours = {path.resolve() for path in outputs}
+    ours = {path.resolve() for path in teacher_s}
     found = {path.resolve(): path for folder in folders for path in _submissions_in(folder, ours)}
     groups: defaultdict[object, list[Path]] = defaultdict(list)
     for real, path in found.items():

@@ -74,7 +74,8 @@ def check_mcp(submission: Submission, source: Source, calls: Sequence[Link]) -> 
     if count < 2 and not any(map(_makes_tools_from_a_list, source.modules)):
         judge = unchecked if calls else failed
         yield unless_unparsed(source, "tool", judge("mcp.few_tools", path=module.path, count=count))
-    yield from would_not_start(submission, source)
+    handlers = [*lab_routes(source).values(), *_by_role(source.tools).values()]
+    yield from would_not_start(submission, source, {module, *(one for one, _ in handlers)})
 
 
 def flag_hollow(source: Source) -> Iterator[Flag]:

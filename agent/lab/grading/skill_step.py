@@ -17,7 +17,7 @@ from govlab_common.yamlfiles import parse_yaml_data
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"[\w*-]+(?:[:./]+[\w*-]+)*")
 _COMMENT = re.compile(r"<!--[^>]*>")
-_STAND_IN = re.compile(r"(?i)\b(?:fake|mock|stub|dummy)[_-]\w|\w[_-](?:fake|mock|stub)\b")
+STAND_IN = re.compile(r"(?i)\b(?:fake|mock|stub|dummy)[_-]\w|\w[_-](?:fake|mock|stub)\b")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _check_file(skill: SkillFile, tools: KnownTools, links: Sequence[Link]) -> F
     if len(named) > 1:
         return passed("skill.tools", *links, path=skill.path, names=", ".join(named[:6]))
     # It may send the model to the server, and leave the names to the tools' own descriptions.
-    is_vague = not (allowed or named or _STAND_IN.search(skill.text))
+    is_vague = not (allowed or named or STAND_IN.search(skill.text))
     if is_vague and re.search(f"(?i){SERVER_NAME}", skill.text):
         return unchecked("skill.server_only", *links, path=skill.path)
     expected = ", ".join(sorted(tools.called or tools.offered)[:6]) or "get_budget, get_population"

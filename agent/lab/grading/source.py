@@ -172,6 +172,9 @@ def _note_handler(
     elif name in ("tool", "Tool", "add_tool"):
         tool = _keyword(call, "name") or _text(first) or called
         module.tools.append(Handler(tool, called, call.lineno, body))
+    elif name in ("FastMCP", "MCPServer"):
+        listed = (getattr(one.value, "elts", []) for one in call.keywords if one.arg == "tools")
+        module.tools += [Handler(tool, tool, call.lineno) for tool in map(_name, next(listed, []))]
 
 
 def _transports_of(call: ast.Call, module: Module) -> Iterator[str]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 import symtable
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from agent.lab.grading.bodies import BUILT_IN
 from agent.lab.grading.finding import Finding, failed, unchecked
@@ -14,8 +14,17 @@ from agent.lab.grading.submission import Submission
 _LIBRARIES = ("mcp", "fastmcp", "fastapi")  # a learner's folder may have the same name
 
 
-def would_not_start(submission: Submission, source: Source) -> Iterator[Finding]:
-    servers = [one for one in source.modules if one.serves and one.path.endswith(".py")]
+def would_not_start(
+    submission: Submission, source: Source, main: Collection[Module]
+) -> Iterator[Finding]:
+    """`main` have the routes and the server. A draft that nothing imports need not run."""
+    imported = {part for one in source.modules for name in one.imports for part in name.split(".")}
+    servers = [
+        one
+        for one in source.modules
+        if one.serves and one.path.endswith(".py")
+        if one in main or posixpath.basename(one.path).removesuffix(".py") in imported
+    ]
     launchers = [
         one for one in source.modules if any(".mcp_server" in name for name in one.imports)
     ]

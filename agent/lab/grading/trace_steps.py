@@ -5,10 +5,12 @@ import uuid
 from collections.abc import Iterator
 
 from agent.grounding.numbers import find_numbers
+from agent.lab.data_calls import bare_name
 from agent.lab.grading.attempts import SAMPLE, Attempt, Attempts
 from agent.lab.grading.finding import Finding, Flag, failed, note, say, unchecked, worst
 from agent.lab.grading.mock import Mock
-from agent.lab.grading.source import Source
+from agent.lab.grading.skill_step import STAND_IN
+from agent.lab.grading.source import Module, Source
 from agent.lab.grading.submission import Submission
 from agent.lab.quotient import find_quotient
 from agent.review.messages import model_reply
@@ -59,22 +61,25 @@ def check_survival(attempts: Attempts) -> Finding:
     return unchecked("bonus.no_429")
 
 
-def check_through_mcp(best: Attempt, source: Source) -> Iterator[Finding]:
-    """A harness may have tools of its own, under the server's names."""
-    speaks_mcp = any(
-        any(map(_MCP_CLIENT.search, one.imports)) or "tools/call" in one.strings
-        for one in source.modules
-        if not one.serves
-    )
-    for module in [] if speaks_mcp else source.modules:
-        for call, link in zip(best.work.calls, best.calls, strict=True):
-            is_its_own = call.call.name in module.functions or call.call.name in module.strings
-            if module.is_an_agent and is_its_own:
-                yield unchecked("trace.own_tool", link, tool=call.call.name, path=module.path)
-                return
+def check_through_mcp(best: Attempt, source: Source) -> Iterator[Finding | Flag]:
+    """A trace cannot tell the server's tools from a harness's own, or from somebody else's."""
+    clients = [one for one in source.modules if not one.serves and _speaks_mcp(one)]
+    unknown = []
+    for call, link in zip(best.work.calls, best.calls, strict=True):
+        holders = [one for one in source.modules if _names_the_tool(one, call.tool)]
+        agents = [one for one in holders if one.is_an_agent and _defines(one, call.call.name)]
+        stand_ins = holders if STAND_IN.search(call.tool) else []
+        is_served = any(one.serves or one.tools for one in stand_ins if one not in agents)
+        if own := ([] if clients else agents) or ([] if is_served else stand_ins):
+            yield unchecked("trace.own_tool", link, tool=call.call.name, path=own[0].path)
+        elif not holders and " " not in call.tool:  # with a space, it is a bare request
+            unknown.append(call.tool)
+    if unknown and source.modules and not source.unparsed:
+        path, names = best.trace.source, ", ".join(unknown)
+        yield Flag("foreign-trace", say("flag.foreign_tools", path=path, names=names))
 
 
-def flag_trace(best: Attempt, source: Source, mock: Mock) -> Iterator[Flag]:
+def flag_trace(best: Attempt, mock: Mock) -> Iterator[Flag]:
     path = best.trace.source
     if path.endswith(SAMPLE):
         yield Flag("sample", say("flag.sample", path=path))
@@ -84,12 +89,11 @@ def flag_trace(best: Attempt, source: Source, mock: Mock) -> Iterator[Flag]:
         yield Flag("review", say("flag.typed", path=path))
     if rival := best.work.rival:
         yield Flag("review", say("flag.rival", path=path, figure=rival.text))
-    strange = [term for term in best.work.terms or () if mock.lacks(term, best.work.question)]
-    unknown = [call.tool for call in best.work.calls if not _is_in_the_code(call.tool, source)]
-    if figures := ", ".join(f"{term.reading.value:f}" for term in strange):
+    question = best.work.question
+    terms = zip(best.work.terms or (), (question, question.of_the_town), strict=False)
+    if strange := [f"{term.reading.value:f}" for term, about in terms if mock.lacks(term, about)]:
+        figures = ", ".join(strange)
         yield Flag("foreign-trace", say("flag.foreign_figures", path=path, figures=figures))
-    elif unknown and source.modules and not source.unparsed:
-        yield Flag("foreign-trace", say("flag.foreign_tools", path=path, names=", ".join(unknown)))
 
 
 def _has_another_answer(best: Attempt) -> bool:
@@ -112,9 +116,15 @@ def _looks_recorded(run: Run) -> bool:
     return not run.start or any(time and time.microsecond for time in (run.start, run.end))
 
 
-def _is_in_the_code(tool: str, source: Source) -> bool:
+def _speaks_mcp(module: Module) -> bool:
+    return any(map(_MCP_CLIENT.search, module.imports)) or "tools/call" in module.strings
+
+
+def _defines(module: Module, name: str) -> bool:
+    return name in module.functions or name in module.strings
+
+
+def _names_the_tool(module: Module, tool: str) -> bool:
     """A tool made from a route is named after its function, and then its path."""
-    if " " in tool:  # a request, with no tool around it
-        return True
-    names = {name for one in source.modules for name in (*one.functions, *one.strings) if name}
-    return any(f"{tool}_".startswith(f"{name}_") or tool.endswith(f"_{name}") for name in names)
+    names = (*module.functions, *module.strings, *(one.name for one in module.tools))
+    return any(f"{tool}_".startswith(f"{bare_name(name)}_") for name in names if name)

@@ -97,6 +97,10 @@ def test_so_may_a_population(call):
         ("Health spending was BRL 1,582.25 per capita.", None),
         (r"$$\frac{850.000.000}{537.211} \approx 1.582{,}25$$", None),
         (f"{ANSWER} São R$ 4,33 por dia, acima dos 15%. Veja http://localhost:8765/docs.", None),
+        ("1 582,25 reais por habitante", None),
+        (r"$\approx 1\,582{,}25$", None),
+        ("cerca de R$ 1.580,00", None),
+        ("R$ 1.580,00 por habitante", "slip"),
         ("R$ 1.583,10 por habitante", "slip"),
         ("R$ 1.528,25 por habitante", "wrong"),
         ("R$ 158,22 por habitante", "wrong"),
@@ -153,6 +157,24 @@ def test_the_right_figure_from_the_wrong_place_does_not_pass(calls, first):
     assert faults(READ_SKILL, *calls)[0] == first
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"municipio": "4205407", "ano": 2024, "funcao": 10},
+        {"municipio_id": 1, "area": "saude"},
+        {"cidade": "fpolis"},
+    ],
+)
+def test_a_call_may_name_the_town_and_the_function_by_codes(arguments):
+    assert faults(READ_SKILL, budget({"saude": 850e6}, **arguments), population()) == []
+
+
+def test_a_loader_that_finds_nothing_has_loaded_nothing():
+    loader = "load_skill", {"name": "brazilian-gov-research"}
+    assert faults((*loader, "Skill ativada."), *BOTH) == []
+    assert faults((*loader, "Skill não encontrada."), *BOTH) == ["skill.none"]
+
+
 def test_calls_for_other_towns_and_failed_tries_cost_nothing():
     tries = budget(RuntimeError("429")), budget({"saude": 1e9}, municipio="Joinville")
     assert faults(READ_SKILL, *tries, *BOTH) == []
@@ -171,6 +193,9 @@ def test_a_figure_that_is_only_in_a_written_report_needs_a_person():
     ("result", "fault"),
     [
         (FileNotFoundError("Error: not found"), ["skill.none"]),
+        ("File not found", ["skill.none"]),
+        ("(empty)", ["skill.none"]),
+        ("# Passos\n1. Chame as duas.", []),
         (SKILL_TEXT.replace("brazilian-gov", "deep"), ["skill.other"]),
         ("---\nname: gastos\n---\nUse get_budget e get_population.", []),
     ],

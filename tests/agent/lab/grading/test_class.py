@@ -124,7 +124,14 @@ def test_a_broken_rubric_gets_its_cause(tmp_path, old, new, message):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["absent"], ["--url", "localhost"], ["--trace", "absent"], ["--csv", "no/x.csv"]]
+    "arguments",
+    [
+        ["absent"],
+        ["--url", "localhost"],
+        ["--trace", "absent"],
+        ["--csv", "no/x.csv"],
+        ["--template", "absent"],
+    ],
 )
 def test_wrong_usage_is_told_at_once(arguments):
     done = run("govlab", "grade", *arguments)

@@ -1,6 +1,7 @@
 """Work that is not the learner's own, or only looks like work, is put before the teacher."""
 
 import json
+import random
 import re
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.support.attempts import READ_SKILL, budget, deerflow_runs, population
 from tests.support.langsmith_exports import as_lines, replaced
+from tests.support.processes import run
 from tests.support.starter import API, SERVER, solved
 from tests.support.submissions import (
     EXPORT,
@@ -61,8 +63,22 @@ def test_a_trace_of_figures_that_the_mock_lacks_is_foreign(work):
     assert flags(graded(work)) == [("foreign-trace", "foreign_figures")]
 
 
-def test_so_is_a_trace_of_tools_that_the_server_lacks(work):
-    hand_in(work, spending="internal-api_get_budget")
+@pytest.mark.parametrize(
+    "budgets",
+    [
+        {"2024": {"saude": 81e6}},
+        {"2024": {"saude": 700e6, "educacao": 810e6}},
+        {"2023": {"saude": 810e6}, "2024": {"saude": 700e6}},
+    ],
+)
+def test_so_is_one_whose_figure_the_mock_has_for_something_else(work, budgets):
+    write(work, MOCK, json.dumps({"florianopolis": {"populacao": 540000, **budgets}}))
+    assert flags(graded(work)) == [("foreign-trace", "foreign_figures")]
+
+
+@pytest.mark.parametrize("tool", ["internal-api_get_budget", "outra-api_consultar_contas"])
+def test_so_is_a_trace_of_tools_that_the_server_lacks(work, tool):
+    hand_in(work, spending=tool)
     assert flags(graded(work)) == [("foreign-trace", "foreign_tools")]
 
 
@@ -72,6 +88,20 @@ def test_a_harness_s_own_tools_are_not_the_server_s(work):
         work, "harness.py", "from langchain.tools import tool\n@tool\ndef consultar_contas(): ..."
     )
     assert lost(work) == {"trace": ("not_checked", "trace.own_tool")}
+
+
+def test_nor_are_the_fake_tools_that_the_skill_had_before(work):
+    hand_in(work, spending="fake_consultar_contas")
+    write(work, "fakes.py", "def fake_consultar_contas(): return 810e6")
+    assert lost(work) == {"trace": ("not_checked", "trace.own_tool")}
+
+
+def test_a_question_that_ended_in_an_error_gets_that_cause(work):
+    runs = deerflow_runs(answer="")
+    runs[0]["error"] = "401 Unauthorized: invalid_client"
+    write(work, EXPORT, as_lines(runs))
+    [finding] = graded(work).rows[6].findings
+    assert (finding.status, "invalid_client" in finding.phrase.text("pt")) == ("fail", True)
 
 
 def test_an_answer_that_the_model_did_not_write_is_flagged(work):
@@ -104,6 +134,32 @@ def test_a_classmate_s_code_is_known_under_new_names_and_their_trace_under_new_i
     both = [("copied", "classmate"), ("duplicate", "duplicate")]
     assert [flags(grade) for grade in grades] == [both, both, [("review", "review")]]
     assert [grade.score for grade in grades[:2]] == [90, 90]
+
+
+def own_code(seed):
+    """Some lines of a shape that no other seed gives."""
+    pick = random.Random(seed).choice
+    calls = ("x.strip()", "len(x)", "x[1:]", "sorted(x)", "x or 0", "str(x).title()", "[x, 1]")
+    return "\ndef ajustar(x):\n" + "".join(
+        f"    x = {pick(calls)}, {pick(calls)}\n" for _ in range(9)
+    )
+
+
+def test_a_template_that_the_class_shares_is_no_copy_and_hides_none(work, tmp_path):
+    seeds = {"ana": 1, "bia": 2, "caio": 3, "davi": 4, "eva": 4, "idle": None}
+    for name, seed in seeds.items():
+        routes = shutil.copytree(work, tmp_path / "turma" / name) / ROUTES
+        routes.write_text(routes.read_text("utf-8") + (own_code(seed) if seed else ""), "utf-8")
+
+    def copied(*options):
+        marks = json.loads(run("govlab", "grade", tmp_path / "turma", "--json", *options).stdout)
+        found = ((one["name"], flag) for one in marks["submissions"] for flag in one["flags"])
+        return {name: flag["text"] for name, flag in found if flag["code"] == "copied"}
+
+    guessed, told = copied(), copied("--template", work)
+    assert list(guessed) == list(told) == ["davi", "eva", "idle"]
+    assert guessed["davi"] == told["davi"] == "The server's code is much the same as that of eva."
+    assert ("--template" in guessed["idle"], "nothing added" in told["idle"]) == (True, True)
 
 
 def test_what_the_starter_gives_everyone_is_no_copy(tmp_path):

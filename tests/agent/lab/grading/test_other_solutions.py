@@ -136,6 +136,9 @@ def test_other_agents_exports_pass(work, runs):
         "  clientCredentials: {tokenUrl: 'http://x/t', clientId: a, clientSecret: ${SEGREDO}}",
         "internal-api:\n base_url: http://x\n auth: client_credentials\n"
         " client: {id: a, secret_env: SEGREDO}\n scopes: [mcp:tools, gov:read]",
+        f"name: outro\n---\nname: internal-api\nsse: http://x/mcp\noauth: {OAUTH}",
+        "internal-api:\n host: x\n auth:\n  type: oauth2\n  id: a\n  secret: {{ env.S }}\n"
+        "  scope: read:all",
         "name: Internal API\nurl: !env URL\noauth: {client_id_env: A, client_secret: !env B}",
     ],
 )
@@ -194,7 +197,6 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
         (CONFIG, '"http://localhost:8765/mcp"', '"TODO"', "config", "no_url"),
         (CONFIG, "client_credentials", "authorization_code", "config", "wrong_grant"),
         (CONFIG, '"url"', '"doc"', "config", "no_url"),
-        (API, '"dados.json"', '"outros.json"', "api", "lost_data"),
         (SERVER, "from api import", "from .rotas import", "mcp", "lost_module"),
         (SKILL, "internal-api_", "fake_", "skill", "no_tools"),
         (SKILL, "internal-api_contar_moradores", "web_search", "skill", "no_tools"),
@@ -206,6 +208,23 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
 def test_a_real_fault_loses_its_row(work, path, old, new, row, code):
     edit(work / path, old, new)
     assert lost(work) == {row: ("fail", f"{row}.{code}")}
+
+
+def test_the_data_may_have_any_name_and_must_be_handed_in(work):
+    data = work / "tools/internal-api/dados.json"
+    data = data.rename(data.with_name("dados_export.json"))
+    assert lost(work) == {"api": ("not_checked", "api.perhaps_data")}
+    edit(work / API, "dados.json", "dados_export.json")
+    assert lost(work) == {}
+    data.unlink()
+    assert lost(work) == {"api": ("fail", "api.lost_data")}
+    write(work, "gerar.py", 'import json\njson.dump(inventar(), open("dados_export.json", "w"))')
+    assert lost(work) == {"api": ("not_checked", "api.perhaps_data")}
+
+
+def test_a_draft_that_nothing_imports_need_not_run(work):
+    write(work, "tools/internal-api/antigo.py", "import fastapi\nfrom .sumiu import x\nnada()")
+    assert lost(work) == {}
 
 
 def test_a_server_written_without_an_sdk_passes(work):
@@ -245,6 +264,8 @@ def test_a_server_that_may_or_may_not_do_goes_to_the_teacher(work, old, new, cod
 def test_so_does_an_entry_with_no_secret_or_another_port(work):
     edit(work / CONFIG, "8765/mcp", "9999/mcp")
     assert (lost(work), flags(graded(work))) == ({}, [("review", "port")])
+    write(work, ".env.example", "PORT=9999")
+    assert flags(graded(work)) == []
     edit(work / CONFIG, '"client_secret"', '"nota"')
     assert lost(work) == {"config": ("not_checked", "config.no_credentials")}
 
@@ -344,6 +365,13 @@ def test_a_canary_is_harmless_only_in_a_test_and_a_real_key_nowhere(work):
         write(work, name, f'KEY = "{key}"')
         assert lost(work) == {"hygiene": ("fail", "secrets.found")}
         (work / name).unlink()
+
+
+def test_a_token_of_the_learner_s_own_server_in_a_saved_terminal_is_only_doubted(work):
+    write(work, "curl.txt", f'$ curl localhost/token\n{{"access_token": "{noise(43)}"}}')
+    assert lost(work) == {"hygiene": ("not_checked", "secrets.perhaps")}
+    write(work, "curl.txt", f'$ curl localhost -H "Authorization: Bearer sk-proj-{noise(48)}"')
+    assert lost(work) == {"hygiene": ("fail", "secrets.found")}
 
 
 def test_a_token_in_a_trace_is_found_wherever_the_trace_is(work, tmp_path):
