@@ -9,15 +9,26 @@ from govlab_common.known_secrets import MASK
 
 SHORTEST_SECRET = 6  # a shorter one would be found in ordinary text
 
+_ESCAPED_LETTER = re.compile(r"\\u00(3[0-9]|[46][1-9a-fA-F]|[57][0-9aA])")
+
 
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
-        forms = {form for value in values for form in _forms(value) if len(form) >= SHORTEST_SECRET}
+        forms = {form for value in values for form in _forms(value) if _is_long(form)}
         patterns = ["".join(map(_spellings, form)) for form in sorted(forms, key=len, reverse=True)]
         self._pattern = re.compile("|".join(patterns)) if patterns else None
 
     def hide(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+        if self._pattern is None:
+            return text
+        text = self._pattern.sub(MASK, text)
+        # JSON may escape even a letter. A pattern that allowed for it would be far slower.
+        plain, count = _ESCAPED_LETTER.subn(lambda found: chr(int(found[1], 16)), text)
+        return self._pattern.sub(MASK, plain) if count and self._pattern.search(plain) else text
+
+
+def _is_long(form: str) -> bool:
+    return len(form) >= SHORTEST_SECRET
 
 
 def _forms(value: str) -> list[str]:
@@ -26,6 +37,7 @@ def _forms(value: str) -> list[str]:
     if ";" in value or "=" in scheme.rstrip("="):
         return [value, *(cookie.partition("=")[2].strip() for cookie in value.split(";"))]
     forms = [value.strip(), credential.strip()]
+    forms += [base64.b64encode(form.encode()).decode() for form in forms if _is_long(form)]
     if scheme.lower() == "basic":
         with suppress(ValueError):
             user, _, password = base64.b64decode(credential).decode().partition(":")

@@ -22,7 +22,9 @@ MAX_IMAGE_BYTES = 4 * 1024 * 1024
 MAX_ERROR_TEXT = 1000
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # those that models take
-_TOLD_HEADERS = (b"location", b"link", b"x-total-count", b"x-total", b"x-next-page")
+_PAGING = re.compile(rb"^(location|link|content-range)$|\b(total|next|cursor|continuation|paginat)")
+_LIMITS = re.compile(rb"rate-?limit")
+_MARKUP = re.compile(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 _NOT_JSON = object()
 
@@ -32,14 +34,13 @@ def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
     media_type = reply.header(b"content-type").partition(";")[0].strip().lower()
     if not 200 <= reply.status < 300:
         text = secrets.hide(_text_of(reply, media_type) or "")
-        return _result([_block(_error_text(reply, text, room, secrets))], failed=True)
-    notes = [
-        _block(secrets.hide(f"{name.decode()}: {reply.header(name)}")[:MAX_ERROR_TEXT])
-        for name in _TOLD_HEADERS
-        if name in reply.headers
-    ]
+        if media_type == "text/html":  # a proxy's page has its cause far behind its styles
+            text = " ".join(_MARKUP.sub(" ", text).split())
+        limits = _notes(reply, _LIMITS, secrets) if reply.status in (403, 429) else []
+        return _result([_block(_error_text(reply, text, room, secrets)), *limits], failed=True)
+    notes = _notes(reply, _PAGING, secrets)
     if not reply.body:
-        return _result([_block(f"{_status_line(reply)}: done, with an empty reply."), *notes])
+        return _result([_block(f"{_status_line(reply)}, with an empty reply."), *notes])
     if media_type in _IMAGES and len(reply.body) <= MAX_IMAGE_BYTES:
         data = base64.b64encode(reply.body).decode()
         return _result([{"type": "image", "data": data, "mimeType": media_type}, *notes])
@@ -78,6 +79,11 @@ def _block(text: str) -> Json:
     }
 
 
+def _notes(reply: Reply, names: re.Pattern[bytes], secrets: Secrets) -> list[Json]:
+    lines = (b"%s: %s" % header for header in reply.headers.items() if names.search(header[0]))
+    return [_block(secrets.hide(line.decode("latin-1"))[:MAX_ERROR_TEXT]) for line in lines][:8]
+
+
 def _text_of(reply: Reply, media_type: str) -> str | None:
     """None for bytes that are no text."""
     charset = _CHARSET.search(reply.header(b"content-type"))
@@ -113,9 +119,12 @@ def _shortened(text: str, room: int, is_whole: bool) -> tuple[str, str]:
     value = _parsed(text) if is_whole else _parsed_start(text, room)
     cuts: list[str] = []
     try:
-        shown = start_of(text, room) if value is _NOT_JSON else compact(fit(value, room, cuts))
+        shown = "" if value is _NOT_JSON else compact(fit(value, room, cuts))
     except RecursionError:
-        value, shown = _NOT_JSON, start_of(text, room)
+        value = _NOT_JSON
+    if value is _NOT_JSON:
+        line_end = text.rfind("\n", room // 2, room)  # CSV and JSON lines keep their rows whole
+        shown = text[: line_end + 1] or start_of(text, room)
     if not is_whole:
         cuts = [f"this is its start, and it has over {MAX_REPLY_BYTES:,} bytes"]
     elif value is _NOT_JSON:
@@ -145,6 +154,8 @@ def _error_text(reply: Reply, text: str, room: int, secrets: Secrets) -> str:
         problem = {"detail": text.strip()[:MAX_ERROR_TEXT]} if text.strip() else {}
     if cuts:
         problem["cut"] = cuts[:5]
+    if str(problem.get("status", reply.status)) != str(reply.status):
+        problem["api_status"] = problem["status"]
     problem["status"] = reply.status
     if location := reply.header(b"location"):
         problem["location"] = secrets.hide(location)[:MAX_ERROR_TEXT]
@@ -153,10 +164,8 @@ def _error_text(reply: Reply, text: str, room: int, secrets: Secrets) -> str:
     problem.setdefault("detail", f"The API answered {_status_line(reply)}.")
     if reply.status == 401:
         problem["remedy"] = "The API refused the gateway's own key. Check its --header."
-    if b"retry-after" in reply.headers:
-        wait = parse_retry_after(reply.header(b"retry-after"), reply.header(b"date"))
-        if wait is not None:
-            problem.setdefault("retry_after", math.ceil(wait))
+    if (wait := parse_retry_after(reply.header(b"retry-after"), reply.header(b"date"))) is not None:
+        problem["retry_after"] = math.ceil(wait)
     return compact(problem)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from internal_api.gateway.openapi.arguments import refuse_unknown
 from internal_api.gateway.openapi.document import Json, as_text
 from internal_api.gateway.openapi.model import ArgumentError, Operation, annotations_of
 
@@ -47,7 +48,7 @@ class OperationSearch:
         return tools
 
     def find(self, arguments: Mapping[str, Any]) -> Json:
-        _refuse_others(arguments, "query", "page")
+        refuse_unknown(arguments, ["query", "page"])
         query, page = arguments.get("query"), arguments.get("page") or 1
         if not isinstance(query, str) or type(page) is not int or page < 1:
             raise ArgumentError("Give query as a few words, and page as a number from 1.")
@@ -56,13 +57,13 @@ class OperationSearch:
         return {"matches": len(found), "operations": [_brief(operation) for operation in shown]}
 
     def describe(self, arguments: Mapping[str, Any]) -> Json:
-        _refuse_others(arguments, "name")
+        refuse_unknown(arguments, ["name"])
         operation = self._named(arguments.get("name"))
         return _brief(operation) | operation.as_tool()
 
     def chosen(self, tool: str, arguments: Mapping[str, Any]) -> tuple[Operation, Json]:
         """The operation that a calling tool was asked for, and its arguments."""
-        _refuse_others(arguments, "name", "arguments")
+        refuse_unknown(arguments, ["name", "arguments"])
         operation, inner = self._named(arguments.get("name")), arguments.get("arguments") or {}
         if tool != _tool_for(operation):
             raise ArgumentError(f"Call {operation.name} through {_tool_for(operation)}.")
@@ -144,11 +145,6 @@ def _topics(operation: Operation) -> list[str]:
     """Its tags, or else the first word of its path that is longer than `v1` or `api`."""
     segments = [part for part in operation.path.split("/") if len(part) > 3 and "{" not in part]
     return list(operation.tags) or segments[:1]
-
-
-def _refuse_others(arguments: Mapping[str, Any], *known: str) -> None:
-    if others := [name for name in arguments if name not in known]:
-        raise ArgumentError(f"No argument is named {others[0][:40]!r}. Use: {', '.join(known)}.")
 
 
 def _words(text: str) -> set[str]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 from internal_api.gateway.bridge.search import OperationSearch
@@ -31,24 +32,21 @@ class Endpoint:
     @cached_property
     def search(self) -> OperationSearch | None:
         """None if each operation is a tool of its own."""
-        if self.mode == "all":
-            return None
-        fits = characters_of(self._each_tool) <= MAX_LISTING_CHARACTERS
-        return None if self.mode == "auto" and fits else OperationSearch(self.operations)
+        sizes = accumulate(characters_of([each.as_tool()]) for each in self.catalog.operations)
+        fits = self.mode == "auto" and all(size <= MAX_LISTING_CHARACTERS for size in sizes)
+        return None if fits or self.mode == "all" else OperationSearch(self.operations)
 
     @cached_property
     def tools(self) -> list[Json]:
         """As `tools/list` writes them."""
-        return self.search.tools() if self.search else self._each_tool
+        if self.search:
+            return self.search.tools()
+        return [operation.as_tool() for operation in self.catalog.operations]
 
     def version(self, release: str) -> str:
-        """`0.1.0+3fa94c1b`: the suffix changes with any operation's name, text or schema."""
-        digest = hashlib.sha256(json.dumps(self._each_tool, sort_keys=True).encode()).hexdigest()
+        """`0.1.0+3fa94c1b`: the suffix changes with any tool's name, text or schema."""
+        digest = hashlib.sha256(json.dumps(self.tools, sort_keys=True).encode()).hexdigest()
         return f"{release}+{digest[:8]}"
-
-    @cached_property
-    def _each_tool(self) -> list[Json]:
-        return [operation.as_tool() for operation in self.catalog.operations]
 
 
 def characters_of(tools: list[Json]) -> int:

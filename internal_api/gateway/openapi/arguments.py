@@ -1,16 +1,18 @@
 """Writes a tool's arguments as a request, each in its own place."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
 from internal_api.gateway.openapi.bodies import write_body
+from internal_api.gateway.openapi.document import Json, as_dict
 from internal_api.gateway.openapi.model import (
     BODY_ARGUMENT,
     PLACEHOLDER,
     ArgumentError,
+    BodyKind,
     Location,
     Operation,
     Parameter,
@@ -23,6 +25,8 @@ MAX_ARGUMENT_LENGTH = 4096
 
 _HEADER_TEXT = re.compile(r"[\t -~\xa0-\xff]*")
 _DOT_SEGMENT = re.compile(r"[/\\]\.\.?([/\\;]|$)")
+_SCALARS = ("string", "integer", "number", "boolean")
+_FORMS = (BodyKind.FORM, BodyKind.MULTIPART)
 _COOKIE_SYMBOLS = "!#$%&'()*+,/:<=>?@[]^`{|}"  # few servers decode a cookie, so these stay
 
 
@@ -35,13 +39,16 @@ def build_request(operation: Operation, arguments: Mapping[str, Any]) -> Request
         raise ArgumentError("An argument holds half a character.") from None
 
 
-def _check_names(operation: Operation, arguments: Mapping[str, Any]) -> None:
-    known = operation.input_schema["properties"]
+def refuse_unknown(arguments: Mapping[str, Any], known: Collection[str]) -> None:
+    """HTTP would ignore a misspelt filter, and answer another question than the one asked."""
     for name in arguments:
-        # HTTP would ignore a misspelt filter, and answer another question than the one asked.
         if name not in known:
             advice = f"Use: {', '.join(known)}." if known else "This operation takes none."
             raise ArgumentError(f"No argument is named {name[:40]!r}. {advice}")
+
+
+def _check_names(operation: Operation, arguments: Mapping[str, Any]) -> None:
+    refuse_unknown(arguments, operation.input_schema["properties"])
     missing = [
         name
         for name, parameter in operation.parameters.items()
@@ -79,6 +86,8 @@ def _write(operation: Operation, arguments: Mapping[str, Any]) -> Request:
     content = b""
     body, value = operation.body, arguments.get(BODY_ARGUMENT)
     if body and (body.required or value is not None):
+        if body.kind in _FORMS:  # many servers read a form's fields as they read the query
+            _refuse_keys(BODY_ARGUMENT, as_dict(value), operation.withheld)
         media_type, content = write_body(body, value)
         headers.append((b"content-type", media_type.encode()))
     path_values = {name: unquote(written) for name, written in in_path.items()}
@@ -91,14 +100,21 @@ def _write(operation: Operation, arguments: Mapping[str, Any]) -> Request:
 def _check_value(operation: Operation, name: str, parameter: Parameter, value: Any) -> None:
     if len(str(value)) > MAX_ARGUMENT_LENGTH:
         raise ArgumentError(f"{name} is over the limit of {MAX_ARGUMENT_LENGTH:,} characters.")
-    if parameter.takes_one_value and isinstance(value, list | dict):
+    if not isinstance(value, list | dict):
+        return
+    if operation.input_schema["properties"][name].get("type") in _SCALARS:
         raise ArgumentError(f"{name} takes one value. Make one call for each.")
     # Each key of an exploded object becomes a parameter of its own.
-    if isinstance(value, dict) and parameter.explode and parameter.style is not Style.DEEP:
-        for key in value:
-            taken = re.split(r"[=\[]", key)[0].strip().lower()
-            if taken in operation.reserved and taken != parameter.name.lower():
-                raise ArgumentError(f"{name} cannot hold the key {key[:40]!r}.")
+    if parameter.explode and parameter.style is not Style.DEEP:
+        in_query = (p for p in operation.parameters.values() if p.location is Location.QUERY)
+        others = {p.name.lower() for p in in_query if p is not parameter}
+        _refuse_keys(name, as_dict(value), operation.withheld | others)
+
+
+def _refuse_keys(name: str, value: Json, taken: Collection[str]) -> None:
+    for key in value:
+        if re.split(r"[=\[]", key)[0].strip().lower() in taken:
+            raise ArgumentError(f"{name} cannot hold the key {key[:40]!r}.")
 
 
 def _header(name: str, parameter: Parameter, value: Any) -> tuple[bytes, bytes]:

@@ -77,8 +77,6 @@ def write_body(body: Body, value: Any) -> tuple[str, bytes]:
         return f"{body.media_type}; charset=utf-8", value.encode()
     if not isinstance(value, dict):
         raise ArgumentError("body takes an object, with a key for each field of the form.")
-    if "_method" in value:  # Rails and Laravel would route the request by it
-        raise ArgumentError("body cannot hold the key '_method'.")
     given = {name: inner for name, inner in value.items() if inner is not None}
     if body.kind is BodyKind.FORM:
         written = [pair for name in given for pair in _form_pairs(body, name, given[name])]

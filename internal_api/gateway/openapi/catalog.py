@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -102,11 +103,12 @@ def _names(entries: list[Entry]) -> list[str]:
     wanted = [_wanted_name(entry) for entry in entries]
     spoken_for = set(wanted)
     given: dict[str, int] = {}
+    tried: Counter[str] = Counter()
     for index in sorted(range(len(entries)), key=precedence):
-        name, number = wanted[index], 1
-        while name in given or (number > 1 and name in spoken_for):
-            number += 1
-            name = f"{wanted[index][:120]}_{number}"
+        name = first = wanted[index]
+        while name in given or (name != first and name in spoken_for):
+            tried[first] += 1
+            name = f"{first[:120]}_{tried[first] + 1}"
         given[name] = index
     return sorted(given, key=given.__getitem__)
 

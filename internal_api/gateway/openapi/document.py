@@ -1,6 +1,7 @@
 """A description, with its references. Its parts may have any shape, so read them by `as_…`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 from urllib.parse import urljoin
@@ -36,6 +37,7 @@ class Document:
         registry: Registry[Any] = Registry(retrieve=self._retrieve)  # type: ignore[call-arg]
         self._resolver = registry.with_resource(uri, Resource.opaque(root)).resolver(uri)
         self.lookup = cache(self._lookup)
+        self.has_other_files = any(part["$ref"][:1] != "#" for part in _references(root))
 
     def follow(self, part: Any) -> Json:
         """The part that a chain of references ends in, under the keys that stand beside them."""
@@ -73,19 +75,24 @@ class Document:
             content = self._read(uri)
         except GovlabError as error:
             return error
-        _make_references_absolute(content, uri, set())
+        for part in _references(content):  # then a part means the same wherever it is used
+            with suppress(ValueError):  # its lookup will say so
+                part["$ref"] = urljoin(uri, part["$ref"])
         return content
 
 
-def _make_references_absolute(part: Any, uri: str, seen: set[int]) -> None:
-    """Then a part means the same wherever it is used."""
-    if not isinstance(part, dict | list) or id(part) in seen:
-        return
-    seen.add(id(part))
-    if isinstance(part, dict) and isinstance(part.get("$ref"), str):
-        part["$ref"] = urljoin(uri, part["$ref"])
-    for inner in part.values() if isinstance(part, dict) else part:
-        _make_references_absolute(inner, uri, seen)
+def _references(root: Any) -> Iterator[Json]:
+    """Each part that has a `$ref`, once, however many YAML aliases share it."""
+    waiting: list[Any] = [[root]]
+    seen = set()
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, dict) and isinstance(part.get("$ref"), str):
+            yield part
+        for inner in part.values() if isinstance(part, dict) else part:
+            if isinstance(inner, dict | list) and id(inner) not in seen:
+                seen.add(id(inner))
+                waiting.append(inner)
 
 
 def as_dict(part: Any) -> Json:
@@ -97,9 +104,9 @@ def as_list(part: Any) -> list[Any]:
 
 
 def as_text(part: Any, limit: int = 1000) -> str:
-    if not isinstance(part, str):
+    if type(part) not in (str, int):  # YAML reads an unquoted id or tag such as 2024 as a number
         return ""
-    text = part.strip().encode(errors="replace").decode()  # JSON can hold half an emoji
+    text = str(part).strip().encode(errors="replace").decode()  # JSON can hold half an emoji
     return text if len(text) <= limit else text[: max(limit - 1, 0)] + "…"
 
 

@@ -1,8 +1,8 @@
 """What the rest of the gateway knows of an operation, whatever its description looked like."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from internal_api.gateway.openapi.document import Json
@@ -53,7 +53,6 @@ class Parameter:
     style: Style
     explode: bool
     required: bool = False
-    takes_one_value: bool = False
     takes_slashes: bool = False
 
 
@@ -62,8 +61,8 @@ class Body:
     kind: BodyKind
     media_type: str
     required: bool
-    fields: Mapping[str, Parameter] = field(default_factory=dict)  # those with a style of their own
-    files: Mapping[str, str] = field(default_factory=dict)  # the media type of each, by field
+    fields: Mapping[str, Parameter]  # those with a style of their own
+    files: Mapping[str, str]  # the media type of each, by field
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +76,19 @@ class Operation:
     parameters: Mapping[str, Parameter]  # by the argument's name
     body: Body | None
     fixed_query: tuple[str, ...]
-    reserved: frozenset[str]  # in lower case: names that an object's keys must not take
-    input_schema: Json
+    withheld: frozenset[str]  # in lower case: credentials, which no key of an argument may name
     output_schema: Json | None
-    mended: tuple[str, ...]
+    notes: tuple[str, ...]  # on what was mended
+    # With its own notes. It is written once, when needed: a large API's would take minutes.
+    write_schema: Callable[[], tuple[Json, list[str]]]
+
+    @property
+    def input_schema(self) -> Json:
+        return self.write_schema()[0]
+
+    @property
+    def mended(self) -> list[str]:
+        return list(dict.fromkeys([*self.notes, *self.write_schema()[1]]))
 
     @property
     def writes(self) -> bool:

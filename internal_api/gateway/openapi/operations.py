@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache, partial
 from urllib.parse import quote
 
 from internal_api.gateway.openapi.bodies import read_body
@@ -23,7 +24,7 @@ from internal_api.gateway.openapi.model import (
     Parameter,
     Style,
 )
-from internal_api.gateway.openapi.schemas import SchemaWriter, bounded, without_null
+from internal_api.gateway.openapi.schemas import SchemaWriter, bounded, check_size, without_null
 from internal_api.gateway.openapi.styles import style_of
 from internal_api.gateway.openapi.swagger import from_swagger
 
@@ -36,7 +37,6 @@ _OUR_HEADERS = re.compile(
     r"|x-real-ip|x-(original|rewrite)-ur[il]|x-(http-)?method(-override)?|accept(-encoding)?"
     r"|content-(type|length|encoding)|transfer-encoding|connection|upgrade|te|trailer|expect"
 )
-_SCALARS = ("string", "integer", "number", "boolean")
 
 Key = tuple[str, str]  # a parameter's location, and its name as `key_of` writes it
 
@@ -67,6 +67,7 @@ class OperationReader:
     def __init__(self, document: Document, rules: Rules) -> None:
         self._document = document
         self._rules = rules
+        # Rails and Laravel would route a request by `_method`.
         self._withheld = {*rules.withheld, *_credentials(document), ("query", "_method")}
 
     def read(self, entry: Entry, name: str) -> Operation:
@@ -100,7 +101,10 @@ class OperationReader:
                 "additionalProperties": False,
             }
 
-        schema, mended_in_schema = bounded(self._document, input_schema)
+        check_size(self._document, input_schema)
+        write_schema = cache(partial(bounded, self._document, input_schema))
+        if self._document.has_other_files:
+            write_schema()  # so that no call has to wait for a file
         summary = as_text(entry.operation.get("summary"), 200)
         description = as_text(entry.operation.get("description"), MAX_DESCRIPTION)
         description = description or summary or f"{entry.method} {path}"
@@ -113,19 +117,13 @@ class OperationReader:
             tags=entry.tags,
             summary=summary,
             description=description,
-            parameters={
-                k: replace(p, takes_one_value=schema["properties"][k].get("type") in _SCALARS)
-                for k, (p, _) in arguments.items()
-            },
+            parameters={k: parameter for k, (parameter, _) in arguments.items()},
             body=body,
             fixed_query=fixed_query,
-            reserved=frozenset(
-                {key[1] for key in self._withheld if key[0] != "header"}
-                | {p.name.lower() for p, _ in arguments.values() if p.location == "query"}
-            ),
-            input_schema=schema,
+            withheld=frozenset(name for place, name in self._withheld if place != "header"),
             output_schema=self._output_schema(entry) if self._rules.output_schemas else None,
-            mended=tuple(dict.fromkeys([*mended, *mended_in_schema])),
+            notes=tuple(mended),
+            write_schema=write_schema,
         )
 
     def _declared(self, entry: Entry) -> tuple[list[Json], object]:
@@ -206,6 +204,10 @@ def _split_path(
     path, _, query = written.partition("#")[0].partition("?")
     if re.search("[{}]", PLACEHOLDER.sub("", path)):
         raise FlawError("its path has a brace that encloses no name")
+    for name in (raw["name"] for raw in declared if raw["in"] == "path"):
+        if f"/:{name}/" in f"{path}/":  # as Express and Rails write it
+            path = f"{path}/".replace(f"/:{name}/", f"/{{{name}}}/")[:-1]
+            mended.append(f"the path's :{name} is read as {{{name}}}")
     fixed = []
     for pair in filter(None, query.split("&")):
         name, _, value = pair.partition("=")

@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import yaml
+from yaml.reader import Reader
 
 from govlab_common.errors import ConfigError
+from internal_api.gateway.openapi.document import as_text
 
 MAX_DEPTH = 200
 
@@ -34,8 +36,8 @@ def parse_description(text: str, name: object) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = f"{name}, line {line}: not valid YAML ({error.problem})."
-    except (yaml.YAMLError, ValueError):
-        cause = f"{name} holds a control character, or a number that is too long."
+    except ValueError:
+        cause = f"{name} holds a number that is too long."
     except RecursionError:
         cause = f"{name} is nested deeper than the limit of {MAX_DEPTH} levels."
     raise ConfigError(cause, "Correct the description, or export it again.")
@@ -52,6 +54,8 @@ def _parse_json(text: str) -> Any:
 
 
 def _parse_yaml(text: str) -> Any:
+    # One control character, pasted into a description, must not cost every operation.
+    text = Reader.NON_PRINTABLE.sub("\ufffd", text)
     events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     for event in events:
         if isinstance(event, yaml.NodeEvent):
@@ -69,9 +73,9 @@ def _read(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: int
     elif isinstance(event, yaml.MappingStartEvent):
         value = {}
         while not isinstance(key := next(events), yaml.MappingEndEvent):
-            name = key.value if isinstance(key, yaml.ScalarEvent) else None
-            if name is None:
-                raise yaml.MarkedYAMLError(None, None, "a key must be text", key.start_mark)
+            name = getattr(key, "value", None)
+            if name is None:  # an example such as {{token}} has a mapping for its key
+                name = as_text(_read(key, events, anchors, depth + 1))
             value[name] = _read(next(events), events, anchors, depth + 1)
         if "<<" in value:
             value = _merged(value)

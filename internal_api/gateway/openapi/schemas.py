@@ -25,7 +25,9 @@ from internal_api.gateway.openapi.document import (
 
 MAX_SCHEMA_CHARACTERS = 12_000
 
-_MAX_PARTS = 2000  # more would never fit, and references can multiply without end
+# Writing stops here, since references can multiply without end. Merging may still shrink it.
+_MAX_UNMERGED_CHARACTERS = 2 * MAX_SCHEMA_CHARACTERS
+_LEAST_PART_CHARACTERS = 20
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
@@ -58,17 +60,18 @@ class SchemaWriter:
         self.detail = detail
         self.mended: list[str] = []
         self._document = document
-        self._parts = 0
+        self._characters = 0
 
     def write(self, raw: Any, level: int = 0, enclosing: tuple[int, ...] = ()) -> Json:
-        self._parts += 1
-        if self._parts > _MAX_PARTS:
+        self._characters += _LEAST_PART_CHARACTERS
+        if self._characters > _MAX_UNMERGED_CHARACTERS:
             raise _TooLargeError
         raw = as_dict(raw)
         if id(raw) in enclosing:  # a schema that contains itself cannot be written out
             return {"type": "object"} if raw.get("type") == "object" else {}
         enclosing = (*enclosing, id(raw))
         schema = self._own_keywords(raw)
+        self._characters += len(schema.get("description", ""))
         if level < self.detail.levels:
             schema |= self._contents(raw, level + 1, enclosing)
         if "items" in raw and self.detail.levels:
@@ -142,9 +145,16 @@ class SchemaWriter:
         return _with_what_a_request_needs(schema)
 
 
-def bounded(document: Document, build: Callable[[SchemaWriter], Json]) -> tuple[Json, list[str]]:
+def check_size(document: Document, build: Callable[[SchemaWriter], Json]) -> None:
+    """Raises FlawError if `bounded` would, at a small part of its cost."""
+    bounded(document, build, _DETAILS[-1:])
+
+
+def bounded(
+    document: Document, build: Callable[[SchemaWriter], Json], details: list[Detail] = _DETAILS
+) -> tuple[Json, list[str]]:
     """The most detailed schema that fits, and what was mended in it."""
-    for detail in _DETAILS:
+    for detail in details:
         writer = SchemaWriter(document, detail)
         try:
             schema = build(writer)

@@ -1,5 +1,6 @@
 """Replies of every kind, as a model gets them."""
 
+import base64
 import html
 import json
 from urllib.parse import quote
@@ -37,7 +38,7 @@ def texts(found):
         ("saúde".encode("latin-1"), "text/csv; charset=ISO-8859-1", "saúde"),
         ("saúde".encode("latin-1"), "text/plain", "saúde"),
         ("\ufeffplain", "", "plain"),
-        ("", "", "200 OK: done, with an empty reply."),
+        ("", "", "200 OK, with an empty reply."),
         ("%PDF", "application/pdf", "The reply is a file of 4 bytes (application/pdf), and is not"),
     ],
 )
@@ -63,6 +64,18 @@ def test_a_long_reply_keeps_whole_records_and_its_small_fields():
     assert kept == rows[: len(kept)] and json.loads(shown)["next"] == "page-2"
     assert f"$.data.rows has the first {len(kept)} of 500 items" in notice
     assert 800 < len(shown) <= 1000 and "structuredContent" not in found
+
+
+@pytest.mark.parametrize("header", ["x_next_cursor", "content_range", "x_pagination_page_count"])
+def test_any_paging_header_is_told_and_no_other(header):
+    found = result("[]", set_cookie="a=b", x_nginx_cache="hit", **{header: "7"})
+    assert texts(found) == ["[]", f"{header.replace('_', '-')}: 7"]
+
+
+def test_rows_of_text_stay_whole():
+    row = '{"town": "São Paulo", "units": 12}'
+    shown, _ = texts(result(f"{row}\n" * 100, "application/x-ndjson"))
+    assert set(shown.splitlines()) == {row}
 
 
 def test_long_text_is_cut_and_white_space_alone_costs_nothing():
@@ -93,7 +106,14 @@ def test_any_value_is_cut_to_size_and_never_in_silence(value):
 @pytest.mark.parametrize("status", [200, 401, 302])
 @pytest.mark.parametrize(
     "echo",
-    [KEY, quote(KEY, safe=""), html.escape(KEY), KEY.replace("/", "\\/").replace("+", "\\u002B")],
+    [
+        KEY,
+        "".join(f"\\u{ord(c):04X}" for c in KEY),
+        base64.b64encode(KEY.encode()).decode(),
+        quote(KEY, safe=""),
+        html.escape(KEY),
+        KEY.replace("/", "\\/").replace("+", "\\u002B"),
+    ],
 )
 def test_an_echo_of_the_key_is_hidden_however_it_is_spelt(status, echo):
     found = result(f'{{"got": "Bearer {echo}"}}', status=status, location=f"/in?key={echo}")
@@ -118,3 +138,7 @@ def test_an_error_has_its_cause_and_its_wait():
     }
     assert problem(result('{"message": "No such order"}', status=404))["message"] == "No such order"
     assert "--header" in problem(result("", status=401))["remedy"]
+    page = f"<html><style>{'a {b: c} ' * 500}</style><h1>Back at <b>5</b></h1>"
+    assert problem(result(page, "text/html", 503))["detail"] == "Back at 5"
+    busy = result('{"status": "throttled"}', status=429, x_ratelimit_reset="12")
+    assert (problem(busy)["api_status"], texts(busy)[1]) == ("throttled", "x-ratelimit-reset: 12")

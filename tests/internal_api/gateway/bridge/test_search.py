@@ -59,7 +59,7 @@ def test_the_reading_tool_refuses_a_write_and_explains_a_wrong_call(arguments, a
 
 def test_the_version_changes_when_an_operation_does_and_only_then():
     def version(paths):
-        return Endpoint("api", catalog_of(paths), "search").version("1.0")
+        return Endpoint("api", catalog_of(paths)).version("1.0")
 
-    assert version(PATHS) == ENDPOINT.version("1.0")
+    assert version(PATHS) == version(dict(PATHS))
     assert version(PATHS | {"/things/0": {"get": {"summary": "Other words"}}}) != version(PATHS)

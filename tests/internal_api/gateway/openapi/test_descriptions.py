@@ -134,6 +134,20 @@ def test_a_flawed_path_and_clashing_parameters_are_mended_with_a_note():
     request = sent(operation, id=1, id_query=2, body_query=3, code=4, body=5)
     assert (request.target, request.body) == ("/towns/1?v=1&id=2&body=3&search=4", b"5")
     assert len(operation.mended) == 5
+    express = operation_of("/a/:id/:idle", operationId=7, parameters=[parameter("id", "path")])
+    assert (express.name, sent(express, id=1).target) == ("7", "/a/1/:idle")
+
+
+def test_a_large_api_writes_a_schema_only_when_it_is_asked_for():
+    schema = {"properties": {"a": {"type": "string"}}}
+    paths = {f"/{n}": {"put": {"requestBody": body_of(schema)}} for n in range(500)}
+    endpoint = Endpoint("api", catalog_of(paths), "auto")
+    endpoint.version("1")
+    last = endpoint.catalog.operations[-1]
+    assert endpoint.search and not last.write_schema.cache_info().currsize
+    assert endpoint.search.describe({"name": last.name})["inputSchema"]["properties"] == {
+        "body": schema
+    }
 
 
 @pytest.mark.parametrize(
@@ -184,6 +198,7 @@ def test_files_beside_a_description_are_read_and_no_others(tmp_path):
     description = {"openapi": "3.1.0", "paths": {"/": {"get": {"parameters": declared}}}}
     (tmp_path / "api/main.yaml").write_text(yaml.dump(description), encoding="utf-16")
     [found] = read_catalog(load_file(tmp_path / "api/main.yaml"), Selection(), Rules()).operations
+    (tmp_path / "api/parts/id.yaml").unlink()
     assert found.input_schema["properties"] == {"near": {"type": "integer"}, "up": {}, "far": {}}
     assert "outside the description's folder" in found.mended[0]
     assert "nothing is fetched from another host" in found.mended[1]
@@ -193,6 +208,11 @@ def test_yaml_is_read_as_openapi_asks():
     text = "a: &a {200: NO, day: 2024-01-01, zip: 010, n: -1.5, t: true, e: ~}\nb: {<<: *a, n: '1'}"
     first = {"200": "NO", "day": "2024-01-01", "zip": "010", "n": -1.5, "t": True, "e": None}
     assert parse_description(text, "x") == {"a": first, "b": first | {"n": "1"}}
+
+
+def test_a_control_character_or_a_template_in_yaml_costs_only_its_own_value():
+    read = parse_description("a: it\x92s\nb: {{token}}\nc: 1", "x")
+    assert (read["a"], read["c"]) == ("it\ufffds", 1)
 
 
 @pytest.mark.parametrize(

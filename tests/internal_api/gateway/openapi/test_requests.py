@@ -145,6 +145,15 @@ def test_a_json_body_is_sent_as_it_is(value):
     assert (json.loads(request.body), request.headers[0][1]) == (value, b"application/a+json")
 
 
+@pytest.mark.parametrize("media_type", ["application/x-www-form-urlencoded", "multipart/form-data"])
+@pytest.mark.parametrize("field", ["Sudo", "sudo[]", "_method"])
+def test_a_forms_field_cannot_stand_for_a_credential(media_type, field):
+    schemes = {"securitySchemes": {"as": {"type": "apiKey", "in": "query", "name": "sudo"}}}
+    form = operation_of("/", "post", {"components": schemes}, requestBody=body_of({}, media_type))
+    with pytest.raises(ArgumentError, match="cannot hold the key"):
+        sent(form, body={field: "admin"})
+
+
 def test_a_form_follows_each_fields_encoding():
     body = body_of({}, FORM, encoding={"card": {"style": "deepObject", "explode": True}})
     fields = {"card": {"cvc": 1}, "tags": ["a&b", "c"], "meta": {"k": 1}, "no": None, "ok": True}

@@ -25,6 +25,7 @@ def gateway(request, tmp_path_factory):
         if request.param == "service":
             port = free_port()
             command = [sys.executable, "-m", "uvicorn", "tests.support.orders_api:app"]
+            command += ["--timeout-graceful-shutdown", 1]  # its mail is never sent
             stack.enter_context(running([*command, "--port", port], home / "log", cwd=REPO))
             source = ["--openapi", f"http://127.0.0.1:{port}/openapi.json", "--slashes", "name"]
             wait_until(lambda: answers(source[1]), "the service")
@@ -128,7 +129,7 @@ def test_failures_have_their_cause_and_no_write_is_sent_again(client):
         return problem(client.call("odd_write", kind=kind))
 
     assert failure("busy") == {"detail": "Slow down.", "status": 429, "retry_after": 7}
-    assert failure("down") == {"detail": "<h1>Down</h1>", "status": 503}
+    assert failure("down") == {"detail": "Down", "status": 503}
     assert failure("moved")["location"] == "/items/export"
     crash, silence = failure("crash"), failure("silent")
     assert crash["status"] == 500 and "hunter2" not in json.dumps(crash)
