@@ -3,7 +3,6 @@
 import json
 import uuid
 from contextlib import contextmanager
-from urllib.parse import parse_qs
 
 from tests.support.langsmith import TENANT, _Handler, running_collector
 
@@ -13,9 +12,9 @@ CREATED = {"created_at": "2025-01-01T00:00:00Z", "modified_at": "2025-01-01T00:0
 class _ExperimentHandler(_Handler):
     do_PATCH = _Handler.do_GET
 
-    def _answer(self, target, body):
-        held, query = self.server, parse_qs(target.query)
-        match self.command, target.path.strip("/").split("/"):
+    def _private(self, path, query, body):
+        held = self.server
+        match self.command, path.split("/"):
             case "GET", ["datasets"]:
                 return [item for item in held.datasets if [item["name"]] == query["name"]]
             case "POST", ["datasets"]:
@@ -38,7 +37,7 @@ class _ExperimentHandler(_Handler):
             case "POST", ["feedback"]:
                 held.runs[str(uuid.uuid4())] = json.loads(body)
                 return {}
-        return super()._answer(target, body)
+        return super()._private(path, query, body)
 
 
 @contextmanager
