@@ -36,7 +36,7 @@ def main(
     """Score a model. Exit 1 if an answer is wrong, or under 90% of the answerable are right."""
     data = Data(Path(os.environ.get("GOVLAB_DEMO_FILE") or DEMO_FILE))
     questions = [question for path in files or [QUESTIONS] for question in load_questions(path)]
-    labelled = [(question, data.expected(question)) for question in questions]
+    labelled = [(it, data.expected(it), data.computed(it)) for it in questions]
     if langsmith:
         experiment.check_settings()
     _use_own_server()
@@ -64,17 +64,18 @@ def _use_own_server() -> None:
 
 
 async def _ask_all(
-    settings: Settings, labelled: Sequence[tuple[Question, list[Figure]]]
+    settings: Settings, labelled: Sequence[tuple[Question, list[Figure], str | None]]
 ) -> list[Result]:
     results = []
     async with open_harness(settings, InMemorySaver()) as harness:
-        for number, (question, expected) in enumerate(labelled, 1):
+        for number, (question, expected, value) in enumerate(labelled, 1):
             if sys.stderr.isatty():
                 print(f"{number}/{len(labelled)}", end="\r", file=sys.stderr, flush=True)
             for text in question.ask:
                 answer = await harness.ask(text, conversation=f"question-{number}")
             given = answer.status, answer.text, answer.figures, answer.trace_id
-            results.append(Result(question, expected, *given))
+            computed = [item["value"] for item in answer.computed]
+            results.append(Result(question, expected, *given, value, computed))
     return results
 
 

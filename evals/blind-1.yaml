@@ -52,7 +52,7 @@ questions:
   - {ask: "Quanto Santa Catarina gastou em segurança em 2023?", status: [unsupported, needs_clarification]}
   - {ask: "Folha de pagamento da saúde de Goiânia em 2022", status: [unsupported, needs_clarification]}
   - {ask: "E a prefeitura, quanto botou na educação em 2024?", status: needs_clarification}
-  - {ask: "How much does Joinville spend on health?", status: needs_clarification}
+  - {ask: "How much does Joinville spend on health?", town: Joinville/SC, function: 10, year: 2024}
   - {ask: "Despesa de Bom Jesus com urbanismo em 2022", status: needs_clarification}
   - {ask: "Poá/SP, educação, exercício 2022", status: no_data}
   - {ask: "Quanto Curitiba investiu em saúde lá em 2009?", status: [no_data, unsupported]}

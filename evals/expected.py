@@ -22,8 +22,8 @@ NOT_MUNICIPALITIES = {"Brasília/DF", "Fernando de Noronha/PE"}
 
 
 def two_places(value: Fraction) -> str:
-    hundredths = int(value * 100 + Fraction(1, 2))
-    return f"{hundredths // 100}.{hundredths % 100:02}"
+    hundredths = int(abs(value) * 100 + Fraction(1, 2))
+    return f"{'-' * (value < 0)}{hundredths // 100}.{hundredths % 100:02}"
 
 
 class Data:
@@ -41,6 +41,22 @@ class Data:
                 f"The label of {question.ask[-1]!r} needs {lacking}, which the demo data lacks.",
                 "Write towns as Name/UF, or label the question `status: no_data`.",
             ) from None
+
+    def computed(self, question: Question) -> str | None:
+        """The value that `--json` must list under `computed`, from the figures' amounts."""
+        amounts = [Fraction(figure["amount"]) for figure in self.expected(question)]
+        match question.computed:
+            case "sum":
+                return two_places(sum(amounts, Fraction()))
+            case "mean":
+                return two_places(sum(amounts, Fraction()) / len(amounts))
+            case "difference":
+                return two_places(amounts[0] - amounts[-1])
+            case "change":
+                return two_places(100 * (amounts[-1] / amounts[0] - 1))
+            case "per_month":
+                return two_places(amounts[0] / 12)
+        return None
 
     def _figures(self, label: Figures) -> Iterator[Figure]:
         for function, year, stage in product(label.function, label.year, label.stage):

@@ -12,6 +12,7 @@ OneOrMore = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 ]
 Function = Annotated[str, Field(pattern=r"^(total|\d\d(\.\d{3})?)$")]
+Operation = Literal["sum", "mean", "difference", "change", "per_month"]
 NoFigure = Literal["needs_clarification", "no_data", "unsupported"]
 
 
@@ -44,6 +45,7 @@ class Figures(_Strict):
 class Question(Figures):
     ask: OneOrMore[str] = Field(min_length=1)  # several make a conversation; the last is scored
     also: list[Figures] = []
+    computed: Operation | None = None  # of its figures, in order
     status: OneOrMore[NoFigure] = []  # for a question that must get no figure
 
     @model_validator(mode="after")

@@ -21,13 +21,16 @@ class Result:
     text: str
     figures: list[Figure]
     trace_id: str | None = None
+    expected_value: str | None = None
+    computed: Sequence[str] = ()
 
     @property
     def verdict(self) -> Verdict:
         """Declined is no figure where one was due, or no figure for another reason."""
         if self.status != "answered":
             return "right" if self.status in self.question.status else "declined"
-        return "right" if self.expected and self._figures_match() else "wrong"
+        is_computed = self.expected_value in (None, *self.computed)
+        return "right" if self.expected and is_computed and self._figures_match() else "wrong"
 
     def _figures_match(self) -> bool:
         fields = {name for figure in self.expected for name in figure}
@@ -64,6 +67,8 @@ def report(results: Sequence[Result]) -> Iterator[str]:
 def _failure(result: Result) -> Iterator[str]:
     yield f"{result.verdict}: {' → '.join(result.question.ask)}"
     yield f"  expected  {' or '.join(result.question.status) or _brief(result.expected)}"
+    if result.expected_value:
+        yield f"  computed  {', '.join(result.computed) or 'nothing'}, for {result.expected_value}"
     first_line = result.text.partition("\n")[0]
     yield f"  got       {result.status}: {_brief(result.figures) or first_line}"
     yield f"  trace     {result.trace_id}\n"

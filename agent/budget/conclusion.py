@@ -68,6 +68,7 @@ class Concluding:
             figures=merged_by_key([*stated, *went_in]),
             computed=list({entry["statement"]: entry for entry in entries}.values()),
             notes=list(notes),
+            english=self._english,
         )
         lacking = [_NOTE.said(self._english).format(n) for n, said in notes.items() if not said]
         return "\n".join([self._text, *lacking, *self._source_line(used)]), findings

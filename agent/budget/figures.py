@@ -78,6 +78,7 @@ class Figure:
     real_per_capita: Amount | None = None
     base_year: int | None = None
     group: str | None = None  # the state or region whose towns are combined
+    results: tuple[tuple[str, Decimal], ...] = ()  # each operation that it went into, and its value
 
     @property
     def year(self) -> int | None:
@@ -121,7 +122,8 @@ def merged_by_key(figures: Sequence[Figure]) -> list[Figure]:
             name: value for name, value in vars(figure).items() if getattr(known, name) is None
         }
         sources = tuple(dict.fromkeys([*known.sources, *figure.sources]))
-        merged[figure.key] = replace(known, **added, sources=sources)
+        results = tuple(dict([*figure.results, *known.results]).items())
+        merged[figure.key] = replace(known, **added, sources=sources, results=results)
     return list(merged.values())
 
 

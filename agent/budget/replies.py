@@ -241,20 +241,20 @@ class QueryRow(Measured):
 @dataclass(frozen=True, kw_only=True)
 class Summary:
     count: int
-    mean: Amount
+    mean: Amount | None
     median: Amount
     weighted_mean: Amount | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
-    towns: tuple[Town, ...]
-    except_towns: tuple[Town, ...]
-    capitals: bool
-    uf: tuple[str, ...]
-    region: tuple[str, ...]
-    min_population: int | None
-    max_population: int | None
+    towns: tuple[Town, ...] = ()
+    except_towns: tuple[Town, ...] = ()
+    capitals: bool = False
+    uf: tuple[str, ...] = ()
+    region: tuple[str, ...] = ()
+    min_population: int | None = None
+    max_population: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

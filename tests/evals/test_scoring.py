@@ -25,12 +25,13 @@ def data():
 
 async def test_the_planner_gets_every_shipped_question_right(data, lab_server):
     questions = load_questions(QUESTIONS)
-    assert len(questions) >= 150 and sum(bool(q.status) for q in questions) * 4 >= len(questions)
+    assert len(questions) >= 150 and sum(bool(q.status) for q in questions) * 5 >= len(questions)
     async with planning(lab_server) as lab:
         for question in questions:
             outcome = (await lab.chat(*question.ask))[-1]
             given = outcome.status, outcome.text, outcome.figures
-            result = Result(question, data.expected(question), *given)
+            values = data.computed(question), [item["value"] for item in outcome.computed]
+            result = Result(question, data.expected(question), *given, None, *values)
             assert (result.verdict, outcome.problems) == ("right", []), (question.ask, outcome.text)
 
 

@@ -7,33 +7,62 @@ resumed has it too.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from agent.budget.planner.decline import Decline
 from agent.budget.planner.vocabulary import Term, key_of, vocabulary
 
 CONTEXT_VERSION = 1
-_DOUBTS = {"unsupported", "near", "unplaced", "number", "ordinal", "not", "except", "mean"}
+_DOUBTS = {"unsupported", "near", "unplaced", "number", "ordinal", "not", "except"}
 _NAMES = {"place", "unknown"}
-_SCOPE = {"capitals", "capital", "towns", "state", "within", "region", "country", "min", "max"}
-_RANKING = {"most", "least", "rank", "position", "median", "limit", "nth"}
-_VERBS = {"spend", "invest", "population", "search"}
+_GROUPS = {"capitals", "capital", "towns", "country"}
+_SCOPE = _GROUPS | {"state", "within", "region", "min", "max"}
+_FILTERS = {"floor", "ceiling", "nothing", "how_many"}
+_ORDER = {"most", "least", "rank", "position", "limit", "nth", "peers", "moved", "who"} | _FILTERS
+_CENTRES = {"mean", "median"}
+_VERBS = {"spend", "invest", "population", "search", "execution"}
 _TOPICS = {"function", "spend", "invest", "stage", "per_capita", "population", "share", "total"}
+_YEARS = {"year", "latest", "since_year", "last_years"}
+_OVER_YEARS = {"span", "series", "each_year", "accumulated", "term_of_office", "which_year"}
+_OVER_YEARS |= {"which_years", "moved"}
+_COMPARISONS = {"change", "difference", "times", "exceeds", "trails", "percent", "points"}
+_ACCOUNTS = {"function", "near", "areas", "area", "subarea", "subareas", "parent", "with_intra"}
+_MEASURES = {"per_capita", "absolute", "share", "execution", "gap", "proportionally"}
+# These speak of one message, and are never carried to the next.
+_PASSING = {"follow_up", "yes", "some_object", "pronoun", "about", "meaning", "records", "how"}
+_PASSING |= {"compare", "versus", "also", "both"}
 # A follow-up that has a kind on the left replaces the earlier kinds on the right.
 _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
     (_NAMES, _NAMES),
-    ({"function", "near", "areas"}, {"function", "near", "areas", "area", "parent", "total"}),
-    ({"year", "latest"}, {"year", "latest", "series", "change", "difference"}),
+    ({"function", "near"}, _ACCOUNTS | {"total", "remark"}),
+    ({"areas", "area", "subareas", "subarea"}, {"areas", "area", "subareas", "subarea"} | _ORDER),
+    (_YEARS, _YEARS | _OVER_YEARS),
+    ({"series", "each_year", "which_year", "which_years"}, _COMPARISONS | {"sum", "accumulated"}),
+    ({"sum", "accumulated"} | _CENTRES, {"sum", "accumulated", "series"} | _CENTRES | _COMPARISONS),
+    ({"sum", "accumulated"}, _ORDER),
+    (_CENTRES, _ORDER - {"position"}),
+    ({"change"}, {"change", "series", "sum", "accumulated", "exceeds", "trails"} | _FILTERS),
     ({"stage"}, {"stage"}),
-    ({"per_capita", "absolute", "share"}, {"per_capita", "absolute", "share", "population"}),
+    (_MEASURES, _MEASURES | _FILTERS - {"how_many"} | {"population"}),
+    ({"share", "execution"}, {"spread", "real", "base"}),
+    ({"spread"}, {"spread", "share"}),
+    ({"percent", "absolute", "in_reais"}, {"percent", "absolute", "in_reais"}),
+    ({"in_reais"}, {"share"}),
     ({"not_per_capita", "except_per_capita"}, {"per_capita"}),
     ({"base", "nominal", "not_real", "except_real"}, {"real", "base", "nominal"}),
     ({"real"}, {"nominal", "not_real", "except_real"}),
     ({"most", "least"}, {"most", "least", "nth"}),
-    ({"limit", "nth", "rank"}, {"limit", "nth"}),
-    ({"capitals", "capital", "towns", "state", "region", "country"}, _SCOPE),
+    ({"most", "least", "rank", "position", "peers"}, _CENTRES | _FILTERS | {"sum"}),
+    ({"limit", "nth", "rank", "position"}, {"limit", "nth"}),
+    ({"floor", "ceiling", "nothing"}, _ORDER),
+    (_GROUPS, _SCOPE),
+    ({"state", "region"}, {"state", "within", "region", "country"}),
     ({"min", "max"}, {"min", "max"}),
     ({"function", "spend"}, {"population", "search"}),
-    ({"population"}, (_TOPICS | {"real", "base", "areas"}) - {"population"}),
+    ({"population"}, (_TOPICS | _ACCOUNTS | {"real", "base", "spread"}) - {"population"}),
     ({"per_capita", "absolute", "total", "yes"}, _DOUBTS),
 )
+_LISTED = {"place", "function", "year"}
+_OF_TWO = {"both", "compare", "difference", "times", "change", "sum"}
+_TERM_LISTS = ("terms", "choices", "answered", "leader", "earlier")
 
 
 class Context(NamedTuple):
@@ -41,49 +70,106 @@ class Context(NamedTuple):
     terms: Sequence[Term] = ()
     doubted: str = ""  # the name that we asked about
     choices: Sequence[Term] = ()  # the towns that we offered for it
+    answered: Sequence[Term] = ()  # the question in hand before a follow-up that was declined
+    leader: Sequence[Term] = ()  # the one town, area or year that the last answer picked out
+    earlier: Sequence[Term] = ()  # the town, function or year that the last follow-up replaced
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> "Context":
         """A context of another version is not guessed at: the question then stands alone."""
         if stored.get("version") != CONTEXT_VERSION:
             return cls()
-        terms, choices = ([Term(*term) for term in stored[key]] for key in ("terms", "choices"))
-        return cls(stored["language"], terms, stored["doubted"], choices)
+        lists: Any = {key: [Term(*term) for term in stored.get(key, ())] for key in _TERM_LISTS}
+        return cls(stored["language"], doubted=stored["doubted"], **lists)
 
     def stored(self) -> dict[str, Any]:
-        terms, choices = ([list(term[:3]) for term in each] for each in (self.terms, self.choices))
-        return self._asdict() | {"version": CONTEXT_VERSION, "terms": terms, "choices": choices}
+        lists = {key: [list(term[:3]) for term in getattr(self, key)] for key in _TERM_LISTS}
+        return self._asdict() | lists | {"version": CONTEXT_VERSION}
 
 
 def has_topic(terms: Sequence[Term]) -> bool:
-    return bool(_kinds(terms) & (_TOPICS | {"areas", "near", "search", "budget"}))
+    return bool(_kinds(terms) & (_TOPICS | _ACCOUNTS | {"search", "budget", "execution", "change"}))
+
+
+def stands_alone(said: Sequence[Term]) -> bool:
+    """Whether a message says who and what, or is about the data alone."""
+    kinds = _kinds(said)
+    if "follow_up" in kinds or "strong" in _values(said, "pronoun"):
+        return False
+    says_what = bool(kinds & _VERBS) or ("function" in kinds and bool(kinds & (_YEARS | _ORDER)))
+    is_on_the_data = {"meaning", "stage"} <= kinds or len(_values(said, "stage")) > 2
+    is_on_the_data |= bool(_values(said, "about") & {"years", "prices"})
+    return (bool(kinds & (_NAMES | _SCOPE)) and says_what) or is_on_the_data
 
 
 def complete(said: Sequence[Term], context: Context) -> list[Term]:
     old = list(context.terms)
     new = _shifted(said, old)
     kinds = _kinds(new)
-    says_who = bool(kinds & (_NAMES | _SCOPE))
-    says_what = bool(kinds & _VERBS) or {"function", "year"} <= kinds
-    if not old or (says_who and says_what and "follow_up" not in kinds):
+    if "source" in _values(new, "about") and not has_topic(new):
+        return new + [term for term in old if term.kind in _LISTED]
+    if not old or stands_alone(new):
         # A whole question starts afresh, but is still about the year in hand.
-        is_dated = bool(kinds & {"year", "latest", "search"})
-        return new + [term for term in old if term.kind == "year" and not is_dated]
+        years = [term for term in old if term.kind == "year"]
+        is_dated = bool(kinds & (_YEARS | _OVER_YEARS | {"search", "meaning", "about"}))
+        return new if is_dated or len(years) > 1 or not kinds & (_NAMES | _SCOPE) else new + years
     names = [term.text for term in old if term.kind in _NAMES]
     # After "Belém", a bare "PB" corrects the capital that was assumed.
-    is_correction = kinds == {"state"} and len(names) == 1 and not _kinds(old) & _RANKING
+    is_correction = kinds == {"state"} and len(names) == 1 and not _kinds(old) & _ORDER
     doubted = context.doubted or (names[0] if is_correction else "")
     if doubted and (chosen := _chosen(new, doubted, context.choices)):
         old = [chosen if term.kind in _NAMES and term.text == doubted else term for term in old]
         new = [term for term in new if term.kind not in {"place", "state", "number", "ordinal"}]
-    return _merged(new, old)
+    if kinds & _OF_TWO and not kinds & (_LISTED | _YEARS | _SCOPE | {"stage"}):
+        old = _with_earlier(old, context.earlier, kinds)
+    return _merged(new, _narrowed(new, old, context.leader))
+
+
+def replaced_by(terms: Sequence[Term], before: Sequence[Term]) -> list[Term]:
+    """The one town, function or year that has given way to another."""
+    gone = [term for term in before if term.kind in _LISTED and not _has(terms, term)]
+    return gone if len(gone) == 1 else []
+
+
+def _has(terms: Sequence[Term], term: Term) -> bool:
+    same = (other for other in terms if other[:2] == term[:2])
+    return any(term.kind != "place" or other.text == term.text for other in same)
+
+
+def _with_earlier(old: list[Term], earlier: Sequence[Term], said: set[str]) -> list[Term]:
+    """After "Recife?" and "e Natal?", "qual a diferença?" is about the two."""
+    for term in earlier:
+        if term.kind == "year" or said & _OF_TWO != {"change"}:
+            at = next((at for at, other in enumerate(old) if other.kind == term.kind), 0)
+            return [*old[:at], term, *old[at:]]
+    return old
+
+
+def _narrowed(new: Sequence[Term], old: list[Term], leader: Sequence[Term]) -> list[Term]:
+    """After "qual capital…?", both "ela" and "quanto gastou?" mean the town in the answer."""
+    kinds, before = _kinds(new), _kinds(old)
+    is_pointing = "strong" in _values(new, "pronoun")
+    if not leader:
+        if is_pointing and before & _SCOPE and "place" not in before:
+            raise Decline("ask.place")
+        return old
+    is_about_it = bool(kinds & {"pronoun", "spend", "series"}) and not kinds & (_ORDER | _SCOPE)
+    if not (is_pointing or is_about_it) or leader[0].kind in kinds - {"year"}:
+        return old
+    chosen_among = {"place": _SCOPE | {"place", "town"}, "function": _ACCOUNTS}
+    gone = _ORDER | chosen_among.get(leader[0].kind, _YEARS | _OVER_YEARS)
+    if kinds & {"position", "rank", "peers"} | kinds & _CENTRES:
+        gone -= _SCOPE
+    if "spend" in kinds:
+        gone |= _COMPARISONS
+    return [*(term for term in old if term.kind not in gone), *leader]
 
 
 def with_defaults(terms: list[Term], defaults: Sequence[Term]) -> list[Term]:
     """A tenant's year, function or stage, where the question names none."""
     kinds = _kinds(terms)
-    kinds |= {"function"} if kinds & {"total", "areas", "population", "search"} else set()
-    kinds |= {"year"} if "latest" in kinds else set()
+    kinds |= {"function"} if kinds & (_ACCOUNTS | {"total", "population", "search"}) else set()
+    kinds |= {"year"} if kinds & (_YEARS | _OVER_YEARS) else set()
     return terms + [term for term in defaults if term.kind in {"year", "function", "stage"} - kinds]
 
 
@@ -91,9 +177,16 @@ def _kinds(terms: Sequence[Term]) -> set[str]:
     return {term.kind for term in terms}
 
 
+def _values(terms: Sequence[Term], kind: str) -> set[str]:
+    return {term.value for term in terms if term.kind == kind}
+
+
 def _shifted(new: Sequence[Term], old: Sequence[Term]) -> list[Term]:
     """The year before, or after, the one last named."""
     years = [int(term.value) for term in [*old, *new] if term.kind == "year"]
+    if not years and _kinds(new) & {"change", "compare", "versus", "exceeds", "trails"}:
+        # With no year named, a change is already the latest year's on the one before.
+        return [Term("change", "", it.text) if it.kind == "shift" else it for it in new]
     return [
         Term("year", str(years[-1] + int(term.value)), term.text)
         if term.kind == "shift" and years
@@ -123,24 +216,52 @@ def _chosen(new: Sequence[Term], doubted: str, choices: Sequence[Term]) -> Term 
 
 
 def _merged(new: list[Term], old: list[Term]) -> list[Term]:
-    kinds, before = _kinds(new), _kinds(old)
+    kinds = _kinds(new)
     if "yes" in kinds:
         old = [term._replace(kind="function") if term.kind == "near" else term for term in old]
-    replaced = {kind for said, gone in _REPLACES if said & kinds for kind in gone}
-    if "total" in kinds and not kinds & {"function", "share", "per_capita"}:
-        # After a figure per inhabitant, "e o total?" asks for the same in total.
-        measures = before & {"per_capita", "share"}
-        replaced |= measures or (set() if before & _DOUBTS else {"function", "areas"})
-    if kinds & {"compare", "versus", "also"}:
-        named = [term.kind for term in new]
-        replaced -= {kind for kind in ("place", "function", "year") if named.count(kind) == 1}
-    if kinds & _SCOPE and not kinds & {"position", "compare", "place"} and "position" not in before:
-        replaced |= {"place", "areas"}
-    if "place" in kinds and not before & {"position", "rank"}:
-        replaced.add("within")
-    kept = [term for term in old if term.kind not in replaced | {"follow_up", "yes", "some_object"}]
+    if (
+        "share" in kinds
+        and _kinds(old) & _COMPARISONS
+        and not kinds & {"function", "total", "budget"}
+    ):
+        # After a change, "e em percentual?" is still about the change.
+        new = [term._replace(kind="percent") if term.kind == "share" else term for term in new]
+    replaced = _replaced(new, old) | _PASSING
+    kept = [term for term in old if term.kind not in replaced]
     # Each new part joins the old ones of its kind, so that lists stay lists.
     for term in new:
         alike = [at for at, other in enumerate(kept) if other.kind == term.kind]
         kept.insert(alike[-1] + 1 if alike else len(kept), term)
     return kept
+
+
+def _replaced(new: Sequence[Term], old: Sequence[Term]) -> set[str]:
+    kinds, before = _kinds(new), _kinds(old)
+    replaced = {kind for said, gone in _REPLACES if said & kinds for kind in gone}
+    named_once = {kind for kind in kinds if sum(term.kind == kind for term in new) == 1}
+    if kinds & {"compare", "versus", "also", "sum", "difference", "times"}:
+        replaced -= named_once & {"place", "function", "year", "stage"}
+    if "change" in kinds and len(_values(old, "year")) == 1:
+        replaced -= {"year"} if "year" in named_once or "since_year" in kinds else set()
+    elif "year" in named_once and "year" in replaced:
+        replaced |= _COMPARISONS if len(_values(old, "year")) != 1 else set()
+    if (
+        kinds & {"series", "each_year", "which_year", "which_years"}
+        and len(_values(old, "year")) == 1
+    ):
+        replaced.add("year")
+    if "total" in kinds and not kinds & {"function", "share", "per_capita"}:
+        # After a figure per inhabitant, "e o total?" asks for the same in total.
+        measures = before & {"per_capita", "share", "spread"}
+        is_of_a_list = "span" in before or len(_values(old, "place")) > 1 or before & _GROUPS
+        replaced |= measures or (set() if before & _DOUBTS or is_of_a_list else _ACCOUNTS)
+    if kinds & {"area", "areas"} and kinds & {"who", "most", "least"}:
+        replaced |= _ACCOUNTS if "pronoun" not in kinds else set()
+    holds_a_town = {"position", "compare", "versus", "place", "peers", "others"} | _CENTRES
+    if kinds & _SCOPE and not kinds & holds_a_town and not before & {"position", "peers"}:
+        replaced |= {"place", "areas"}
+    if "place" in kinds and not before & {"position", "rank"}:
+        replaced.add("within")
+    if "place" in kinds and kinds & _VERBS:
+        replaced |= _ORDER | _SCOPE if before & _GROUPS else set()
+    return replaced

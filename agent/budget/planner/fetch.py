@@ -1,238 +1,88 @@
-"""Turns an intent into tool calls, and their replies into findings."""
+"""Runs a question's queries, with `query_spending` or, where that is not needed, simpler tools."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
+from itertools import pairwise
 
-from agent.budget.planner.decline import Decline
-from agent.budget.planner.findings import Findings, Gap, Row, row_of
-from agent.budget.planner.intent import Cell, Intent, Place
-from agent.budget.planner.tools import Call, Data, Reply, Tools, call
-from agent.budget.wording import STAGES
-
-DEFAULT_ROWS = 10
-ALL_CAPITALS = 27
-
-
-class TownInDoubt(Exception):
-    """The server knows no town of that name, or several."""
-
-    def __init__(self, place: Place, reply: Reply) -> None:
-        self.place, self.reply = place, reply
+from agent.budget.planner import simpler
+from agent.budget.planner.intent import Intent
+from agent.budget.planner.query import MAX_ROWS, MEASURED, STEPS, Place, Query, Request
+from agent.budget.planner.results import Found, Result
+from agent.budget.planner.tools import QUERY, Call, Tools, read
+from agent.budget.replies import QueryReply, QueryRow
 
 
-def fetch(intent: Intent, tools: Tools) -> Findings:
-    findings = _FETCHERS[intent.kind](intent, tools)
-    held = max((year for gap in findings.gaps for year in gap.details.get("years", ())), default=0)
-    if held and not findings.rows:
-        # "The latest" was tried as last year, and the server has told which years there are.
-        if findings.gaps[0].problem == "no_price_index":
-            if intent.any_base_year:
-                return fetch(intent._replace(base_year=held, any_base_year=False), tools)
-        elif intent.any_year:
-            cells = tuple(cell._replace(year=held) for cell in intent.cells)
-            return fetch(intent._replace(cells=cells, any_year=False), tools)
-    return findings
+def fetch(intent: Intent, tools: Tools, this_year: int) -> Found:
+    found, requests = Found(), intent.requests
+    if all(map(simpler.is_enough_for, requests)) or not tools.offers(QUERY):
+        simpler.fetch([it for it in requests if not it.is_aside], tools, this_year, found)
+    else:
+        _run([it for it in requests if it.query.over_years != STEPS], tools, found)
+        for request in (it for it in requests if it.query.over_years == STEPS):
+            _year_on_year(request, tools, found)
+        if intent.compares_ends:
+            _run(_between_the_ends(found), tools, found)
+    if (related := _related(found)) and tools.offers(QUERY):
+        _run(related, tools, found)
+    return found
 
 
-def _town(cell: Cell) -> Data:
-    return {"municipio": cell.place.name, "uf": cell.place.uf} if cell.place else {}
+def ordering_value(row: QueryRow, query: Query) -> Decimal:
+    if row.change and query.order_by == "percent":
+        return row.change.percent or Decimal(0)
+    return row.value
 
 
-def _usable(findings: Findings, cell: Cell, reply: Reply) -> bool:
-    """Takes note of a reply's sources, or of why it has no figure."""
-    if reply.problem in ("unknown_municipality", "ambiguous_municipality", "invalid_request"):
-        if cell.place:
-            raise TownInDoubt(cell.place, reply)
-        raise Decline("ask.invalid", cause=reply.data["detail"])
-    findings.cite(reply)
-    if reply.problem:
-        asked = {"year": cell.year, "function": cell.function, "stage": cell.stage}
-        findings.gaps.append(Gap(reply.problem, asked | reply.data))
-    return not reply.problem
+def _run(requests: Sequence[Request], tools: Tools, found: Found) -> None:
+    replies = tools.run([Call(QUERY, request.query.arguments()) for request in requests])
+    for request, reply in zip(requests, replies, strict=True):
+        if found.is_usable(reply, request):
+            found.results.append(Result(request, read(QueryReply, reply)))
+            found.cite(found.results[-1].reply)
 
 
-def _spending(intent: Intent, tools: Tools) -> Findings:
-    cells = intent.cells
-    calls = [call("get_budget", **_town(c), year=c.year, function=c.function) for c in cells]
-    calls += [call("get_population", **_town(c), year=c.year) for c in cells if intent.per_capita]
-    replies = tools.run(calls)
-    findings = Findings()
-    for at, cell in enumerate(cells):
-        if not _usable(findings, cell, replies[at]):
-            continue
-        people: Data = {}
-        if intent.per_capita:
-            counted = replies[len(cells) + at]
-            if not _usable(findings, cell, counted):
-                continue
-            people = {key: counted.data[key] for key in ("population", "year")}
-        for row in _budget_rows(cell, replies[at].data, people):
-            if row.amount is not None:
-                findings.add(row)
-            else:
-                findings.gaps.append(Gap("no_stage", row._asdict() | {"function": cell.function}))
-    if intent.per_capita:
-        findings.rows = _divided(findings.rows, tools)
-    return _in_order(findings, intent)
+def _year_on_year(request: Request, tools: Tools, found: Found) -> None:
+    """One query tells which years there are, and then there is one for each pair of them."""
+    query, steps = request.query, Found(notes=found.notes, sources=found.sources, gaps=found.gaps)
+    unordered = query._replace(order="none", order_by="value", offset=0, limit=MAX_ROWS)
+    each_year = unordered._replace(over_years="each", above="", below="")
+    _run([request._replace(query=each_year)], tools, steps)
+    if not steps.results:
+        return
+    years = sorted({year for row in steps.results.pop().reply.rows for year in row.years})
+    change = unordered._replace(over_years="change", order_by=query.order_by)
+    change = change._replace(since=None, last_years=None)
+    # "Em 2023 ou em 2024?" holds each of the two against its own year before.
+    pairs = list(pairwise(years)) if len(years) > 2 else [(year - 1, year) for year in years]
+    _run([Request(change._replace(years=pair), is_aside=True) for pair in pairs], tools, steps)
+    rows = [replace(row, rank=None) for step in steps.results for row in step.reply.rows]
+    if query.order != "none":
+        rows.sort(key=lambda row: ordering_value(row, query), reverse=query.order == "desc")
+    for step in steps.results[:1]:
+        shown = tuple(rows[query.offset : query.offset + query.limit])
+        reply = replace(step.reply, rows=shown, count=len(rows), years=tuple(years))
+        found.results.append(Result(request, reply))
 
 
-def _budget_rows(cell: Cell, budget: Data, people: Data) -> Iterator[Row]:
-    total = {"code": "total", "name": "Total", **budget["total"]}
-    for line in [total] if cell.function == "total" else budget["functions"]:
-        rows = {
-            stage: Row(
-                budget["municipio"],
-                budget["year"],
-                {"code": line["code"], "name": line["name"]},
-                stage,
-                line[stage],
-                people.get("population"),
-                people.get("year"),
-            )
-            for stage in STAGES
-        }
-        yield rows.pop(cell.stage)._replace(other_stages=tuple(rows.values()))
+def _between_the_ends(found: Found) -> list[Request]:
+    results = [result for result in found.main() if result.rows]
+    rows = sorted((row for result in results for row in result.rows), key=lambda row: row.value)
+    towns = [Place(str(row.municipio.ibge_code)) for row in rows if row.municipio]
+    if len(towns) < 2:
+        return []
+    measured = {name: getattr(results[0].query, name) for name in MEASURED}
+    ends = Query(towns=(towns[0], towns[-1]), years=results[0].reply.years, **measured)
+    return [Request(ends._replace(over_towns="change"))]
 
 
-def _divided(rows: list[Row], tools: Tools) -> list[Row]:
-    """A figure on its own is also given per inhabitant at the other stages."""
-    others = [row for row in rows[0].other_stages if row.amount] if len(rows) == 1 else []
-    calls = [
-        call("divide", numerator=row.amount, denominator=str(row.population))
-        for row in rows + others
+def _related(found: Found) -> list[Request]:
+    """A town with no line for Transporte may well have its buses under Urbanismo."""
+    return [
+        Request(gap.query._replace(functions=codes))
+        for gap in found.gaps
+        if gap.problem == "no_function" and len(gap.query.functions) == 1
+        for note in gap.details.get("notes", ())
+        if note["code"] == "related_account"
+        if (codes := tuple(account["code"] for account in note["values"]["accounts"]))
     ]
-    divided = [
-        row._replace(per_capita=reply.data["result"])
-        for row, reply in zip(rows + others, tools.run(calls), strict=True)
-    ]
-    return [divided[0]._replace(other_stages=tuple(divided[1:]))] if others else divided
-
-
-def _in_order(findings: Findings, intent: Intent) -> Findings:
-    if intent.order:
-        findings.rows.sort(key=measure, reverse=intent.order == "desc")
-        findings.rows = findings.rows[intent.first - 1 : intent.last]
-    return findings
-
-
-def measure(row: Row) -> Decimal:
-    """The value that a row is shown and compared by."""
-    real = row.real_per_capita or row.real_amount
-    return Decimal(row.percent or real or row.per_capita or row.amount or row.population or 0)
-
-
-def _as_asked(row: Row, intent: Intent) -> Row:
-    """The analysis tools always give both measures."""
-    return row if intent.per_capita else row._replace(per_capita=None, real_per_capita=None)
-
-
-def _series(intent: Intent, tools: Tools) -> Findings:
-    if not intent.base_year and not tools.offers("get_series"):
-        return _spending(intent, tools)
-    lines: dict[Cell, list[int]] = {}
-    for cell in intent.cells:
-        lines.setdefault(cell._replace(year=0), []).append(cell.year)
-    calls = [
-        call(
-            "get_series",
-            **_town(cell),
-            start_year=min(years),
-            end_year=max(years),
-            function=cell.function,
-            stage=cell.stage,
-            base_year=intent.base_year,
-        )
-        for cell, years in lines.items()
-    ]
-    findings = Findings()
-    findings.base_year = intent.base_year
-    for (cell, years), reply in zip(lines.items(), tools.run(calls), strict=True):
-        if _usable(findings, cell._replace(year=years[0]), reply):
-            for item in reply.data["rows"]:
-                row = _as_asked(row_of(reply.data, item), intent)
-                is_whole = (row.per_capita or not intent.per_capita) and (
-                    row.real_amount or not intent.base_year
-                )
-                if row.year in years and is_whole:
-                    findings.add(row)
-        else:
-            findings.gaps[-1].details.update(last_year=max(years), base_year=intent.base_year)
-    return _in_order(findings, intent)
-
-
-def _share(intent: Intent, tools: Tools) -> Findings:
-    calls = [
-        call("get_share", **_town(cell), year=cell.year, function=cell.function, stage=cell.stage)
-        for cell in intent.cells
-    ]
-    findings = Findings()
-    for cell, reply in zip(intent.cells, tools.run(calls), strict=True):
-        if _usable(findings, cell, reply) and reply.data["percent"] is not None:
-            findings.add(row_of(reply.data))
-    return _in_order(findings, intent)
-
-
-def _population(intent: Intent, tools: Tools) -> Findings:
-    calls = [call("get_population", **_town(cell), year=cell.year or None) for cell in intent.cells]
-    findings = Findings()
-    for cell, reply in zip(intent.cells, tools.run(calls), strict=True):
-        if _usable(findings, cell, reply):
-            blank = {"function": {"code": ""}, "stage": "", "population_year": reply.data["year"]}
-            findings.add(row_of(reply.data, blank))
-    return findings
-
-
-def _ranking(intent: Intent, tools: Tools) -> Findings:
-    scope, findings = intent.scope, Findings()
-    excluded = _codes(scope.excluded, tools)
-    count = intent.last or (ALL_CAPITALS if scope.capitals else DEFAULT_ROWS)
-    calls = [_ranking_call(intent, cell, count + len(excluded)) for cell in intent.cells]
-    for cell, reply in zip(intent.cells, tools.run(calls), strict=True):
-        if _usable(findings, cell, reply):
-            data = reply.data
-            listed = [
-                item for item in data["rows"] if item["municipio"]["ibge_code"] not in excluded
-            ]
-            rows = [
-                _as_asked(row_of(data, item), intent) for item in listed[intent.first - 1 : count]
-            ]
-            focus = data["focus"] and _as_asked(row_of(data, data["focus"]), intent)
-            findings.rankings.append(data | {"rows": rows, "focus": focus})
-            for row in filter(None, [*rows, focus]):
-                findings.add(row)
-    return findings
-
-
-def _ranking_call(intent: Intent, cell: Cell, limit: int) -> Call:
-    scope = intent.scope
-    return call(
-        "rank_municipalities",
-        year=cell.year,
-        function=cell.function,
-        stage=cell.stage,
-        per_capita=intent.per_capita,
-        capitals=scope.capitals,
-        uf=scope.uf,
-        min_population=scope.min_population,
-        max_population=scope.max_population,
-        order=intent.order,
-        limit=limit,
-        focus=cell.place and "/".join(filter(None, cell.place)),
-    )
-
-
-def _codes(places: Sequence[Place], tools: Tools) -> set[int]:
-    replies = tools.run([call("get_population", municipio=name, uf=uf) for name, uf in places])
-    for place, reply in zip(places, replies, strict=True):
-        if "municipio" not in reply.data:
-            raise TownInDoubt(place, reply)
-    return {reply.data["municipio"]["ibge_code"] for reply in replies}
-
-
-_FETCHERS: dict[str, Callable[[Intent, Tools], Findings]] = {
-    "spending": _spending,
-    "series": _series,
-    "share": _share,
-    "population": _population,
-    "ranking": _ranking,
-}

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from agent.budget.planner.vocabulary import Term
 
-_JOINERS = {"and", "versus", "than", "compare", "also"}
-_COMPARING = {"compare", "difference"}
+_JOINERS = {"and", "versus", "than", "compare", "also", "exceeds", "trails", "difference", "times"}
+_COMPARING = {"compare", "difference", "times", "change"}
 _PARTS = {"place", "function", "year", "stage"}
 _MARKS = {"comma", "slash", "dash", "stop"}
 _PREPOSITIONS = {"of", "in", "with", "to", "for", "from", "by", "per", "between"}
 _NOUNS = {"town", "capital", "area", "years", "prices", "money", "spend", "invest", "who"}
 _SILENT = {"start", "two_functions", "two_years", "home", "home_place", "speaker", "government"}
-_SILENT |= {"correction", "years", "ago", "prices", "money"}
+_SILENT |= {"correction", "years", "ago", "prices", "money", "two_stages", "occasion", "claim"}
 _DROPPED = _MARKS | _PREPOSITIONS | _SILENT | {"and", "than"}
 
 
@@ -43,7 +43,9 @@ def _corrected(terms: Sequence[Term]) -> list[Term]:
         at
         for kind in _PARTS
         for at, then in pairwise(_positions(terms, kind))
-        if "correction" in _kinds(terms[at:then]) and _JOINERS.isdisjoint(_kinds(terms[at:then]))
+        if "correction" in (between := _kinds(terms[at:then]))
+        and _JOINERS.isdisjoint(between)
+        and "share" not in _kinds(terms)
     }
     return [term for at, term in enumerate(terms) if at not in taken_back]
 
@@ -57,7 +59,8 @@ def _misplaced(terms: Sequence[Term]) -> Iterator[int]:
             yield at
         # "A parte do gasto em saúde que foi paga" is no share of the total.
         is_trailing = kind == "stage" and "function" in kinds[:at] and "function" not in kinds[at:]
-        if is_trailing and "share" in kinds and before not in _MARKS | {"total", "prices", "in"}:
+        is_share = "share" in kinds and {"two_stages", "execution"}.isdisjoint(kinds)
+        if is_trailing and is_share and before not in _MARKS | {"total", "prices", "in"}:
             yield at
 
 
@@ -100,10 +103,11 @@ def _total_as_function(terms: Sequence[Term]) -> list[Term]:
     result = list(terms)
     for index in range(1, len(kinds) - 1):
         before, joiner, after = kinds[index - 1 : index + 2]
-        if joiner not in ("and", "versus"):
+        if joiner not in ("and", "versus", "than"):
             continue
         total = None
-        if after == "total" and before == "function" and "function" not in kinds[index:]:
+        is_after_one = before == "function" or (joiner != "and" and "function" in kinds[:index])
+        if after == "total" and is_after_one and "function" not in kinds[index:]:
             total = content[index + 1]
         elif after == "function" and "total" in kinds[:index] and "function" not in kinds[:index]:
             total = content[kinds.index("total")]
@@ -115,12 +119,26 @@ def _total_as_function(terms: Sequence[Term]) -> list[Term]:
 def _narrow_functions(terms: list[Term]) -> list[Term]:
     """In "saúde, na atenção básica" the function only says where its subfunction is."""
     found = _positions(terms, "function")
-    if len(found) != 2 or _JOINERS & set(_kinds(terms[found[0] : found[1]])):
+    if len(found) < 2:
         return terms
-    wide, narrow = sorted(found, key=lambda at: len(terms[at].value))
-    if terms[narrow].value.startswith(f"{terms[wide].value}."):
+    wide, *narrow = sorted(found, key=lambda at: len(terms[at].value))
+    nearest = min(narrow, key=lambda at: abs(at - wide))
+    between = _kinds(terms[min(wide, nearest) : max(wide, nearest)])
+    is_listed = not (_JOINERS - {"than"}).isdisjoint(between) and "share" not in between
+    is_compared = not {"most", "least"}.isdisjoint(between)
+    are_within = all(_function_of(terms[at].value) == terms[wide].value for at in narrow)
+    if (
+        are_within
+        and not is_listed
+        and not is_compared
+        and terms[wide].value != terms[nearest].value
+    ):
         terms[wide] = terms[wide]._replace(kind="parent")
     return terms
+
+
+def _function_of(account: str) -> str:
+    return "12" if account == "educacao_basica" else account.partition(".")[0]
 
 
 def _locate(terms: list[Term]) -> list[Term]:

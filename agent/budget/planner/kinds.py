@@ -6,9 +6,10 @@ from agent.budget.planner.vocabulary import vocabulary
 
 # Those that no phrase of the vocabulary has: signs, and what the grammar makes.
 _MADE = """comma stop dash slash start place unknown aside unplaced follow_up some_object capital_of
-    home_place within min max limit nth parent two_functions two_years except_place except_year
-    not_place not_year not_real except_real many_places many_years many_functions many_stages
-    many_states is_search is_population is_share is_spending is_ranking"""
+    home_place within min max limit nth parent two_functions two_years two_stages except_place
+    except_year not_place not_year not_real except_real many_places many_years many_functions
+    many_stages many_states many_regions span since_year last_years floor ceiling how_many in_reais
+    gap exceeds trails remark whole"""
 
 
 @cache

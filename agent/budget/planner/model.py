@@ -9,22 +9,17 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
-from agent.budget.figures import merged_by_key
-from agent.budget.findings import Findings
-from agent.budget.ledger import Ledger
 from agent.budget.planner.respond import respond
 from agent.budget.planner.tools import CallsNeeded, Tools
 from agent.graph import current_turn
-from agent.grounding.results import tool_results
 from agent.middleware.skills import ACTIVATE
 
 
 class Planner(BaseChatModel):
     """Answers questions on municipal spending by rules. It is not an LLM."""
 
-    tool_names: dict[str, str] = Field(
-        default_factory=dict
-    )  # the full name of each, by its name on its server
+    # The full name of each tool, by its name on its server.
+    tool_names: dict[str, str] = Field(default_factory=dict)
     skills: tuple[str, ...] = ()
     today: date | None = None  # what "last year" counts from; by default, the clock
 
@@ -57,16 +52,5 @@ class Planner(BaseChatModel):
                 for number, (tool, arguments) in enumerate(needed.calls, 1)
             ]
             return AIMessage("", tool_calls=calls)
-        facts = Ledger(tool_results(turn)).facts
-        figures = [
-            figure
-            for key in answer.figures
-            for fact in facts
-            if fact.unit == "money" and (key["per_capita"] or not fact.per_person)
-            for figure in fact.figures
-            if all(figure.as_json()[name] == key[name] for name in key.keys() - {"per_capita"})
-        ]
-        findings = Findings(status=answer.status, figures=merged_by_key(figures))
-        return AIMessage(
-            answer.text, response_metadata={**findings.as_metadata(), "planner": context}
-        )
+        metadata = {**answer.findings.as_metadata(), "planner": context}
+        return AIMessage(answer.text, response_metadata=metadata)

@@ -20,7 +20,7 @@ from agent.budget.planner.vocabulary import (
 
 MAX_NAME_TERMS = 10
 MAX_PROBES = 24
-_REFUSALS = ("unknown_municipality", "invalid_request")
+_REFUSALS = ("unknown_municipality", "invalid_request", "not_found")
 
 Span = tuple[int, int]  # the first term, and the one past the last
 

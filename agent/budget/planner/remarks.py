@@ -1,99 +1,109 @@
 """Writes what goes beside the figures: what is missing, what was assumed, and the sources."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
-from agent.budget.planner.findings import Findings, Gap
-from agent.budget.planner.intent import Intent
-from agent.budget.planner.tools import Data
+from agent.budget.figures import Note
+from agent.budget.planner.labels import Labels
+from agent.budget.planner.results import Found, Gap, Result
 from agent.budget.wording import Wording, note_sentence, town_name
 
 CENSUS_YEAR = 2022
-_TOLD_ELSEWHERE = ("demo", "incomplete_ranking")
+WARNINGS = ("impossible_filing", "implausible_jump", "unbalanced", "empty_stage")
+_MAX_OF_A_KIND = 3
+_TOLD_ELSEWHERE = ("demo", "incomplete_ranking", "incomplete_coverage")
+_ON_PEOPLE = ("census_break", "census_preview", "earlier_population", "no_population")
 _IMPORTABLE = {"not_filed", "no_population", "no_price_index"}
 
 
-def gap_lines(findings: Findings, say: Wording) -> list[str]:
-    return list(dict.fromkeys(_gap(gap, say) for gap in findings.gaps))
+def gap_lines(found: Found, say: Wording) -> list[str]:
+    return list(dict.fromkeys(_gap(gap, say) for gap in found.gaps))
 
 
-def import_hint(intent: Intent, findings: Findings, say: Wording) -> list[str]:
+def coverage_lines(results: Sequence[Result], say: Wording) -> list[str]:
+    """Who is left out. A missing report is never zero."""
+    return list(dict.fromkeys(line for result in results for line in _coverage(result, say)))
+
+
+def import_hint(found: Found, say: Wording) -> list[str]:
     """On official data, what is missing may be a file."""
-    codes = {gap.problem for gap in findings.gaps}
-    codes |= {note["code"] for note in findings.notes if _matters(note, intent)}
-    codes |= {town["reason"] for ranking in findings.rankings for town in ranking["missing"]}
-    is_official = any(source["kind"] == "official" for source in findings.sources)
+    codes = {gap.problem for gap in found.gaps} | {note.code for note in _notes(found)}
+    codes |= {town.reason for result in found.main() for town in result.reply.coverage.missing}
+    is_official = any(source.kind == "official" for source in found.sources)
     may_help = is_official and codes & _IMPORTABLE and "state_district" not in codes
     return [say("gap.not_imported")] if may_help else []
 
 
-def note_lines(
-    intent: Intent, findings: Findings, corrections: Mapping[str, str], say: Wording
-) -> list[str]:
-    lines = [
-        note_sentence(note, english=say.language == "en")
-        for note in findings.notes
-        if note["code"] not in _TOLD_ELSEWHERE and _matters(note, intent)
-    ]
-    lines += _own_notes(intent, findings, corrections, say) if findings.rows else []
-    return [say("answer.note", text=line) for line in dict.fromkeys(lines)]
+def note_lines(found: Found, say: Wording, most: int = _MAX_OF_A_KIND) -> list[str]:
+    by_code: dict[str, dict[str, None]] = defaultdict(dict)
+    for note in _notes(found):
+        by_code[note.code][note_sentence(asdict(note), english=say.language == "en")] = None
+    lines: list[str] = []
+    for code, sentences in by_code.items():
+        is_long = len(sentences) > most and code in (*WARNINGS, "absent_line")
+        lines += [*list(sentences)[:most], say("remark.more_alike")] if is_long else sentences
+    return list(dict.fromkeys([*lines, *_own_notes(found, say)]))
 
 
-def source_lines(findings: Findings, say: Wording) -> list[str]:
-    if any(source["kind"] == "demo" for source in findings.sources):
-        return [say("answer.demo")]
-    cited = dict.fromkeys(
-        f"{source['publisher']}, {source['dataset']}"
-        for source in findings.sources
-        if "publisher" in source
-    )
-    key = "answer.sources" if len(cited) > 1 else "answer.source"
-    return [say(key, sources="; ".join(cited))] if cited else []
+def _coverage(result: Result, say: Wording) -> Iterator[str]:
+    coverage, query = result.reply.coverage, result.query
+    towns = defaultdict(list)
+    for town in coverage.missing:
+        is_partly = town.years and town.years != result.reply.years
+        towns[town.reason].append(f"{town} ({say.years(town.years)})" if is_partly else str(town))
+    if query.is_group and coverage.counted < coverage.eligible:
+        counts = {"count": say.number(coverage.counted), "eligible": say.number(coverage.eligible)}
+        yield say("answer.incomplete", scope=Labels(result, say).scope(), **counts)
+    for reason, names in towns.items():
+        yield say("answer.missing", reason=say(f"reason.{reason}"), towns=say.listed(names))
+    if coverage.missing_count > len(coverage.missing):
+        yield say("answer.more_missing", count=say.number(coverage.missing_count))
 
 
 def _gap(gap: Gap, say: Wording) -> str:
-    details = gap.details
+    details, query = gap.details, gap.query
     if not say.knows(f"gap.{gap.problem}"):
-        return str(details["detail"])
-    last = details.get("last_year", details["year"])
+        return str(details.get("detail", ""))
+    lacking = {year for town in details.get("missing", ()) for year in town["years"]}
+    years = sorted(lacking) or details.get("years_asked") or query.years
     text = say(
         f"gap.{gap.problem}",
         town=town_name(details["municipio"]) if "municipio" in details else say("word.these_towns"),
-        year=details["year"] if last == details["year"] else f"{details['year']}-{last}",
-        function=say.function(details["function"]),
-        stage=say(f"stage.{details['stage']}"),
-        base_year=details.get("base_year"),
+        year=say.years(years),
+        function=say.listed(map(say.function, query.functions), "or"),
+        stage=say(f"stage.{query.stage}"),
+        base_year=query.base_year or say.years(years),
     )
-    years = details.get("years")
-    return f"{text} {say('gap.years', years=say.listed(years))}" if years else text
+    held = details.get("years")
+    return f"{text} {say('gap.years', years=say.listed(held))}" if held else text
 
 
-def _matters(note: Data, intent: Intent) -> bool:
-    """A series always brings populations, and every year between its ends."""
-    is_on_people = note["code"] in ("census_break", "earlier_population", "no_population")
-    if is_on_people and not (intent.per_capita or intent.kind in ("population", "ranking")):
-        return False
-    asked = {cell.year for cell in intent.cells}
-    values = note["values"]
-    years = values.get("years") or [values.get("requested_year")]
-    return (
-        years == [None]
-        or not asked.isdisjoint(years)
-        or intent.kind == "ranking"
-        or intent.any_year
-    )
+def _notes(found: Found) -> Iterator[Note]:
+    """The simpler tools tell of populations, and of every year between a series' ends."""
+    queries = [result.query for result in found.results] + [gap.query for gap in found.gaps]
+    is_on_people = not found.results or any(query.per_capita for query in queries)
+    is_on_people |= any(query.min_population or query.max_population for query in queries)
+    years = {year for result in found.results for year in result.reply.years}
+    years |= {year for gap in found.gaps for year in gap.query.years}
+    for note in found.notes:
+        is_of_other_years = note.code in _IMPORTABLE and years.isdisjoint(note.values["years"])
+        if note.code not in _TOLD_ELSEWHERE and not is_of_other_years:
+            yield from [note] if is_on_people or note.code not in _ON_PEOPLE else []
 
 
-def _own_notes(
-    intent: Intent, findings: Findings, corrections: Mapping[str, str], say: Wording
-) -> Iterator[str]:
-    counted = {row.population_year for row in findings.rows if row.per_capita}
-    if len({year < CENSUS_YEAR for year in counted if year}) > 1:
+def _own_notes(found: Found, say: Wording) -> Iterator[str]:
+    main = list(found.main())
+    sides = [side for result in main for row in result.rows for side in row.sides]
+    if len({side.population_year < CENSUS_YEAR for side in sides if side.population_year}) > 1:
         yield say("note.census_break", census_year=CENSUS_YEAR)
-    if len({row.year for row in findings.rows}) > 1 and intent.kind in ("spending", "series"):
-        yield from [] if findings.base_year else [say("remark.nominal")]
-    if intent.scope.excluded:
-        yield say("remark.excluded", towns=say.listed(name for name, _ in intent.scope.excluded))
-    yield from (say(f"remark.{remark}") for remark in intent.remarks)
-    yield from (
-        say("remark.slip", typed=typed, meant=meant) for typed, meant in corrections.items()
-    )
+    is_nominal = any(it.reply.unit == "BRL" and not it.reply.base_year for it in main)
+    if is_nominal and len({year for side in sides for year in side.years}) > 1:
+        yield say("remark.nominal")
+    for result in main:
+        if excepted := result.reply.scope.except_towns:
+            yield say("remark.excluded", towns=say.listed(excepted))
+        if result.reply.per != "year":
+            yield say("remark.spread")
+        if result.reply.measure == "gap":
+            yield say("remark.gap")

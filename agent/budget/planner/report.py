@@ -1,171 +1,267 @@
-"""Writes the figures: one as a sentence, several as a table."""
+"""Writes the figures: one as sentences, several as a table."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
 
-from agent.budget.planner.fetch import measure
-from agent.budget.planner.findings import Findings, Row
-from agent.budget.planner.intent import Intent
+from agent.budget.planner.fetch import ordering_value
+from agent.budget.planner.labels import DIMENSIONS, Labels, varying
+from agent.budget.planner.results import Result
+from agent.budget.planner.statements import Statements
 from agent.budget.planner.tables import Column, table
-from agent.budget.planner.tools import Data
-from agent.budget.wording import Wording, town_name
+from agent.budget.replies import Measured, QueryRow
+from agent.budget.wording import Wording
+
+
+def joined(results: Sequence[Result]) -> list[Result]:
+    """The clauses of "X em 2023 e Y em 2024" make one table, and so do a list's stages."""
+    whole: list[Result] = []
+    for result in results:
+        last = whole[-1] if whole else None
+        if last and _is_another_stage(result, last):
+            whole[-1] = last._replace(other_stages=(*last.other_stages, result.reply))
+        elif last and _is_a_clause(result, last):
+            shift = len(last.reply.sources)
+            rows = [
+                replace(row, source_indexes=tuple(at + shift for at in row.source_indexes))
+                for row in result.reply.rows
+            ]
+            sources = (*last.reply.sources, *result.reply.sources)
+            reply = replace(last.reply, rows=(*last.reply.rows, *rows), sources=sources)
+            whole[-1] = last._replace(reply=reply)
+        else:
+            whole.append(result)
+    return whole
+
+
+def _is_another_stage(result: Result, last: Result) -> bool:
+    is_plain = not (result.query.focus or any(row.change or row.parts for row in result.rows))
+    is_alike = result.query._replace(stage=last.query.stage) == last.query
+    return is_plain and is_alike and set(map(_key, result.rows)) == set(map(_key, last.rows))
+
+
+def _key(row: Measured) -> object:
+    return row.municipio, row.group, row.years, row.function
+
+
+def _is_a_clause(result: Result, last: Result) -> bool:
+    query = result.query._replace(towns=last.query.towns, functions=last.query.functions)
+    is_alike = query._replace(years=last.query.years) == last.query
+    return (
+        is_alike
+        and query.order == "none"
+        and not last.other_stages
+        and result.reply.base_year == last.reply.base_year
+    )
 
 
 class Report:
-    def __init__(self, intent: Intent, findings: Findings, say: Wording) -> None:
-        self._intent, self._findings, self._say = intent, findings, say
-        self._labels: dict[str, Callable[[Row], str]] = {
-            "town": lambda row: town_name(row.municipio),
-            "function": lambda row: say.function(
-                row.function["code"], row.function.get("name", "")
-            ),
-            "year": lambda row: str(row.year),
-            "stage": lambda row: say(f"stage.{row.stage}") if row.stage else "",
-        }
+    """Of one result. `centre` is the mean or the median, if a town is held against it."""
+
+    def __init__(self, result: Result, say: Wording, centre: str = "") -> None:
+        self._result, self._say, self._centre = result, say, centre
+        self._query, self._reply = result.query, result.reply
+        self._labels, self._statements = Labels(result, say), Statements(result, say)
 
     def paragraphs(self) -> Iterator[str]:
-        rows = self._findings.rows
-        if self._intent.kind == "population":
-            yield "\n".join(self._say("answer.population", **self._values(row)) for row in rows)
-        elif self._findings.rankings:
-            yield from dict.fromkeys(
-                text for ranking in self._findings.rankings for text in self._ranking(ranking)
-            )
-        elif len(rows) == 1:
-            yield from self._single(rows[0])
-        else:
-            yield from self._several(rows)
-
-    def _values(self, row: Row) -> Data:
-        say = self._say
-        values = {name: label(row) for name, label in self._labels.items()}
-        is_total = row.function["code"] == "total"
-        return values | {
-            "on": say("word.in_total") if is_total else say("word.on", **values),
-            "figure": self._figure(row),
-            "amount": say.money(row.amount),
-            "total": say.money(row.total),
-            "population": say.number(row.population or 0),
-            "population_year": row.population_year,
-            "base_year": self._findings.base_year,
-            "rank": say.ordinal(row.rank or 0),
-        }
-
-    def _figure(self, row: Row) -> str:
-        if row.percent:
-            return f"{self._say.number(row.percent)}%"
-        return self._measured(row.per_capita or row.amount, bool(row.per_capita))
-
-    def _measured(self, value: str | None, per_capita: bool) -> str:
-        money = self._say.money(value)
-        return self._say("word.per_capita", money=money) if per_capita else money
-
-    def _single(self, row: Row) -> Iterator[str]:
-        say, values = self._say, self._values(row)
-        lines = [say("answer.share" if row.percent else "answer.single", **values)]
-        if self._intent.order and self._intent.last == 1:
-            lines.append(say(f"answer.only_{self._intent.order}"))
-        if row.real_amount:
-            real = self._measured(row.real_per_capita or row.real_amount, bool(row.per_capita))
-            lines.append(say("answer.real", real=real, **values))
-        yield "\n".join(lines)
-        details = [say("answer.division", **values)] if row.per_capita else []
-        for other in row.other_stages:
-            key = "answer.other_stage_each" if other.per_capita else "answer.other_stage"
-            details += [say(key, **self._values(other))] if other.amount else []
-        yield "\n".join(details)
-
-    def _several(self, rows: Sequence[Row]) -> Iterator[str]:
-        varying = [name for name, label in self._labels.items() if len(set(map(label, rows))) > 1]
-        yield self._title(rows, varying)
-        has_bars = bool(self._intent.order) or self._intent.kind == "series" or varying == ["year"]
-        numbers = self._numbers(rows, varying, with_stages=not has_bars)
-        bars = list(map(measure, rows)) if has_bars else []
-        yield table([self._column(name, rows) for name in varying], numbers, bars)
-        if len(varying) == 1 and varying != ["stage"] and len(set(map(measure, rows))) == len(rows):
-            label = self._labels[varying[0]]
-            high, low = (label(pick(rows, key=measure)) for pick in (max, min))
-            yield self._say("answer.extremes", high=high, low=low) * (not self._intent.order)
-
-    def _title(self, rows: Sequence[Row], varying: Sequence[str], scope: str = "") -> str:
-        row = rows[0]
-        say, values = self._say, self._values(row)
-        subject = "share" if row.percent else "per_capita" if row.per_capita else "amount"
-        parts = [say(f"title.{name}", **values) for name in self._labels if name not in varying]
-        parts += [say("title.real", **values)] if row.real_amount else []
-        if row.per_capita:
-            is_one = len({row.population_year for row in rows}) == 1
-            parts.append(say("title.population" if is_one else "title.populations", **values))
-        return " · ".join(filter(None, [say(f"title.{subject}"), scope, *parts]))
-
-    def _column(self, name: str, rows: Sequence[Row]) -> Column:
-        return self._say(f"heading.{name}"), [self._labels[name](row) for row in rows]
-
-    def _numbers(
-        self, rows: Sequence[Row], varying: Sequence[str], with_stages: bool
-    ) -> list[Column]:
-        say, first = self._say, rows[0]
-
-        def money(heading: str, field: str) -> Column:
-            cells = [say.money(getattr(row, field)) for row in rows]
-            return say(heading, base_year=self._findings.base_year), cells
-
-        one_stage = "stage" not in varying
-        amount = money(f"heading.{first.stage}" if one_stage else "heading.amount", "amount")
-        if first.percent:
-            shares = say("heading.share"), [self._figure(row) for row in rows]
-            return [amount, shares]
-        columns = [amount]
-        if with_stages and one_stage:
-            for at, other in enumerate(first.other_stages):
-                cells = [say.money(row.other_stages[at].amount) for row in rows]
-                columns.append((say(f"heading.{other.stage}"), cells))
-        if first.per_capita:
-            people = [say.number(row.population or 0) for row in rows]
-            each = money("heading.per_capita", "per_capita")
-            columns[1:1] = [(say("heading.population"), people), each]
-        if first.real_amount:
-            columns.append(
-                money("heading.real", "real_per_capita" if first.per_capita else "real_amount")
-            )
-        return columns
-
-    def _ranking(self, ranking: Data) -> Iterator[str]:
-        say, rows = self._say, ranking["rows"]
-        whole = {"count": say.number(ranking["count"]), "scope": self._scope()}
-        whole["order"] = say(f"word.{ranking['order']}")
-        is_alone = ranking["count"] == 1
-        for row in filter(None, [ranking["focus"] or (rows[0] if len(rows) == 1 else None)]):
-            yield say(
-                "answer.single" if is_alone else "answer.ranked", **whole, **self._values(row)
-            )
-            if row.per_capita and row not in rows[1:]:
-                yield say("answer.division", **self._values(row))
+        rows, query = self._result.rows, self._query
+        if query.above or query.below:
+            yield from self._how_many_pass()
+        for row in rows if len(rows) == 1 else self._reply.focus:
+            yield from self._single(row)
         if len(rows) > 1:
-            yield self._title(rows, ["town"], f"{whole['scope']}, {whole['order']}")
-            ranks = "#", [say.ordinal(row.rank) for row in rows]
-            numbers = self._numbers(rows, ["town"], with_stages=False)
-            yield table([ranks, self._column("town", rows)], numbers, list(map(measure, rows)))
-        median = self._measured(ranking["median"], self._intent.per_capita)
-        about = {"year": ranking["year"], "eligible": say.number(ranking["eligible"]), **whole}
-        lines = [say("answer.alone" if is_alone else "answer.median", median=median, **about)]
-        if ranking["missing_count"]:
-            lines += [say("answer.incomplete", **about), *self._missing(ranking)]
-        yield "\n".join(lines)
+            yield from self._several(rows)
+        yield "\n".join(statement for *_, statement in self.centres())
 
-    def _missing(self, ranking: Data) -> Iterator[str]:
-        towns: dict[str, list[str]] = {}
-        for town in ranking["missing"]:
-            towns.setdefault(town["reason"], []).append(town_name(town))
-        for reason, names in towns.items():
-            why = self._say(f"reason.{reason}")
-            yield self._say("answer.missing", reason=why, towns=self._say.listed(names))
-        if ranking["missing_count"] > len(ranking["missing"]):
-            yield self._say("answer.more_missing", count=self._say.number(ranking["missing_count"]))
+    def title(self, rows: Sequence[QueryRow]) -> list[str]:
+        labelled = [self._labels.of(row) for row in rows]
+        fixed = [labelled[0][name] for name in DIMENSIONS if name not in varying(labelled)]
+        if self._query.is_group and "town" in varying(labelled) and not self._query.group_by:
+            fixed.insert(0, self._labels.scope())
+        years = {side.population_year for row in rows for side in row.sides}
+        how = self._labels.how()[: -1 if self._result.other_stages else None]
+        if self._reply.per_capita and None not in years:
+            key = "title.population" if len(years) == 1 else "title.populations"
+            how.append(self._say(key, population_year=years.pop()))
+        measure = self._labels.measure()
+        if rows[0].change:
+            key = "title.change" if self._reply.over_years == "change" else "title.difference"
+            measure = self._say(key, measure=measure)
+        return [measure, *fixed, *how]
 
-    def _scope(self) -> str:
-        say, scope = self._say, self._intent.scope
-        parts = [say("word.capitals" if scope.capitals else "word.towns")]
-        parts += [say("word.of_state", uf=scope.uf)] if scope.uf else []
-        for key, bound in (("min", scope.min_population), ("max", scope.max_population)):
-            parts += [say(f"word.{key}", bound=say.number(bound))] if bound is not None else []
-        return " ".join(parts)
+    def _single(self, row: QueryRow) -> Iterator[str]:
+        say, statements = self._say, self._statements
+        yield "\n".join([statements.value(row), *statements.place(row, self._ranked_by())])
+        if self._reply.over_years == "change" or not row.change:
+            others = (Result(self._result.request, it) for it in self._result.other_stages)
+            stages = (Statements(it, say).other_stage(it.rows[0]) for it in others)
+            yield "\n".join([*statements.working(row), *stages])
+        if len(row.parts) > 1 and not (row.change or self._result.request.is_aside):
+            yield from self._parts(row)
+
+    def _ranked_by(self) -> str:
+        query = self._query
+        if query.breakdown or (len(query.functions) > 1 and query.over_functions == "each"):
+            return "function"
+        is_of_towns = query.group_by or (len(query.towns) != 1 and query.over_towns == "each")
+        return "town" if is_of_towns else "year"
+
+    def _parts(self, row: QueryRow) -> Iterator[str]:
+        parts = parts_of(self._result, row)
+        yield from Report(parts, self._say)._several(parts.rows, with_extremes=False)
+
+    def _several(self, rows: Sequence[QueryRow], with_extremes: bool = True) -> Iterator[str]:
+        say, query = self._say, self._query
+        labelled = [self._labels.of(row) for row in rows]
+        names = varying(labelled)
+        title = " · ".join(self.title(rows))
+        columns: list[Column] = [
+            (say(f"heading.{name}"), [labels[name] for labels in labelled]) for name in names
+        ]
+        if query.order != "none" and not self._result.other_stages:
+            title += f" · {say(f'order.{query.order}')}"
+        if query.order != "none" and query.is_group and names == ["town"] and not query.group_by:
+            columns.insert(0, ("#", [say.ordinal(row.rank or 0) for row in rows]))
+        values = [ordering_value(row, query) for row in rows]
+        has_bars = (query.order != "none" or names == ["year"]) and not rows[0].change
+        yield title
+        yield table(columns, list(self._numbers(rows)), values if has_bars else [])
+        is_decided = len(set(values)) == len(rows) and len(names) == 1 and not rows[0].change
+        if with_extremes and is_decided and query.order == "none":
+            high, low = (columns[0][1][values.index(pick(values))] for pick in (max, min))
+            yield say("answer.extremes", high=high, low=low)
+
+    def _numbers(self, rows: Sequence[QueryRow]) -> Iterator[Column]:
+        say, reply, labels = self._say, self._reply, self._labels
+
+        def column(heading: str, cell: Callable[[QueryRow], str]) -> Column:
+            return heading, [cell(row) for row in rows]
+
+        if rows[0].change:
+            yield from self._change_columns(rows)
+            return
+        if reply.of_stage and all(row.base is not None for row in rows):
+            yield column(say(f"heading.{reply.of_stage}"), lambda row: say.money(row.base))
+        is_amount = reply.measure == "amount" and not (labels.per() or reply.base_year)
+        if not (is_amount or self._result.other_stages) and all(
+            row.amount is not None for row in rows
+        ):
+            heading = say("heading.nominal" if reply.base_year else f"heading.{reply.stage}")
+            yield column(heading, lambda row: say.money(row.amount))
+        if all(row.population and len(row.years) == 1 for row in rows):
+            yield column(say("heading.population"), lambda row: say.number(row.population or 0))
+        if not self._result.other_stages:
+            yield column(self._value_heading(), lambda row: labels.value(row.value))
+            return
+        for stage in (reply, *self._result.other_stages):
+            values = {_key(row): labels.value(row.value) for row in stage.rows}
+            yield say(f"heading.{stage.stage}"), [values[_key(row)] for row in rows]
+
+    def _value_heading(self) -> str:
+        say, reply = self._say, self._reply
+        heading = self._labels.per().strip().capitalize()
+        if reply.measure != "amount":
+            heading = say(f"heading.{reply.measure}") + self._labels.per()
+        if reply.base_year:
+            real = say("heading.real", base_year=reply.base_year)
+            return f"{heading}, {real.lower()}" if heading else real
+        return heading or say(f"heading.{reply.stage}")
+
+    def _change_columns(self, rows: Sequence[QueryRow]) -> Iterator[Column]:
+        say, labels = self._say, self._labels
+        name = "year" if self._reply.over_years == "change" else "function"
+        name = "town" if self._reply.over_towns == "change" else name
+        for at, unnamed in enumerate(("heading.before", "heading.after")):
+            sides = [row.sides[at] for row in rows]
+            headings = {labels.of(side)[name] for side in sides}
+            heading = headings.pop() if len(headings) == 1 else say(unnamed)
+            yield heading, [labels.value(side.value) for side in sides]
+        heading = say("heading.change" if name == "year" else "heading.gap")
+        yield heading, [_signed(row.value, labels.difference) for row in rows]
+        if self._reply.unit == "BRL":
+            percents = [row.change.percent if row.change else None for row in rows]
+            yield f"{heading} %", [_signed(percent, say.percent) for percent in percents]
+
+    def _how_many_pass(self) -> Iterator[str]:
+        say, query, reply = self._say, self._query, self._reply
+        if reply.rows and query.limit < reply.count and query.limit <= 3:
+            return  # the filter only kept a fall from passing for a rise
+        conditions = (self._condition(side) for side in ("above", "below") if getattr(query, side))
+        condition = say("word.no_spending") if query.zeros else say.listed(conditions)
+        if reply.rows:
+            key = "answer.passing" if len(reply.rows) == reply.count else "answer.passing_some"
+            yield say(key, condition=condition, count=say.number(reply.count))
+            return
+        who = say.listed(reply.scope.towns) if query.towns else self._labels.scope()
+        what = (
+            say("word.by_function")
+            if query.breakdown
+            else say.listed(say.function(code) for code in query.functions)
+        )
+        about = " · ".join([self._labels.measure(), who, what, say.years(reply.years)])
+        yield say("answer.none_pass", condition=condition, about=about)
+
+    def _condition(self, side: str) -> str:
+        say, query = self._say, self._query
+        given = getattr(query, side)
+        if given in ("mean", "median"):
+            return say(f"word.{side}_{given}")
+        limit = Decimal(given)
+        if not limit and "change" in (self._reply.over_years, query.over_functions):
+            return say(
+                f"word.{side}_zero" if query.over_functions == "each" else f"word.{side}_other"
+            )
+        bound = say.percent(limit) if query.order_by == "percent" else self._labels.value(limit)
+        return say(f"word.{side}", bound=bound)
+
+    def centres(self) -> Iterator[tuple[str, Decimal, str]]:
+        """A ranking's median and, if they were asked for, its means: name, value and sentence."""
+        say, query, summary = self._say, self._query, self._reply.summary
+        is_of_towns = query.is_group and self._ranked_by() == "town" and not query.group_by
+        is_compared = self._centre or not (
+            query.above or query.below or self._reply.over_years == "change"
+        )
+        if not (summary and is_of_towns and is_compared) or query.measure == "share_of_towns":
+            return
+        if summary.count < 2 or "change" in (query.over_functions, query.over_towns):
+            return
+        centres: dict[str, Decimal | None] = {"median": summary.median}
+        if self._centre == "mean":
+            centres |= {"mean": summary.mean, "weighted_mean": summary.weighted_mean}
+        whole = {"count": say.number(summary.count), "scope": self._labels.scope()}
+        for name, value in centres.items():
+            if value is None:
+                continue
+            is_percent = query.order_by == "percent"
+            figure = (
+                say.percent(value) if is_percent else self._labels.value(value) + self._labels.per()
+            )
+            line = say(f"answer.{name}", figure=figure, year=say.years(self._reply.years), **whole)
+            for row in self._reply.focus if self._centre else ():
+                if (own := ordering_value(row, query)) != value:
+                    key = "answer.is_above" if own > value else "answer.is_below"
+                    line += " " + say(key, town=row.municipio)
+            yield name, value, line
+
+
+def parts_of(result: Result, row: QueryRow) -> Result:
+    """What went into a sum, a mean or a change, as a result of its own."""
+    each = {"over_towns": "each", "over_years": "each", "over_functions": "each"}
+    rows = [QueryRow(**vars(it), rank=None, change=None, parts=()) for it in _terms_of(row)]
+    if len({part.years for part in rows}) == 1:
+        rows.sort(key=lambda part: part.value, reverse=True)
+    if row.change:  # its ends are combined as it is
+        each = {axis: "each" for axis in each if getattr(result.reply, axis) == "change"}
+    reply = replace(result.reply, rows=tuple(rows), focus=(), **each)  # type: ignore[arg-type]
+    query = result.query._replace(order="none", order_by="value", **each)  # type: ignore[arg-type]
+    return Result(result.request._replace(query=query), reply)
+
+
+def _terms_of(row: QueryRow) -> Sequence[Measured]:
+    return row.sides if row.change else row.parts
+
+
+def _signed(value: Decimal | None, written: Callable[[Decimal], str]) -> str:
+    if value is None:
+        return "-"
+    return ("+" if value > 0 else "-" if value < 0 else "") + written(abs(value))

@@ -6,14 +6,25 @@ from functools import lru_cache
 
 from langchain_core.messages import BaseMessage
 
-from agent.budget.planner.answers import Answer, figures_answer, search_answer
+from agent.budget.findings import Findings
+from agent.budget.planner.about import data_answer, population_answer, search_answer
+from agent.budget.planner.answers import Answer, figures_answer
 from agent.budget.planner.decline import Decline
-from agent.budget.planner.dialogue import Context, complete, has_topic, with_defaults
-from agent.budget.planner.fetch import TownInDoubt, fetch
+from agent.budget.planner.dialogue import (
+    Context,
+    complete,
+    has_topic,
+    replaced_by,
+    stands_alone,
+    with_defaults,
+)
+from agent.budget.planner.fetch import fetch
 from agent.budget.planner.grammar import parse
-from agent.budget.planner.intent import read_intent
+from agent.budget.planner.intent import Intent, read_intent
 from agent.budget.planner.joins import settle
 from agent.budget.planner.names import Names
+from agent.budget.planner.results import TownInDoubt
+from agent.budget.planner.sentences import without_purpose
 from agent.budget.planner.tools import Data, Reply, Tools, call
 from agent.budget.planner.vocabulary import Term, find_terms, language_of, split_words, tidy
 from agent.budget.wording import Wording, town_name
@@ -21,6 +32,7 @@ from agent.budget.wording import Wording, town_name
 MAX_WORDS = 200
 MAX_QUOTED = 60  # characters of the user's text that an answer repeats
 _BEYOND_US = ("unsupported", "near")
+_ANSWERS = {"population": population_answer, "search": search_answer, "about": data_answer}
 _NUMERALS = ("number", "ordinal", "scale")
 
 
@@ -64,7 +76,7 @@ def _scan(question: str, last_language: str) -> tuple[str, Names | None]:
 
 @lru_cache(maxsize=8)
 def _parse(terms: tuple[Term, ...], this_year: int, language: str) -> tuple[Term, ...]:
-    return tuple(settle(parse(terms, this_year), language))
+    return tuple(settle(parse(without_purpose(terms), this_year), language))
 
 
 class _Turn:
@@ -114,25 +126,52 @@ class _Turn:
             values["text"] = self._say("word.a_number") if is_number else text[:MAX_QUOTED]
         if "function" in values:
             values["function"] = self._say.function(values["function"])
-        return Answer(decline.status, self._say(decline.reason, **values))
+        text = self._say(decline.reason, **values)
+        if self._say.knows(f"shape.{values.get('tool')}") and decline.reason == "error.bad_reply":
+            text += "\n" + self._say(f"shape.{values['tool']}")
+        return Answer(text, Findings(status=decline.status))
 
     def _attempt(self, words: Sequence[Term], corrections: Mapping[str, str]) -> Answer:
         said = _parse(tuple(words), self._this_year, self._language)
         if all(term.kind in ("follow_up", "who", "some_object") for term in said):
             raise Decline("unsupported.topic")
-        terms = complete(said, self._before)
-        self.context = Context(self._language, terms)
-        if not has_topic(terms) and not any(term.kind == "place" for term in terms):
-            self.context = self._before
-        terms = with_defaults(self._in_tenant_state(terms), self._defaults)
-        intent = _read_intent(tuple(terms), self._this_year, self._uf)
+        before = self._before
         try:
-            if intent.kind == "search":
-                return search_answer(intent, self._tools, self._say)
-            findings = fetch(intent, self._tools)
-        except KeyError as lacking:
-            raise Decline("error.bad_reply", field=lacking.args[0]) from None
-        return figures_answer(intent, findings, corrections, self._say)
+            intent = self._intent(said, before)
+        except Decline as decline:
+            # A follow-up that was declined must not hold up those after it.
+            if stands_alone(said) or not before.answered or before.answered == before.terms:
+                raise
+            declined = self.context
+            try:
+                intent = self._intent(
+                    said, Context(before.language, before.answered, answered=before.answered)
+                )
+            except Decline:
+                self.context = declined
+                raise decline from None
+        if intent.kind != "spending":
+            answer = _ANSWERS[intent.kind](intent, self._tools, self._say)
+        else:
+            found = fetch(intent, self._tools, self._this_year)
+            answer = figures_answer(intent, found, corrections, self._say)
+        assumed = [Term("year", str(answer.assumed_year))] if answer.assumed_year else []
+        terms = [*self.context.terms, *assumed]
+        self.context = self.context._replace(terms=terms, answered=terms, leader=answer.leader)
+        if intent.kind == "about" and not stands_alone(said):
+            self.context = before._replace(language=self._language)
+        return answer
+
+    def _intent(self, said: Sequence[Term], before: Context) -> Intent:
+        terms = complete(said, before)
+        self.context = Context(self._language, terms)
+        if not stands_alone(said):
+            earlier = replaced_by(terms, before.terms) or before.earlier
+            self.context = self.context._replace(answered=before.answered, earlier=earlier)
+        if not has_topic(terms) and not any(term.kind == "place" for term in terms):
+            self.context = before
+        terms = with_defaults(self._in_tenant_state(terms), self._defaults)
+        return _read_intent(tuple(terms), self._uf)
 
     def _in_tenant_state(self, terms: list[Term]) -> list[Term]:
         """A name with no UF is the tenant's town, if its state has one of that name."""

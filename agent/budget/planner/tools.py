@@ -8,14 +8,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from pydantic import ValidationError
 
 from agent.budget.planner.decline import Decline
+from agent.budget.replies import ReplyT, parse
 from agent.graph import tool_output
 from agent.middleware.skills import ACTIVATE
 
 RESEARCH = "brazilian-gov-research"
 ANALYSIS = "brazilian-gov-analysis"
-_RESEARCH_TOOLS = ("get_budget", "get_population", "divide")
+QUERY = "query_spending"
+_RESEARCH_TOOLS = ("get_budget", "get_population", "divide", "calculate")
 # Problems that are about the question. Any other means that the figures could not be read.
 _ABOUT_THE_QUESTION = (404, 409, 422)
 
@@ -28,6 +31,7 @@ class Call(NamedTuple):
 
 
 class Reply(NamedTuple):
+    tool: str
     data: Data
     problem: str  # the problem's code, or "" on success
 
@@ -61,13 +65,13 @@ class Tools:
         """The replies, in order. The calls not yet made are asked for together."""
         for tool in dict.fromkeys(item.tool for item in calls):
             if not self.offers(tool):
-                skill = _skill_of(tool)
-                reason = "error.no_tool" if skill in self._skills else "error.no_skill"
-                raise Decline(reason, skill=skill, tool=tool)
+                raise self.lacking(tool)
         named = [Call(self._names[tool], arguments) for tool, arguments in calls]
         if lacking := {_key(item): item for item in named if _key(item) not in self._results}:
             raise CallsNeeded(list(lacking.values()))
-        return [_reply(self._results[_key(item)]) for item in named]
+        return [
+            _reply(it.tool, self._results[_key(own)]) for it, own in zip(calls, named, strict=True)
+        ]
 
     def offers(self, tool: str) -> bool:
         """Whether the tool is there once its skill is active."""
@@ -75,6 +79,19 @@ class Tools:
         if _skill_of(tool) in self._skills and _key(activation) not in self._results:
             raise CallsNeeded([activation])
         return tool in self._names
+
+    def lacking(self, tool: str) -> Decline:
+        skill = _skill_of(tool)
+        reason = "error.no_tool" if skill in self._skills else "error.no_skill"
+        return Decline(reason, skill=skill, tool=tool)
+
+
+def read(kind: type[ReplyT], reply: Reply) -> ReplyT:
+    try:
+        return parse(kind, reply.data)
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise Decline("error.bad_reply", tool=reply.tool, field=field) from None
 
 
 def _skill_of(tool: str) -> str:
@@ -85,12 +102,12 @@ def _key(item: Call) -> tuple[str, str]:
     return item.tool, repr(sorted(item.arguments.items()))
 
 
-def _reply(message: ToolMessage) -> Reply:
+def _reply(tool: str, message: ToolMessage) -> Reply:
     data = tool_output(message)
     if isinstance(data, dict):
         if message.status != "error":
-            return Reply(data, "")
-        if data.get("status") in _ABOUT_THE_QUESTION and "code" in data:
-            return Reply(data, data["code"])
+            return Reply(tool, data, "")
+        if data.get("status") in _ABOUT_THE_QUESTION:
+            return Reply(tool, data, data.get("code", "not_found"))  # a learner's have no code
         data = data.get("detail", data)
     raise Decline("error.tool_failed", tool=message.name, cause=str(data)[:500])

@@ -27,14 +27,20 @@ _SIGNS = {
         (">", ("above", "")),
         ("<", ("below", "")),
         ("*", ("filler", "")),
-        ("+", ("unsupported", "sum")),
+        ("+", ("plus", "")),
         ("$€£¥", ("unsupported", "currency")),
     )
     for sign in signs
 }
-_TOLD_BY_ACCENT = re.compile(r"\b(é|pará|paranã|março)\b")
+_TOLD_BY_ACCENT = re.compile(r"\b(é|pará|paranã|março|caém|caí|cortês|propriá)\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_BEFORE_PEOPLE = ("capital", "town", "towns")
+# Kinds and words that are also names, as Paulista is: they count only after one of these kinds.
+_ONLY_AFTER = {
+    "salto": ("most", "least", "filler"),
+    "nordestina": ("capital", "town"),
+    "people": ("capital", "town", "towns"),
+    "dweller": ("capital", "town", "per", "person", "budget"),
+}
 _LONGEST_PHRASE = 7  # words
 
 
@@ -84,6 +90,8 @@ def vocabulary() -> Vocabulary:
         shared |= dict.fromkeys(_folded(f"{uf}, {state['names']}"), ("state", uf))
         if key_of(state["capital"]) in shared:
             shared[key_of(state["capital"])] = ("city_or_state", uf)
+    for uf, dwellers in places["dwellers"].items():
+        shared |= dict.fromkeys(_folded(dwellers), ("dweller", uf))
     return Vocabulary(
         {language: shared | _phrases(language) for language in LANGUAGES},
         frozenset(_folded(places["open_names"])),
@@ -166,8 +174,9 @@ def find_terms(text: str, words: Sequence[Term], language: str) -> list[Term]:
                 start, end = words[at].start, words[at + size - 1].end
                 term, length = Term(*meaning, text[start:end], start, end), size
                 break
-        if term.kind == "people" and not (terms and terms[-1].kind in _BEFORE_PEOPLE):
-            term = term._replace(kind="word")  # Paulista is also a name
+        cues = _ONLY_AFTER.get(term.kind) or _ONLY_AFTER.get(term.text.lower())
+        if cues and not (terms and terms[-1].kind in cues):
+            term = term._replace(kind="word")
         terms.append(term)
         at += length
     return terms

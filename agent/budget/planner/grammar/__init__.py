@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
+from agent.budget.planner.grammar.comparisons import COMPARISONS, with_exceeding
 from agent.budget.planner.grammar.cues import without_fillers
 from agent.budget.planner.grammar.places import PLACES
 from agent.budget.planner.grammar.quantities import QUANTITIES
@@ -22,11 +23,19 @@ def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     pairs = set(pairwise(term.kind for term in terms))
     if pairs & _OBJECTS:
         meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
-    for kind in ("function", "year"):
+    for kind in ("function", "year", "stage"):
         if sum(term.kind == kind for term in terms) > 1:
             meaningful.append(Term(f"two_{kind}s"))
-    rules = (*_ASIDES, *QUANTITIES, *year_rules(this_year), *PLACES, *_NEGATIONS, *_RANKINGS)
-    return apply(rules, meaningful)
+    rules = (*_ACCOUNTS, *_ASIDES, *QUANTITIES, *year_rules(this_year), *PLACES, *_NEGATIONS)
+    return with_exceeding(apply((*rules, *COMPARISONS, *_RANKINGS), meaningful))
+
+
+def _closest(word: Term) -> list[Term]:
+    return [word._replace(kind="function"), Term("remark", "closest", word.text)]
+
+
+def _within(area: Term) -> Term:
+    return area._replace(kind="subarea" if area.kind == "area" else "subareas")
 
 
 def _without(negation: Term, term: Term) -> list[Term]:
@@ -38,6 +47,10 @@ def _also_without(first: Term, term: Term) -> list[Term] | None:
     return [first, term._replace(kind=first.kind)] if first.kind == f"except_{term.kind}" else None
 
 
+def _which_of(who: Term, many: Term) -> list[Term]:
+    return [who._replace(value="many"), many]
+
+
 def _limit(before: Term | None, number: Term, after: Term | None = None) -> list[Term] | None:
     if not number.value.isdigit() or int(number.value[:9]) == 0:
         return None
@@ -45,6 +58,16 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
     return keep(before, Term(kind, number.value[:9], number.text), after)
 
 
+_ACCOUNTS = (
+    Rule("CLOSEST", _closest),
+    Rule("INTRA", becomes("function", "intra")),
+    Rule(
+        "WHO|THAN|MOST|LEAST AREA|AREAS of|in|inside FUNCTION", lambda a, b, it: [a, _within(b), it]
+    ),
+    Rule("area of? FUNCTION", keep),
+    Rule("inside FUNCTION", lambda it: [Term("subarea"), Term("in"), it], "most least"),
+    Rule("INSIDE", becomes("in")),
+)
 _ASIDES = (
     Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
     Rule("BESIDES FUNCTION", lambda _, it: [Term("except"), it], unless="two_functions"),
@@ -61,23 +84,28 @@ _NEGATIONS = (
     Rule("START|COMMA not comma|stop", keep),
     Rule("INSTEAD|EXCEPT|NOT of|in|with|to|by|for|per|prices|town", keep),
     Rule("INSTEAD|EXCEPT spend of|in|with|prices?", keep),
-    Rule("FUNCTION most|least FUNCTION", lambda a, b: [a, Term("unsupported", "sum", "+"), b]),
+    Rule("FUNCTION most FUNCTION", lambda a, b: [a, Term("plus"), b]),
+    Rule("FUNCTION least FUNCTION", lambda a, b: [a, b._replace(kind="except_function")]),
+    Rule("PLUS", lambda plus: [plus._replace(kind="sum"), Term("and")]),
+    Rule("not|except spend? with|in|of? NOTHING", keep),
+    Rule("NOT SPEND", lambda no, verb: [verb, no._replace(kind="nothing")], "capitals towns"),
     Rule("LEAST PLACE", _without, "capitals towns"),
     Rule(f"NOT|INSTEAD|EXCEPT {_PART}", _without),
     Rule("EXCEPT_PLACE|EXCEPT_YEAR and|comma of? PLACE|YEAR", _also_without),
     Rule("NOT_REAL|EXCEPT_REAL per|by|in|of? real", keep),
 )
 _RANKINGS = (
-    Rule("per|by AREA", becomes("areas"), unless="function"),
-    Rule("per AREA", becomes("unsupported", "denominator"), unless="two_functions"),
+    Rule("per|by AREA", becomes("areas")),
+    Rule("per|by SUBAREA", becomes("subareas")),
+    Rule("per|by REGION_WORD|STATE_WORD", keep),
     Rule("per|by TOWN", becomes("towns"), unless="place"),
     Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
-    Rule("who TOWNS|CAPITALS|AREAS", keep),
-    Rule("LAST", becomes("least", "many"), "capitals towns"),
+    Rule("WHO TOWNS|CAPITALS|AREAS|SUBAREAS", _which_of),
+    Rule("LAST", becomes("least", "many"), "capitals towns number"),
     Rule("RANK|MOST|LEAST|WHO of? NUMBER", _limit),
-    Rule("NUMBER TOWNS|CAPITALS|AREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
-    Rule("number TOWNS|CAPITALS|YEARS", keep, "place", unless=RANKING),
+    Rule("NUMBER TOWNS|CAPITALS|AREAS|SUBAREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
+    Rule("number TOWNS|CAPITALS|YEARS", keep, "place region", unless=RANKING),
     Rule("ORDINAL", partial(_limit, None), "most least rank position"),
     Rule("above|below PLACE", lambda place: [Term("versus"), place]),
     Rule("PLACE MOST PLACE", lambda one, most, other: [one, most, Term("versus"), other]),

@@ -7,7 +7,7 @@ from agent.budget.planner.vocabulary import Term
 
 _TOWN = "PLACE|CITY_OR_STATE|TOWN"
 _MONEY = "spend invest stage per_capita budget prices money share percent"
-_FILLERS = {"filler", "modal", "wish", "has", "gauge", "article"}
+_FILLERS = {"filler", "modal", "wish", "has", "gauge", "article", "purpose"}
 
 
 def _stray(word: Term, *rest: Term | None) -> list[Term]:

@@ -57,7 +57,13 @@ def _within(place: Term, state: Term) -> list[Term] | None:
 PLACES = (
     Rule("region_word of? REGION", keep),
     Rule("REGION region_word", keep),
+    Rule("capital|town|budget DWELLER", lambda people: [_capital(people)]),
+    Rule("person? DWELLER", lambda people: [Term("per_capita"), _capital(people)], unless="place"),
+    Rule("person? DWELLER", becomes("per_capita")),
     Rule("speaker to? place|unknown", keep),
+    Rule("SAID", becomes("claim")),
+    Rule("official", keep, "claim"),
+    Rule("OFFICIAL", becomes("unsupported", "kind")),
     Rule("capital_of_brazil", lambda: [_capital(Term("state", "DF"))]),
     # São Paulo and Rio de Janeiro are cities, unless the words around them say otherwise.
     Rule(f"state_word of? {_STATE}", becomes("state")),

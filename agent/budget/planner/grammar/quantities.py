@@ -1,20 +1,23 @@
-"""Rules for numbers: population bands, codes, and what a figure is divided by."""
+"""Rules for numbers: population bands, thresholds, codes, and what a figure is divided by."""
 
 import re
 from decimal import Decimal
 
 from agent.budget.planner.grammar.rules import Rule, becomes, keep
 from agent.budget.planner.vocabulary import Term
+from agent.grounding.numbers import find_numbers
+
+_SIDE = "ABOVE|BELOW|AT_LEAST|AT_MOST"
 
 
 def _quantity(number: Term) -> int:
-    """1.500 and 1,500 are whole numbers, and 1,5 million has a fraction."""
     return int(_decimal(number.value))
 
 
 def _decimal(digits: str) -> Decimal:
-    plain = re.sub(r"[.,](?=\d{3}(?!\d))", "", digits[:20]).replace(",", ".")
-    return Decimal(plain) if plain.count(".") < 2 else Decimal(0)
+    """1.500 and 1,500 are whole numbers, and 1,5 has a fraction."""
+    readings = (reading for number in find_numbers(digits[:20]) for reading in number.readings)
+    return max(readings, default=Decimal(0))
 
 
 def _scaled(number: Term, scale: Term) -> list[Term]:
@@ -36,6 +39,27 @@ def _bound(side: Term, number: Term) -> list[Term]:
     return [Term(kind, str(max(_quantity(number) + strictly, 0)))]
 
 
+def _threshold(side: Term, number: Term, percent: Term | None = None) -> list[Term]:
+    """Both ends are strict, so "at least 10" is "above 9.99"."""
+    kind = "floor" if side.kind in ("above", "at_least", "most") else "ceiling"
+    margin = {"at_least": Decimal("-0.01"), "at_most": Decimal("0.01")}.get(side.kind, 0)
+    limit = Term(kind, f"{_decimal(number.value) + margin:f}", f"{side.text} {number.text}")
+    return [limit, percent or Term("in_reais", "", limit.text)]
+
+
+def _against(side: Term, centre: Term) -> list[Term]:
+    kind = "floor" if side.kind in ("above", "most") else "ceiling"
+    return [Term(kind, centre.kind, side.text), centre]
+
+
+def _of_every_hundred(number: Term) -> list[Term] | None:
+    return [Term("share", "", number.text), Term("whole")] if number.value == "100" else None
+
+
+def _share_of(word: Term, whole: Term) -> list[Term]:
+    return [word._replace(kind="share"), whole]
+
+
 def _code(number: Term) -> list[Term] | None:
     if re.fullmatch(r"\d{6,7}", number.text):
         return [number._replace(kind="place", value="")]
@@ -52,8 +76,12 @@ def _function_number(number: Term, named: Term | None = None) -> list[Term] | No
 
 
 QUANTITIES = (
+    Rule("REAIS_SIGN YEAR", becomes("number")),
+    Rule("REAIS_SIGN", becomes("prices")),
     Rule("NUMBER SCALE", _scaled),
     Rule("SCALE", becomes("number")),
+    Rule("per prices NUMBER", _of_every_hundred),
+    Rule("per NUMBER prices|money", _of_every_hundred),
     Rule("per NUMBER", becomes("unsupported", "denominator")),
     Rule("per UNKNOWN", becomes("unsupported", "denominator"), "place"),
     Rule("PER|BY count POPULATION", keep),
@@ -65,11 +93,23 @@ QUANTITIES = (
     Rule("population of? ABOVE|BELOW|AT_LEAST|AT_MOST|UNTIL NUMBER of? population?", _bound),
     Rule("NUMBER of? population OR_MORE", lambda number, side: _bound(side, number)),
     Rule("NUMBER OR_MORE population", lambda number, side: _bound(side, number)),
+    Rule(f"{_SIDE} prices? NUMBER PERCENT?", _threshold),
+    Rule("MOST|LEAST than prices NUMBER", _threshold),
+    Rule("MOST|LEAST than NUMBER PERCENT", _threshold),
+    Rule("ABOVE|BELOW of|to? MEAN|MEDIAN", _against),
+    Rule("MOST|LEAST than to? MEAN|MEDIAN", _against),
+    Rule("either_side of|to|than? MEAN|MEDIAN", keep),
+    Rule("EITHER_SIDE", becomes("compare")),
+    # The figure that someone claimed: the answer gives the true one.
+    Rule("number PERCENT?", keep, "said claim", unless="limit rank"),
     Rule("PERSON", becomes("per_capita")),
-    Rule("count POPULATION|PRICES|MONEY|PERCENT|TOWNS", keep),
+    Rule("COUNT of? TOWNS|CAPITALS", lambda count, towns: [count._replace(kind="how_many"), towns]),
+    Rule("count POPULATION|PRICES|MONEY|PERCENT|POINTS", keep),
     Rule("COUNT", becomes("unsupported", "count")),
-    Rule("PERCENT", becomes("share"), unless="change difference"),
-    Rule("REPRESENTS", becomes("share"), unless="per_capita prices money base real"),
+    Rule("PERCENT of BUDGET|TOTAL|STAGE", _share_of),
+    Rule("PERCENT", becomes("share"), unless="change difference times outpaced"),
+    Rule("REPRESENTS", becomes("share"), unless="per_capita prices money base real spread change"),
+    Rule("REPRESENTS of|in BUDGET|TOTAL", _share_of),
     Rule("represents", keep),
     Rule("NUMBER", _code),
     Rule("area|areas? NUMBER dash FUNCTION", _function_number),

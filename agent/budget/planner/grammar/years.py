@@ -6,13 +6,15 @@ from agent.budget.planner.grammar.rules import Rule, becomes, keep
 from agent.budget.planner.vocabulary import Term
 
 MAX_SPAN = 30  # years
+PANDEMIC = 2020, 2022  # Brazil ended the emergency in May 2022
+TERM = 4  # years; mayors are elected in the years that it divides
 
 
 def _years(first: int, last: int) -> list[Term]:
     first, last = sorted((first, last))
     if last - first >= MAX_SPAN:
         return [Term("unsupported", "size", f"{first}-{last}")]
-    return [Term("series"), *(Term("year", str(year)) for year in range(first, last + 1))]
+    return [Term("span"), *(Term("year", str(year)) for year in range(first, last + 1))]
 
 
 def _span(first: Term, last: Term) -> list[Term] | None:
@@ -33,23 +35,46 @@ def _apart(first: Term, last: Term) -> list[Term] | None:
     return None
 
 
+def _before(word: Term, year: Term) -> list[Term]:
+    last = int(year.value) - 1
+    said = Term("remark", "episode", f"{word.text} {year.text}")
+    return [said, Term("series"), *_years(last - TERM + 1, last)]
+
+
+def _last(count: Term) -> list[Term] | None:
+    is_count = count.value.isdigit() and 0 < int(count.value[:9]) <= MAX_SPAN
+    return [count._replace(kind="last_years")] if is_count else None
+
+
 @cache
 def year_rules(this_year: int) -> tuple[Rule, ...]:
     def ago(count: Term) -> list[Term] | None:
         is_count = count.value.lstrip("-").isdigit() and len(count.value) < 3
         return [Term("year", str(this_year - int(count.value)), count.text)] if is_count else None
 
-    def since(year: Term) -> list[Term]:
-        return _years(int(year.value), max(this_year - 1, int(year.value)))
+    def episode(name: Term) -> list[Term]:
+        election = (this_year - 1) // TERM * TERM
+        years = {
+            "pandemic": _years(*PANDEMIC),
+            "since_pandemic": [Term("since_year", str(PANDEMIC[0]))],
+            "after_pandemic": [Term("since_year", str(PANDEMIC[-1]))],
+            "last_term": [Term("term_of_office"), *_years(election - TERM + 1, election)],
+            "election": [Term("year", str(election))],
+        }
+        return [Term("remark", "episode", name.text), *years[name.value]]
 
-    def last(count: Term) -> list[Term] | None:
-        before = ago(count)
-        return before and since(before[0])
-
+    since = becomes("since_year")
     return (
         Rule("YEARS_AGO", ago),
-        Rule("last NUMBER years", last),
-        Rule("NUMBER last years", last),
+        Rule("episode", keep, "two_years"),
+        Rule("EPISODE", becomes("occasion"), "year", unless="change compare versus"),
+        Rule("EPISODE", episode),
+        Rule("OCCASION", becomes("unplaced"), unless="year"),
+        Rule("BEFORE YEAR", _before, unless="two_years"),
+        Rule("WORTH_TODAY", becomes("base", "latest")),
+        Rule("above YEAR", keep),  # "over 2021-2024"
+        Rule("last NUMBER years", _last),
+        Rule("NUMBER last years", _last),
         Rule("last YEARS", becomes("series")),
         Rule("ago NUMBER years ago?", ago),
         Rule("NUMBER years ago", ago),
@@ -65,9 +90,9 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("YEAR to|until of? YEAR", _span),
         Rule("YEAR dash YEAR|NUMBER", _span),
         Rule("YEAR slash YEAR", _apart, unless="compare"),
+        Rule("of|from|since|between YEAR to|until|and|for latest", since),
         Rule("since of? YEAR onwards?", since),
         Rule("YEAR onwards", since),
-        Rule("from YEAR to latest", since),
         Rule("above|below SERIES|FUNCTION|AREA", keep),
         Rule("of YEAR AND YEAR", keep),
         Rule("in|to|with|for|by|comma|dash real|prices of YEAR", becomes("base")),
@@ -80,4 +105,6 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("YEAR prices of? YEAR", becomes("base")),
         Rule("YEAR for YEAR", becomes("base"), "real", unless="change series compare"),
         Rule("YEAR for YEAR", _pair),
+        Rule("TERM_OF_OFFICE", becomes("unsupported", "period"), unless="span two_years"),
+        Rule("in PRICES|MONEY", becomes("in_reais")),
     )

@@ -142,7 +142,7 @@ async def test_answers_on_subfunctions_pass_the_grounding_check(lab, form):
             ["23º lugar entre 26 capitais", "R$ 2.330,96", "R$ 723,39"],
         ),
         ("ranking das capitais em saúde em 2025", ["Só 11 de 26 capitais", "Florianópolis/SC"]),
-        ("Belo Horizonte saúde 2023 a 2025, termos reais", ["de 2024", "falta o IPCA de 2025"]),
+        ("Belo Horizonte saúde 2023 a 2025, termos reais", ["de 2024", "sem o IPCA do ano"]),
         ("how does Natal rank among cities on health per head, 2023?", ["are missing"]),
     ],
 )

@@ -10,7 +10,8 @@ from agent.budget.planner.grammar.rules import Rule, keep
 from agent.budget.planner.vocabulary import fold, key_of, vocabulary
 from agent.budget.vocabulary import LANGUAGES, expand, read_data
 from agent.skills import load_skills
-from internal_api.domain.functions import FUNCTIONS, find_account
+from internal_api.domain.functions import FUNCTIONS
+from internal_api.domain.subjects import find_subject
 from tests.support.processes import REPO
 from tests.support.programs import program
 
@@ -40,7 +41,7 @@ def test_every_function_has_a_phrase_and_every_code_is_the_servers(language):
     meanings = vocabulary().phrases[language].values()
     codes = {value for kind, value in meanings if kind in ("function", "near")}
     assert codes >= FUNCTIONS.keys()
-    assert all(find_account(code) == code for code in codes)
+    assert all(find_subject(code).code == code for code in codes)
 
 
 def test_each_sentence_is_in_both_languages_with_the_same_fields():

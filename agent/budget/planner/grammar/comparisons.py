@@ -1,0 +1,61 @@
+"""Rules for what is held against what: changes, stages, and "more in A than in B"."""
+
+from agent.budget.planner.grammar.rules import Rule, becomes, keep
+from agent.budget.planner.vocabulary import Term
+
+_COMPARED = ("year", "function", "stage", "place")
+
+
+def _outpaced(phrase: Term) -> list[Term]:
+    return [Term("real", "", phrase.text), phrase._replace(kind="change")]
+
+
+def _share_change(phrase: Term) -> list[Term]:
+    return [Term("share", "", phrase.text), phrase._replace(kind="change")]
+
+
+def _executed(share: Term, stage: Term) -> list[Term]:
+    return [share._replace(kind="execution"), stage]
+
+
+def _unspent(phrase: Term) -> list[Term]:
+    return [Term("gap", "", phrase.text), Term("and"), phrase._replace(kind="stage")]
+
+
+COMPARISONS = (
+    # "Cresceu abaixo da inflação" is a fall.
+    Rule("change", keep, "outpaced"),
+    Rule("OUTPACED", _outpaced),
+    Rule("SHARE_CHANGE", _share_change),
+    Rule("CHANGE versus CHANGE", lambda one, _: [one._replace(value="")]),
+    Rule("CHANGE in|of? RANK|POSITION", lambda a, rank: [a._replace(kind="moved"), rank], "place"),
+    Rule("MOVED", becomes("change", ""), unless="rank position capitals"),
+    Rule("UNSPENT", _unspent),
+    # "Quanto disso foi pago?"
+    Rule("SHARE STAGE", _executed, unless="function areas area two_stages"),
+    Rule("MOST versus LEAST", lambda most, _: [most._replace(kind="compare")], "place"),
+    Rule("BEST", becomes("most"), "execution"),
+    Rule("BEST", becomes("unsupported", "kind")),
+    Rule("TOTAL AND|COMMA in? PER_CAPITA", lambda a, b, c: [a._replace(kind="absolute"), b, c]),
+    Rule("PER_CAPITA AND in? TOTAL", becomes("absolute")),
+)
+
+
+def with_exceeding(terms: list[Term]) -> list[Term]:
+    """In "mais em 2024 do que em 2023" the word `mais` orders nothing: it compares the two.
+
+    It becomes `exceeds`, and `menos` becomes `trails`, with the kind compared as its value.
+    """
+    kinds = [term.kind for term in terms]
+    for at in (at for at, kind in enumerate(kinds) if kind in ("most", "least")):
+        if "than" not in kinds[at:] or "change" in kinds:
+            continue
+        than = kinds.index("than", at)
+        after = [kind for kind in kinds[than:] if kind in (*_COMPARED, "shift", "spend", "stop")]
+        compared = next((kind for kind in after if kind != "spend"), "stop")
+        compared = "year" if compared == "shift" else compared
+        if compared in _COMPARED and compared in kinds[:than]:
+            terms[at] = Term(
+                "exceeds" if kinds[at] == "most" else "trails", compared, terms[at].text
+            )
+    return terms
