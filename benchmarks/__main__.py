@@ -5,13 +5,17 @@ import os
 import sys
 import tempfile
 
+import pytest
+
 from benchmarks.ratios import Row
 from tests.support.processes import isolated_env
 
 NAMES = (
-    "server",
+    "lab",
+    "nationwide",
     "analysis",
     "gateway",
+    "stripe",
     "agent",
     "starting",
     "searching",
@@ -19,6 +23,7 @@ NAMES = (
     "traces",
     "grading",
 )
+GROUPS = {"server": ["lab", "nationwide"]}
 
 
 def line(row: Row) -> str:
@@ -29,7 +34,21 @@ def line(row: Row) -> str:
     return f"{row.measure:<62} {value:>12}  {target:<7} {verdict:<7} {row.detail}".rstrip()
 
 
+def run(name: str) -> int:
+    """How many targets were missed. One that cannot be measured counts, and the rest still run."""
+    missed = 0
+    try:
+        for row in importlib.import_module(f"benchmarks.{name}").measure():
+            print(line(row), flush=True)
+            missed += not row.holds
+    except (Exception, pytest.skip.Exception) as error:
+        print(f"{name}: NOT MEASURED. {type(error).__name__}: {error}", flush=True)
+        missed += 1
+    return missed
+
+
 def main(names: list[str]) -> int:
+    names = [name for given in names for name in GROUPS.get(given, [given])]
     if unknown := set(names) - set(NAMES):
         sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(NAMES)}.")
     missed = 0
@@ -38,9 +57,7 @@ def main(names: list[str]) -> int:
         os.environ.clear()
         os.environ.update(isolated)
         for name in names or NAMES:
-            for row in importlib.import_module(f"benchmarks.{name}").measure():
-                print(line(row), flush=True)
-                missed += not row.holds
+            missed += run(name)
     print(f"\n{missed} missed." if missed else "\nEvery target holds.")
     return 1 if missed else 0
 

@@ -1,25 +1,20 @@
-"""The gateway against `fastmcp.from_openapi`: calls to a service on loopback, and a large start.
+"""The gateway against `fastmcp.from_openapi`, on calls to a service on loopback.
 
 Ours runs as shipped, with its token check, rate limiter, log and metrics, and a key to hide.
-Stripe's description is read from the folder of official files.
 """
 
 import json
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
-import psutil
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from benchmarks.calling import (
     LIMIT_SET_HIGH,
     ROUNDS,
-    START_SECONDS,
     Question,
     calling,
     fastmcp,
@@ -27,10 +22,9 @@ from benchmarks.calling import (
     rate_row,
 )
 from benchmarks.ratios import Row, interleaved
-from benchmarks.wire import LEGACY, MODERN, Session, fetch_token
-from tests.support.processes import CLOSED_URL, REPO, free_port, official_data, running_server
+from benchmarks.wire import LEGACY, MODERN, fetch_token
+from tests.support.processes import REPO, free_port, running_server
 
-STRIPE_OPERATIONS = 460
 _SKU = {"name": "sku", "in": "path", "required": True, "schema": {"type": "string"}}
 _SHOP = {"name": "shop", "in": "query", "schema": {"type": "integer"}}
 _GET_ITEM = {
@@ -55,7 +49,6 @@ async def upstream(scope: Scope, receive: Receive, send: Send) -> None:
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from _calls(Path(folder))
-        yield from _start(Path(folder), official_data() / "openapi/stripe-2023.yaml")
 
 
 def _question(number: int) -> Question:
@@ -84,39 +77,3 @@ def _calls(folder: Path) -> Iterator[Row]:
             ):
                 found = interleaved(ours, theirs, ROUNDS)
             yield rate_row(f"Calls to a service on {revision}, against fastmcp", found, 2)
-
-
-def _start(folder: Path, file: Path) -> Iterator[Row]:
-    """Once each, since fastmcp takes minutes. Ours lists a tool for each operation, as it does."""
-    started = time.perf_counter()
-    options = ["--openapi", file, "--upstream", CLOSED_URL, "--writes", "--tools", "all"]
-    with running_server(folder, *options) as server:
-        ours, characters = _list_tools(server.port, fetch_token(server.port), started)
-        peak = _peak_megabytes(server.process.pid)
-    started = time.perf_counter()
-    with fastmcp(folder, "http", "openapi", file, CLOSED_URL) as (port, process):
-        theirs, their_characters = _list_tools(port, None, started)
-        their_peak = _peak_megabytes(process.pid)
-    detail = f"{ours:.1f} against {theirs:.1f} s; {characters:,} against {their_characters:,} bytes"
-    name = "From start to Stripe's full tool list, against fastmcp"
-    yield Row(name, ours / theirs, at_most=0.1, detail=detail)
-    yield Row("Its peak memory", peak, "MB", at_most=300, detail=f"fastmcp: {their_peak:,.0f} MB")
-
-
-def _list_tools(port: int, token: str | None, started: float) -> tuple[float, int]:
-    """The seconds until the list has arrived, and its bytes."""
-    with closing(Session(port, "/mcp", MODERN, token)) as session:
-        session.http.socket.settimeout(START_SECONDS)
-        session.start("tools/list", {})
-        _, body = session.http.reply()
-    seconds = time.perf_counter() - started
-    if (count := body.count(b'"inputSchema"')) != STRIPE_OPERATIONS:
-        raise RuntimeError(f"The list has {count} tools: {body[:200]!r}")
-    return seconds, len(body)
-
-
-def _peak_megabytes(pid: int) -> float:
-    """Linux keeps the peak. Elsewhere this is the memory at the end."""
-    if (status := Path(f"/proc/{pid}/status")).exists():
-        return int(status.read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) / 1000
-    return psutil.Process(pid).memory_info().rss / 1e6

@@ -113,6 +113,8 @@ async def odd(request: Request, kind: str):
     match kind:
         case "crash":
             raise RuntimeError("the database's password is hunter2")
+        case "exit":
+            raise SystemExit(3)
         case "silent":
             await asyncio.sleep(5)
         case "endless":

@@ -59,15 +59,16 @@ class AppUpstream:
 
     async def send(self, request: Request, request_id: str) -> Reply:
         """The app has a task of its own, as it may go on with background work after its reply."""
+        root = self._app.root_path  # its router takes this off the path
         scope = {
             "type": "http",
             "asgi": {"version": "3.0", "spec_version": "2.4"},
             "http_version": "1.1",
             "method": request.method,
             "scheme": "http",
-            "root_path": "",
-            "path": unquote(request.path),
-            "raw_path": request.path.encode(),
+            "root_path": root,
+            "path": root + unquote(request.path),
+            "raw_path": (root + request.path).encode(),
             "query_string": request.query.encode(),
             "headers": all_headers(self._headers, request, request_id),
             "client": ("127.0.0.1", 0),
@@ -92,7 +93,7 @@ class AppUpstream:
             await self._app(scope, exchange.receive, exchange.send)
             if not exchange.is_complete:
                 raise RuntimeError("The app returned without finishing its reply.")
-        except Exception:
+        except (Exception, SystemExit):  # sys.exit() ends only its call
             if not exchange.reply.cancelled():
                 exchange.finish(Reply.of(server_failure(request_id)))
         else:

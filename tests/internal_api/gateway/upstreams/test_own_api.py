@@ -6,8 +6,11 @@ import sys
 from contextlib import ExitStack, closing
 
 import pytest
+from fastapi import FastAPI
 
 from benchmarks.wire import MODERN, SSE, Session
+from internal_api.gateway.openapi.model import Request
+from internal_api.gateway.upstreams.app import AppUpstream
 from tests.support.oauth import Caller, refusal
 from tests.support.orders_api import PIXEL
 from tests.support.processes import REPO, answers, free_port, running, running_server, wait_until
@@ -94,6 +97,15 @@ def test_the_key_goes_up_and_never_back_and_the_callers_token_stays(gateway, cli
     assert KEY.encode() not in gateway.log.read_bytes()
 
 
+async def test_an_apps_root_path_does_not_lead_to_another_route():
+    app = FastAPI()
+    app.root_path = "/api"
+    app.get("/api/items")(lambda: "asked for")
+    app.get("/items")(lambda: "another")
+    found = await AppUpstream(app).send(Request("GET", "/api/items", "", [], b"", {}), "id")
+    assert found.body == b'"asked for"'
+
+
 def test_bodies_of_each_kind(client):
     order = {"sku": "slow-mail", "note": None, "parts": [{"sku": "b", "note": "n", "parts": []}]}
     assert reply(client, "add_order", body=order) == order  # without waiting for the mail
@@ -131,8 +143,9 @@ def test_failures_have_their_cause_and_no_write_is_sent_again(client):
     assert failure("busy") == {"detail": "Slow down.", "status": 429, "retry_after": 7}
     assert failure("down") == {"detail": "Down", "status": 503}
     assert failure("moved")["location"] == "/items/export"
+    assert failure("exit")["status"] == 500
     crash, silence = failure("crash"), failure("silent")
     assert crash["status"] == 500 and "hunter2" not in json.dumps(crash)
     assert silence["status"] == 504 and "may have happened" in silence["detail"]
     writes = [hit for hit in reply(client, "list_orders")["hits"] if hit.startswith("POST")]
-    assert len(writes) == len(set(writes)) == 5
+    assert len(writes) == len(set(writes)) == 6
