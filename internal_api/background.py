@@ -1,9 +1,12 @@
 """`govlab-api up` and `down`: the lab's server in the background.
 
-A process is taken for ours only if the pid file names it and it listens on the port. So a stale
-file never makes us end another program, and another's server is never reported as the one started.
+Once the server has its port, it writes the pid file and locks it for as long as it lives. So a
+stale file never makes us end another program, and another's server is never taken for ours.
 """
 
+import gc
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -12,9 +15,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 
-import psutil
-from filelock import FileLock, Timeout
+from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
+from govlab_common.cli import run
 from govlab_common.environment import home_dir, read_settings
 from govlab_common.errors import ConfigError, GovlabError
 from govlab_common.textfiles import decode
@@ -26,12 +29,21 @@ _POLL_SECONDS = 0.03
 _CONNECT_SECONDS = 0.25  # a listener on this machine accepts at once; Windows takes 2 s to refuse
 _REPLY_SECONDS = 2
 # With -P, no file in the working folder is imported in place of one of ours.
-_SERVE = [sys.executable, "-P", "-m", "internal_api.mcp_server"]
+_SERVE = [sys.executable, "-P", "-m", "internal_api.background"]
+if sys.platform == "win32":
+    _APART = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    _STOP_SIGNALS = [signal.SIGTERM]  # which ends a process at once there
+    _PID_OFFSET = 1  # the lock is on the first byte, which nobody else may then read
+else:
+    _APART = 0
+    _STOP_SIGNALS = [signal.SIGTERM, signal.SIGKILL]
+    _PID_OFFSET = 0
 
 
 class BackgroundServer:
     def __init__(self) -> None:
-        settings, home = read_settings(ServerSettings), home_dir()
+        self._settings = settings = read_settings(ServerSettings)
+        home = home_dir()
         host = settings.host.strip("[]")
         self._host = "localhost" if host in ("0.0.0.0", "::") else host
         self._port = port = settings.port
@@ -42,7 +54,7 @@ class BackgroundServer:
 
     def up(self) -> str:
         with self._one_at_a_time():
-            if self._own_process():
+            if self._pid():
                 if _until(self._is_healthy, START_SECONDS):
                     return f"The server is already up at {self._url}/mcp"
                 remedy = f"See {self._log}, then run `govlab-api down` and `govlab-api up`."
@@ -63,14 +75,36 @@ class BackgroundServer:
 
     def down(self) -> str:
         with self._one_at_a_time():
-            if not (server := self._own_process()):
+            if not (pid := self._pid()):
                 if self._is_healthy():
                     return f"The server at {self._url} was not started by `up` here: it stays."
                 return f"No server is up on port {self._port}."
-            if not _stop(server):
-                raise GovlabError("The server did not stop.", f"Its process id is {server.pid}.")
-            self._pid_file.unlink()
-        return "The server is stopped."
+            for stop in _STOP_SIGNALS:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, stop)
+                if _until(lambda: not self._pid(), STOP_SECONDS):
+                    return "The server is stopped."
+        raise GovlabError("The server did not stop.", f"Its process id is {pid}.")
+
+    def serve(self) -> None:
+        """What the process in the background runs."""
+        gc.disable()  # until it serves: the imports make many objects and little garbage
+        from internal_api.gateway.serving import serve
+        from internal_api.lab_api import LAB
+
+        def claim_pid_file() -> None:
+            self._pid_file.write_bytes(b" %d\n" % os.getpid())
+            lock_descriptor(os.open(self._pid_file, os.O_RDWR))
+
+        serve(LAB, self._settings, workers=1, on_port=claim_pid_file)
+
+    def _pid(self) -> int | None:
+        with suppress(FileNotFoundError), self._pid_file.open("r+b") as file:
+            if not lock_descriptor(file.fileno(), blocking=False):
+                file.seek(_PID_OFFSET)
+                return int(file.read())
+            unlock_descriptor(file.fileno())
+        return None
 
     @contextmanager
     def _one_at_a_time(self) -> Iterator[None]:
@@ -83,53 +117,30 @@ class BackgroundServer:
 
     def _start(self) -> None:
         self._log.parent.mkdir(mode=0o700, exist_ok=True)
-        flags = 0
-        if sys.platform == "win32":  # apart from this console, its Ctrl-C and its closing
-            flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         with self._log.open("wb") as log:
-            child = psutil.Popen(
+            child = subprocess.Popen(
                 _SERVE,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                creationflags=flags,
+                creationflags=_APART,
             )
         try:
-            self._pid_file.write_text(f"{child.pid}\n", encoding="utf-8")
             if not _until(lambda: self._has_started(child), START_SECONDS):
                 cause = f"The server did not answer at {self._url} in {START_SECONDS} s."
                 raise GovlabError(cause, f"Its log is {self._log}.")
         except BaseException:
-            _stop(child)
+            child.kill()
             raise
 
-    def _has_started(self, child: psutil.Popen) -> bool:
+    def _has_started(self, child: "subprocess.Popen[bytes]") -> bool:
         if (status := child.poll()) is not None:
             said = decode(self._log.read_bytes()).rpartition("error: ")[2][-500:].strip()
             kind = ConfigError if status == ConfigError.exit_status else GovlabError
             cause = f"The server did not start: {said or f'it exited with status {status}.'}"
             raise kind(cause, f"Its log is {self._log}.")
-        # On Windows an environment's Python is a launcher, and the server is its child.
-        server = next(filter(self._listens, _family(child)), None)
-        if server is None:
-            return False
-        self._pid_file.write_text(f"{server.pid}\n", encoding="utf-8")
-        return self._is_healthy()
-
-    def _own_process(self) -> psutil.Process | None:
-        with suppress(OSError, ValueError, psutil.Error):
-            process = psutil.Process(int(self._pid_file.read_bytes()))
-            return process if self._listens(process) else None
-        return None
-
-    def _listens(self, process: psutil.Process) -> bool:
-        with suppress(psutil.Error):
-            sockets = process.net_connections("tcp")
-            return any(
-                s.status == psutil.CONN_LISTEN and s.laddr.port == self._port for s in sockets
-            )
-        return False
+        return self._pid() is not None and self._is_healthy()
 
     def _is_healthy(self) -> bool:
         # Many programs answer 200 at /healthz; few list tools too.
@@ -152,30 +163,6 @@ class BackgroundServer:
         return socket.create_connection((self._host, self._port), _CONNECT_SECONDS)
 
 
-def _family(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        return [process, *process.children(recursive=True)]
-    return []
-
-
-def _stop(server: psutil.Process) -> bool:
-    family = _family(server)
-    for end in (psutil.Process.terminate, psutil.Process.kill):
-        for process in family:
-            with suppress(psutil.Error):
-                end(process)
-        if _until(lambda: not any(map(_runs, family)), STOP_SECONDS):
-            return True
-    return False
-
-
-def _runs(process: psutil.Process) -> bool:
-    """A container may have nothing that reaps an orphan, which then stays as a zombie."""
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 def _until(condition: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():
@@ -183,3 +170,7 @@ def _until(condition: Callable[[], bool], seconds: float) -> bool:
             return False
         time.sleep(_POLL_SECONDS)
     return True
+
+
+if __name__ == "__main__":
+    run(lambda: BackgroundServer().serve())

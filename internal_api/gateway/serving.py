@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -39,8 +40,10 @@ SILENT_WORKER_SECONDS = 30
 log = logging.getLogger("govlab.server")
 
 
-def serve(plan: Plan, settings: ServerSettings, workers: int) -> None:
-    """Serve until SIGTERM or Ctrl-C."""
+def serve(
+    plan: Plan, settings: ServerSettings, workers: int, on_port: Callable[[], None] = lambda: None
+) -> None:
+    """Serve until SIGTERM or Ctrl-C. `on_port` is called once the port is ours."""
     check_binding(settings.host)
     if workers > 1 and not settings.redis_url and read_settings(OAuthSettings).rate_limit:
         raise ConfigError(
@@ -50,6 +53,7 @@ def serve(plan: Plan, settings: ServerSettings, workers: int) -> None:
         )
     _allow_many_sockets()
     sockets = listen(settings.host, settings.port)
+    on_port()
     worker = Worker(plan, settings, workers)
     config = uvicorn.Config(
         worker,
