@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help install models query up down trace chat doctor test check eval grade bench load ollama \
+.PHONY: help install models query up down trace chat doctor test check eval grade bench load ollama windows \
 	up-docker query-docker down-docker
 
 # The question reaches the program through the environment: neither make nor a shell reads it.
@@ -46,10 +46,11 @@ test: $(INSTALLED_FOR_DEVELOPMENT) ## Run every test, installing the programs th
 	$(BIN)/python -m tests.support.programs
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-check: $(INSTALLED_FOR_DEVELOPMENT) ## Run ruff, mypy and the import rules
+check: $(INSTALLED_FOR_DEVELOPMENT) ## Run ruff, mypy (for Windows too) and the import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/windows
 	$(BIN)/lint-imports --no-cache
 
 eval: $(INSTALLED) ## Score a model on the labelled questions
@@ -63,6 +64,9 @@ load: $(INSTALLED_FOR_DEVELOPMENT) ## Load replicas on loopback for five minutes
 
 ollama: $(INSTALLED_FOR_DEVELOPMENT) ## Run the agent on a real Ollama with SmolLM2
 	$(BIN)/pytest -s tests/real_ollama.py
+
+windows: $(INSTALLED_FOR_DEVELOPMENT) ## Run the commands on Windows' Python, under Wine
+	$(BIN)/pytest --timeout 900 tests/real_windows.py $(ARGS)
 
 up-docker: ## Start the server with Docker Compose
 	@sh deploy/ensure-secret.sh

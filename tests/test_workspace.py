@@ -7,6 +7,8 @@ import subprocess
 import venv
 import zipfile
 
+import pytest
+
 from tests.support.processes import REPO
 from tests.support.programs import uv
 
@@ -57,3 +59,17 @@ def test_the_wheel_carries_the_skill_the_configuration_and_the_data(tmp_path):
             "agent/packaged/config/mcp.yaml",
             "internal_api/data/demo.json",
         } <= set(wheel.namelist())
+
+
+@pytest.mark.parametrize(
+    "platform", ["x86_64-pc-windows-msvc", "x86_64-apple-darwin", "aarch64-apple-darwin"]
+)
+def test_every_dependency_and_extra_has_a_wheel_for(platform):
+    plan = [uv(), "sync", "--frozen", "--dry-run", "--all-extras", "--no-install-project"]
+    subprocess.run(
+        [*plan, "--no-build", f"--python-platform={platform}"],
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"},
+        cwd=REPO,
+        timeout=60,
+        check=True,
+    )

@@ -51,7 +51,7 @@ ON_REQUEST = {
     "wine": ("apt", ["wine", "wine64"], ""),
     "x86_64-w64-mingw32-gcc": ("apt", ["gcc-mingw-w64-x86-64-win32"], ""),
     # Python 3.12 crashes Wine 8.
-    "windows-python": ("conda", ["--platform=win-64", "python=3.11", "pip", "ripgrep"], ""),
+    "windows-python": ("conda", ["--platform=win-64", "python=3.11", "pip"], ""),
     "gguf-python": ("pip", ["gguf", "huggingface-hub"], "bin/python"),
 }
 PROGRAMS = FOR_TESTS | ON_REQUEST
