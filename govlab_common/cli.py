@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from govlab_common.environment import load_env_file
 from govlab_common.errors import GovlabError
@@ -18,8 +18,14 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
+def run_commands(app: Callable[..., object], taking_paths: Collection[str] = ()) -> None:
+    """On Windows Typer expands `*`, `~` and `${NAME}`, quoted or not. Only paths want that."""
+    expand = any(command in taking_paths for command in sys.argv[1:2])
+    run(lambda: app(windows_expand_args=expand))
+
+
 def run(app: Callable[[], object]) -> None:
-    """Run a Typer app. An expected failure prints its cause and remedy, and sets the status."""
+    """Run a program. An expected failure prints its cause and remedy, and sets the status."""
     _settle_locale()
     try:
         load_env_file()
@@ -52,7 +58,10 @@ def expected_failure(error: BaseException) -> GovlabError | None:
     if isinstance(error, BaseExceptionGroup):
         return next(filter(None, map(expected_failure, error.exceptions)), None)
     if isinstance(error, OSError) and error.strerror:
-        where = f"{error.filename}: " if error.filename else ""
+        path = error.filename2 or error.filename  # of a rename, the one that the user named
+        where = f"{path}: " if path else ""
         remedy = "Check the path, its permissions and the free space."
+        if sys.platform == "win32" and isinstance(error, PermissionError):
+            remedy = "Close any program that has it open, such as Excel, or check its permissions."
         return GovlabError(f"{where}{error.strerror}.", remedy)
     return error if isinstance(error, GovlabError) else None

@@ -3,6 +3,8 @@
 import io
 import os
 import re
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -60,6 +62,13 @@ def home_dir() -> Path:
             "Set GOVLAB_HOME to a folder that you can write to.",
         ) from None
     return home
+
+
+def program_in(folders: Iterable[Path], name: str) -> str | None:
+    """Never from the working folder, where `shutil.which` looks first on Windows."""
+    file = f"{name.removesuffix('.exe')}.exe" if sys.platform == "win32" else name
+    paths = (folder / file for folder in folders if folder.is_absolute())
+    return next((str(path) for path in paths if os.access(path, os.X_OK) and path.is_file()), None)
 
 
 def read_settings(kind: type[SettingsT]) -> SettingsT:

@@ -2,7 +2,7 @@
 
 import typer
 
-from govlab_common.cli import run
+from govlab_common.cli import run_commands
 from internal_api import mcp_server, store_commands
 
 app = typer.Typer(
@@ -37,4 +37,4 @@ app.command("export")(store_commands.export)
 
 
 def main() -> None:
-    run(app)
+    run_commands(app, taking_paths=("import", "export"))

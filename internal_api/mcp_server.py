@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from govlab_common.cli import printable, run
+from govlab_common.cli import printable, run_commands
 from govlab_common.environment import read_settings
 from govlab_common.errors import ConfigError
 
@@ -158,4 +158,4 @@ def _own_options(context: typer.Context, config: Path | None) -> "tuple[Options,
 if __name__ == "__main__":
     command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     command.command()(serve)
-    run(command)
+    run_commands(command)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from agent.cli import ask, chat, doctor, grade, lab, login, tools, trace
-from govlab_common.cli import run
+from govlab_common.cli import run_commands
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,4 +43,4 @@ def _options(
 
 
 def main() -> None:
-    run(app)
+    run_commands(app, taking_paths=("grade", "lab", "trace"))

@@ -58,7 +58,7 @@ def list_traces(
             except ConfigError as error:
                 typer.echo(f"{path.stem}  unreadable: {terminal.line(error.cause)}")
     if not total:
-        typer.echo("There is no trace yet. Ask a question first: make query", err=True)
+        typer.echo("There is no trace yet. Ask a question first, with `govlab ask`.", err=True)
     elif total > limit:
         typer.echo(f"{total - limit} older not shown: raise --limit.", err=True)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,13 +11,15 @@ from pathlib import Path
 from typing import IO, Any
 
 from agent.connections.probes import POLL_SECONDS, fetch
+from govlab_common.environment import program_in
 from govlab_common.errors import ConfigError, GovlabError
 
 
 def find_program(command: str) -> str:
     """Look beside govlab first: its environment is seldom on the PATH."""
-    own = os.pathsep.join([sysconfig.get_path("scripts"), str(Path(sys.executable).parent)])
-    return shutil.which(command, path=own) or os.path.expanduser(command)  # noqa: PTH111
+    own = [Path(sysconfig.get_path("scripts")), Path(sys.executable).parent]
+    found = program_in(own, command) if Path(command).name == command else None
+    return found or os.path.expanduser(command)  # noqa: PTH111
 
 
 def output_file() -> IO[bytes]:

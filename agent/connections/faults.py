@@ -62,7 +62,7 @@ def network_fault(url: httpx2.URL, error: Exception) -> Fault:
         return Fault(f"No secure connection to {shown(url)}: {error}.", remedy)
     if is_loopback(url.host):
         cause = f"No server answers at {shown(url)}: the connection was refused."
-        remedy = "Start it (the lab's: `make up` or `govlab-api serve`), or correct mcp.yaml."
+        remedy = "Start it (the lab's: `make up` or `govlab-api up`), or correct mcp.yaml."
     else:
         cause = f"Cannot connect to {shown(url)}: {str(error) or 'timed out'}."
         remedy = "Check the address in mcp.yaml, the network and any proxy variables."

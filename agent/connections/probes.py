@@ -1,4 +1,4 @@
-"""Looks at a server on this machine. Light enough for `make up`, which needs no SDK."""
+"""Looks at a server on this machine, without waiting for the SDK's imports."""
 
 import asyncio
 import socket

@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import sys
 import time
 import unicodedata
@@ -18,6 +17,7 @@ from agent.tools.files import MAX_RESULTS, SECONDS, search_reply, shown
 from agent.tools.globs import alternatives
 from agent.tools.python_grep import WINDOW, Search
 from agent.tools.sandbox import BULK_FOLDERS, Sandbox, composed, decode_part, open_text
+from govlab_common.environment import program_in
 from govlab_common.textfiles import decode
 
 MAX_PATTERN_CHARS = 2000
@@ -30,9 +30,7 @@ _ESCAPE_CLASS_OR_ACCENT = re.compile(r"\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]\\])*\]|
 
 def find_ripgrep() -> str | None:
     """Beside the interpreter, where `make` puts it, or else on PATH."""
-    # A relative entry of PATH would run a program out of the workspace.
-    folders = [str(Path(sys.executable).parent), *os.get_exec_path()]
-    return shutil.which("rg", path=os.pathsep.join(filter(os.path.isabs, folders)))
+    return program_in([Path(sys.executable).parent, *map(Path, os.get_exec_path())], "rg")
 
 
 async def grep(

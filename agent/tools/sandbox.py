@@ -4,6 +4,8 @@ import codecs
 import io
 import os
 import re
+import stat
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -38,10 +40,14 @@ class Sandbox:
         """Where a path really leads. A refusal does not tell whether the file exists."""
         if "\0" in path or len(path) > 4096:
             raise ValueError("That is not a path.")
+        outside = ValueError(f"{path!r} is outside the workspace. Give a path inside it.")
+        # Windows would log in to the machine of a network path, only to resolve it.
+        if (self.root / path).drive.casefold() != self.root.drive.casefold():
+            raise outside
         real = Path(os.path.realpath(_as_saved(self.root / path)))
         # Through a loop of links realpath gives up, and what it returns may still hold one.
         if not real.is_relative_to(self.root) or Path(os.path.realpath(real)) != real:
-            raise ValueError(f"{path!r} is outside the workspace. Give a path inside it.")
+            raise outside
         relative = real.relative_to(self.root).as_posix()
         if self.hides(relative):
             raise ValueError(f"{path!r} is hidden, since it may hold secrets.")
@@ -98,8 +104,16 @@ def walk(root: Path, start: str, enter: Callable[[str], bool] = lambda _: True) 
             child = entry.name if path == "." else f"{path}/{entry.name}"
             if entry.is_file(follow_symlinks=False):
                 pending.append((child, False))
-            elif entry.is_dir(follow_symlinks=False) and entry.name not in BULK_FOLDERS:
-                pending += [(child, True)] if enter(child) else []
+            elif _is_folder(entry) and entry.name not in BULK_FOLDERS and enter(child):
+                pending.append((child, True))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":  # a junction is a link that passes for a folder
+        tag = entry.stat(follow_symlinks=False).st_reparse_tag
+        if tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            return False
+    return entry.is_dir(follow_symlinks=False)
 
 
 def open_text(path: Path) -> BinaryIO:

@@ -25,7 +25,7 @@ def find_traces(reference: str | None) -> list[Trace]:
     """By file, by `FILE#ID`, by the start or end of an id, by a link, or else the latest."""
     if not reference:
         if not (files := trace_files(home_dir())):
-            raise GovlabError("There is no trace yet.", "Ask a question first: make query")
+            raise GovlabError("There is no trace yet.", "Ask a question first, with `govlab ask`.")
         return read_traces(files[0])
     file, _, part = reference.rpartition("#")
     if _exists(reference):

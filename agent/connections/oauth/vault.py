@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import json
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ KEYRING_SECONDS = 15
 LOCK_SECONDS = 35
 _SERVICE = "govlab"
 _SPARE_BYTES = 8192
+_REPLACE_TRIES = 100
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Vault:
         _write_draft(self._path, bytes(2 * self._path.stat().st_size + _SPARE_BYTES))
 
     def update(self, login: SavedLogin) -> None:
-        """Save under the key that `read` found. It does not wait, so it cannot be cancelled."""
+        """Save under the key that `read` found. It awaits nothing, so it cannot be cancelled."""
         sealed = Fernet(self._key).encrypt(json.dumps(dataclasses.asdict(login)).encode())
         envelope = {
             "version": FORMAT_VERSION,
@@ -133,7 +135,13 @@ async def _ask_keyring(action: Callable[..., Any], *arguments: str) -> Any:
 
 
 def _write_private(path: Path, content: bytes) -> None:
-    _write_draft(path, content).replace(path)
+    draft = _write_draft(path, content)
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):  # on Windows, while another process reads the file
+            draft.replace(path)
+            return
+        time.sleep(0.02)
+    draft.replace(path)
 
 
 def _write_draft(path: Path, content: bytes) -> Path:

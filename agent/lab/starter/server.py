@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -18,6 +17,7 @@ from agent.connections.network import Network
 from agent.connections.probes import fetch
 from agent.connections.secrets import Secrets
 from agent.lab.starter.lesson import PORT_VARIABLE, PROJECT, SERVER_FILE, Missing, given_file
+from govlab_common.environment import program_in
 from govlab_common.errors import GovlabError
 from govlab_common.textfiles import decode
 
@@ -125,5 +125,5 @@ def _why_not_started(server: Server) -> Missing:
 
 def _python_of(project: Path) -> str:
     """A learner who adds a library has an environment of their own."""
-    places = os.pathsep.join(str(project / ".venv" / name) for name in ("bin", "Scripts"))
-    return shutil.which("python", path=places) or sys.executable
+    places = [project / ".venv" / name for name in ("bin", "Scripts")]
+    return program_in(places, "python") or sys.executable

@@ -100,7 +100,7 @@ def test_a_trace_is_named_by_its_id_or_its_end(ids):
 def test_with_no_trace_the_remedy_is_a_question():
     done = run("govlab", "trace", "show")
     assert (done.returncode, done.stdout) == (1, "")
-    assert "make query" in done.stderr
+    assert "govlab ask" in done.stderr
 
 
 def test_an_export_with_several_traces(tmp_path):
