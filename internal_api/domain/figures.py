@@ -7,8 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from internal_api.domain.functions import FUNCTIONS, TOTAL, function_of
-from internal_api.domain.money import STAGES, Amounts, Stage
+from internal_api.domain.money import Amounts
 from internal_api.domain.notices import Note
 
 Basis = Literal["estimate", "census", "preview"]  # the last is IBGE's preview of the Census
@@ -33,22 +32,6 @@ class Filing:
     amounts: Mapping[str, Amounts]
     provenance: Provenance
     notes: Sequence[Note] = ()  # what the source noticed, such as functions that do not add up
-
-    def absent(self, account: str) -> Amounts:
-        """A line that the whole report lacks: zero at the stages where its own sums show it."""
-        return Amounts(*(0 if self._leaves_nothing_for(account, s) else None for s in STAGES))
-
-    def _leaves_nothing_for(self, account: str, stage: Stage) -> bool:
-        whole = TOTAL if account in FUNCTIONS else function_of(account)
-        if whole is None:
-            return False
-        if whole not in self.amounts:
-            return self._leaves_nothing_for(whole, stage)
-        parts = (
-            FUNCTIONS if whole == TOTAL else [a for a in self.amounts if function_of(a) == whole]
-        )
-        lines = [self.amounts[part] for part in parts if part in self.amounts]
-        return self.amounts[whole].at(stage) == sum(line.at(stage) or 0 for line in lines)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from decimal import Context, Decimal
-from fractions import Fraction
 from typing import Literal, NamedTuple
 
 Stage = Literal["empenhado", "liquidado", "pago"]
@@ -40,7 +39,7 @@ def to_centavos(reais: Decimal) -> int:
     return int(rounded * 100)
 
 
-def two_places(hundredths: Number | Fraction, divisor: int = 1) -> str:
+def two_places(hundredths: Number, divisor: int = 1) -> str:
     """Write `hundredths / divisor` as `991.60`, half up. Nothing is rounded before this."""
     if isinstance(hundredths, Decimal):
         hundredths = _TRUSTED.plus(hundredths)

@@ -17,7 +17,6 @@ from internal_api.routes.parameters import (
     Function,
     Municipio,
     OptionalYear,
-    QueryYear,
     SpendingStage,
     Uf,
     Year,
@@ -32,8 +31,8 @@ router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_param
 async def get_series(
     request: Request,
     municipio: Municipio,
-    start_year: QueryYear,
-    end_year: QueryYear,
+    start_year: Year,
+    end_year: Year,
     function: Function = TOTAL,
     stage: SpendingStage = "liquidado",
     uf: Uf = "",
@@ -50,6 +49,7 @@ async def get_series(
     subject = find_subject(function or TOTAL)
     town, notes = await lookup.find_town(source, municipio, uf)
     prices = await lookup.prices_for(source, base_year)
+    deflators = prices.deflators(base_year) if base_year else {}
     years = range(start_year, end_year + 1)
     filings: dict[int, Filing] = {}
     for year in years:
@@ -74,8 +74,8 @@ async def get_series(
         used = filings[year].provenance, population and population.provenance, *prices.provenances
         row = lookup.as_row(town, year, centavos, population, lookup.cite(origins, *used))
         real_amount = real_per_capita = None
-        if base_year and year in prices.means:
-            real = centavos * prices.means[base_year] / prices.means[year]
+        if year in deflators:
+            real = centavos * deflators[year]
             real_amount = two_places(real)
             real_per_capita = two_places(real, row["population"]) if row["population"] else None
         rows.append({**row, "real_amount": real_amount, "real_per_capita": real_per_capita})

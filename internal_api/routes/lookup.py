@@ -9,10 +9,11 @@ from fastapi import Request
 from internal_api.domain.directory import Directory
 from internal_api.domain.figures import CENSUS_YEAR, Filing, Population, PriceIndex, Provenance
 from internal_api.domain.functions import INTRA, TOTAL, account_name
-from internal_api.domain.money import STAGES, add_amounts, two_places
+from internal_api.domain.money import STAGES, Amounts, two_places
 from internal_api.domain.notices import Note, Refusal, note
 from internal_api.domain.places import BRASILIA, NORONHA, Municipality
 from internal_api.domain.subjects import Subject, subject_notes
+from internal_api.routes.lines import LineReader
 from internal_api.routes.replies import Account, Citation, Row, Town
 from internal_api.sources.protocol import Source
 
@@ -70,7 +71,9 @@ async def read_filing(
     filing = await source.filing(town.ibge_code, year)
     if filing is None or filing.amounts.keys().isdisjoint(subject.accounts):
         return filing
-    line = add_amounts(filing.amounts.get(a) or filing.absent(a) for a in subject.accounts)
+    reader = LineReader(source, frozenset([town.ibge_code]))
+    sums = [await reader.read(subject.accounts, year, stage, fill=True) for stage in STAGES]
+    line = Amounts(*(each.centavos.get(town.ibge_code) for each in sums))
     return replace(filing, amounts={**filing.amounts, subject.code: line})
 
 

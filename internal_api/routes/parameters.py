@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Path, Query, Request
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from internal_api.domain.money import Stage
 from internal_api.domain.notices import Refusal
@@ -12,7 +12,6 @@ from internal_api.domain.places import find_uf
 MAX_NAME = 120
 MAX_YEARS = 30
 MAX_ROWS = 1000  # more than any state has; the whole country in one reply would cost 8 MB
-FIRST_YEAR, LAST_YEAR = 1900, 2100
 
 
 def _blank_as_none(value: Any) -> Any:
@@ -48,10 +47,14 @@ Municipio = Annotated[
         json_schema_extra={"x-multi-segment": True},  # tells a gateway that it may hold a slash
     ),
 ]
-Year = Annotated[int, Path(ge=FIRST_YEAR, le=LAST_YEAR)]
-QueryYear = Annotated[int, Query(ge=FIRST_YEAR, le=LAST_YEAR)]
-OptionalYear = Annotated[int | None, Query(ge=FIRST_YEAR, le=LAST_YEAR), Blank]
-People = Annotated[int | None, Query(ge=0, le=10**9, description="Inclusive"), Blank]
+Name = Annotated[str, Field(max_length=MAX_NAME)]
+Year = Annotated[int, Field(ge=1900, le=2100)]
+OptionalYear = Annotated[Year | None, Blank]
+People = Annotated[int | None, Field(ge=0, le=10**9, description="Inclusive"), Blank]
+Limit = Annotated[int, Field(ge=1, le=MAX_ROWS)]
+Offset = Annotated[int, Field(ge=0, le=10**6)]
+Focus = Annotated[Name, Field(description="A municipality to place")]
+Capitals = Annotated[bool, Field(description="Only the 26 state capitals")]
 # These are empty when left out: FastAPI inspects a union such as `str | None` on every request.
 Uf = Annotated[
     str, Query(max_length=MAX_NAME, description="The state's two letters"), AfterValidator(known_uf)
@@ -61,4 +64,4 @@ Function = Annotated[
     Query(max_length=MAX_NAME, description="Name or code, as the question gives it; or total"),
     AfterValidator(str.strip),
 ]
-SpendingStage = Annotated[Stage, Query(), AnyCase]
+SpendingStage = Annotated[Stage, AnyCase]

@@ -1,30 +1,28 @@
 """The ranking of one function in one year: a query, with the reply that it has always had."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from internal_api.domain import query as domain
 from internal_api.domain.figures import Provenance
 from internal_api.domain.functions import TOTAL
 from internal_api.domain.money import two_places
-from internal_api.domain.notices import Note, note
 from internal_api.routes import lookup
+from internal_api.routes.lines import Reason
 from internal_api.routes.parameters import (
-    MAX_NAME,
-    MAX_ROWS,
     AnyCase,
+    Capitals,
+    Focus,
     Function,
+    Limit,
+    Offset,
     People,
-    QueryYear,
     SpendingStage,
     Uf,
+    Year,
     refuse_unknown_parameters,
 )
 from internal_api.routes.query import coverage, selection
-from internal_api.routes.query.coverage import Reason
 from internal_api.routes.query.notes import row_notes
 from internal_api.routes.query.ordering import Ordered, Place
 from internal_api.routes.query.parameters import Parameters
@@ -37,18 +35,18 @@ router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_param
 @router.get("/analysis/ranking")
 async def rank_municipalities(
     request: Request,
-    year: QueryYear,
+    year: Year,
     function: Function = TOTAL,
     stage: SpendingStage = "liquidado",
     per_capita: Annotated[bool, Query(description="Rank by spending per inhabitant")] = False,
-    capitals: Annotated[bool, Query(description="Only the 26 state capitals")] = False,
+    capitals: Capitals = False,
     uf: Uf = "",
     min_population: People = None,
     max_population: People = None,
     order: Annotated[Literal["desc", "asc"], Query(), AnyCase] = "desc",
-    limit: Annotated[int, Query(ge=1, le=MAX_ROWS)] = 30,
-    offset: Annotated[int, Query(ge=0, le=10**6)] = 0,
-    focus: Annotated[str, Query(max_length=MAX_NAME, description="A municipality to place")] = "",
+    limit: Limit = 30,
+    offset: Offset = 0,
+    focus: Focus = "",
 ) -> RankingReply:
     """Rank municipalities by spending: nationwide, or in a state, a population band or capitals.
 
@@ -61,13 +59,17 @@ async def rank_municipalities(
         uf=[uf] if uf else [],
         min_population=min_population,
         max_population=max_population,
+        stage=stage,
+        per_capita=per_capita,
         order=order,
+        limit=limit,
+        offset=offset,
         focus=focus,
     )
     subjects, notes = selection.select_subjects(asked)
     towns = await selection.select_towns(source, asked)
     await selection.keep_band(source, asked, towns, year)
-    query = domain.Query(subjects, [year], stage, per_capita=per_capita)
+    query = asked.query(subjects, [year])
     reader = Reader(source, query, towns.codes, towns.unsized)
     blocks = await reader.blocks()
     missing: dict[int, Reason] = {
@@ -75,12 +77,12 @@ async def rank_municipalities(
         for code, reason in reader.absences.reasons().items()
     }
     if not blocks:
-        raise await coverage.nothing_found(source, set(missing.values()), str(year))
+        opening = f"None of these municipalities can be ranked for {year}"
+        raise await coverage.nothing_found(source, set(missing.values()), opening)
 
     [block] = blocks
     ordered = Ordered(asked, query, blocks, reader.absences)
-    shown = list(map(ordered.place, ordered.passing()[offset : offset + limit]))
-    placed = list(map(ordered.place, ordered.rows_of(towns.focus.ibge_code))) if towns.focus else []
+    shown, placed = ordered.shown(), ordered.placed(towns.focus)
     divided = block.figures.towns
     if not per_capita and not asked.banded:
         divided = [place.towns[0] for place in shown + placed]
@@ -93,15 +95,16 @@ async def rank_municipalities(
     def row(place: Place) -> RankedRow:
         [code] = place.towns
         town, population = towns.directory.towns[code], populations.get(code)
-        cited = lookup.cite(origins, *block.origins([code]), population and population.provenance)
+        report = block.reports[year].filed[code]
+        cited = lookup.cite(origins, report, population and population.provenance)
         amount = block.figures.amounts[place.at]
-        figures = lookup.as_row(town, year, amount, population, list(dict.fromkeys(cited)))
-        return {**figures, "rank": place.rank or 0}
+        return {**lookup.as_row(town, year, amount, population, cited), "rank": place.rank or 0}
 
     notes += towns.notes
     if towns.focus and not placed:
         notes += coverage.focus_notes(towns.focus, missing)
-    notes += _coverage_notes(len(ordered.keys), missing)
+    ranked = f"Only {len(ordered.keys)} of {len(towns.codes)} are ranked. Missing,"
+    notes += coverage.missing_notes("incomplete_ranking", ranked, missing)
     notes += [each for figure in used for each in lookup.population_notes(figure, year)]
     notes += selection.scope_notes(source, asked, towns)
     notes += await row_notes(source, query, towns.directory, placed + shown)
@@ -124,10 +127,3 @@ async def rank_municipalities(
         "sources": [lookup.as_citation(origin) for origin in origins],
         "notes": lookup.distinct(notes + lookup.source_notes(origins)),
     }
-
-
-def _coverage_notes(ranked: int, missing: Mapping[int, Reason]) -> Iterator[Note]:
-    if missing:
-        counts = Counter[str](missing.values())
-        text = f"Only {ranked} of {ranked + len(missing)} are ranked."
-        yield note("incomplete_ranking", f"{text} Missing, {coverage.causes(counts)}.", **counts)

@@ -3,23 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from internal_api.domain.notices import Note, Refusal, note
 from internal_api.domain.places import CAPITALS, Municipality
 from internal_api.domain.subjects import Subject
 from internal_api.routes import lookup
+from internal_api.routes.lines import Reason
 from internal_api.sources.protocol import Source
-
-Reason = Literal[
-    "not_filed",
-    "not_fetched",
-    "unbalanced",
-    "no_function",
-    "no_population",
-    "no_price_index",
-    "no_base",
-]
 
 MISSING_SHOWN = 30  # or `limit`, if that is more
 REASONS = {
@@ -30,7 +20,7 @@ REASONS = {
     "no_population": "no population for that year or earlier",
     "no_price_index": "no IPCA for all twelve months of that year",
     "no_base": "a percentage of zero cannot be taken",
-    "out_of_scope": "not among those selected",
+    "out_of_scope": "not among those ranked",
 }
 # The obstacle of those that came closest to a figure is the one to name.
 _REFUSALS: dict[Reason, str] = {
@@ -82,8 +72,13 @@ def listed(missing: Iterable[int], limit: int) -> list[int]:
     return ordered[: max(limit, MISSING_SHOWN)]
 
 
-def causes(counts: Counter[str]) -> str:
-    return "; ".join(f"{count}: {REASONS[reason]}" for reason, count in counts.items())
+def missing_notes(
+    code: str, opening: str, missing: Mapping[int, Reason], **values: int
+) -> list[Note]:
+    """How many are left out for each reason."""
+    counts = Counter[str](missing[town] for town in sorted(missing))
+    causes = "; ".join(f"{count}: {REASONS[reason]}" for reason, count in counts.items())
+    return [note(code, f"{opening} {causes}.", **values, **counts)] if missing else []
 
 
 def focus_notes(town: Municipality, missing: Mapping[int, Reason]) -> list[Note]:
@@ -94,10 +89,10 @@ def focus_notes(town: Municipality, missing: Mapping[int, Reason]) -> list[Note]
     return [unplaced, *lookup.place_notes(town)]
 
 
-async def nothing_found(source: Source, reasons: Collection[Reason], period: str) -> Refusal:
+async def nothing_found(source: Source, reasons: Collection[Reason], opening: str) -> Refusal:
     reason = next(reason for reason in _REFUSALS if reason in reasons)
     code = _REFUSALS[reason]
-    detail = f"There is no such figure for {period}: {REASONS[reason]}."
+    detail = f"{opening}: {REASONS[reason]}."
     if code == "not_filed":
         years = list(await source.filed_years())
         return Refusal(code, f"{detail} {lookup.years_held(years)}", years=years, reason=reason)

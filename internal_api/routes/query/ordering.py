@@ -4,11 +4,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
 
 from internal_api.domain.money import Number
 from internal_api.domain.notices import Refusal
+from internal_api.domain.places import Municipality
 from internal_api.domain.query import Query, compute, mean
 from internal_api.domain.ranking import Ranking
 from internal_api.routes.query.coverage import Absences
@@ -41,6 +43,7 @@ class Ordered:
         self._starts = list(accumulate(map(len, keys), initial=0))
         self._ranking = Ranking(self.keys, descending=asked.order != "asc")
 
+    @cached_property
     def passing(self) -> Sequence[int]:
         """In order, the rows within `above` and `below`."""
         rows = range(len(self.keys)) if self._asked.order == "none" else self._ranking.order
@@ -50,20 +53,23 @@ class Ordered:
             rows = [row for row in rows if self.keys[row] < below]
         return rows
 
-    def rows_of(self, town: int) -> list[int]:
+    def shown(self) -> list[Place]:
+        start = self._asked.offset
+        return list(map(self._place, self.passing[start : start + self._asked.limit]))
+
+    def placed(self, town: Municipality | None) -> list[Place]:
         rows = []
         for block, positions, start in zip(
             self._blocks, self._positions, self._starts, strict=False
         ):
             towns = block.figures.towns
-            if town in towns and (at := towns.index(town)) in positions:
+            if (
+                town
+                and town.ibge_code in towns
+                and (at := towns.index(town.ibge_code)) in positions
+            ):
                 rows.append(start + positions.index(at))
-        return rows
-
-    def place(self, row: int) -> Place:
-        block = bisect_right(self._starts, row) - 1
-        rank = None if self._asked.order == "none" else self._ranking.rank(row)
-        return Place(self._blocks[block], self._positions[block][row - self._starts[block]], rank)
+        return list(map(self._place, rows))
 
     def median(self) -> Decimal:
         return self._ranking.median()
@@ -90,6 +96,11 @@ class Ordered:
                     raise Refusal("invalid_request", f"{detail} Use mean.")
                 return value
         return Decimal(text) * 100
+
+    def _place(self, row: int) -> Place:
+        block = bisect_right(self._starts, row) - 1
+        rank = None if self._asked.order == "none" else self._ranking.rank(row)
+        return Place(self._blocks[block], self._positions[block][row - self._starts[block]], rank)
 
     def _keys(self, block: Block, absences: Absences) -> Sequence[Number | float]:
         figures = block.figures

@@ -1,20 +1,37 @@
 """The query's parameters, and the combinations of them that have no meaning."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import fields
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from internal_api.domain.money import Stage
 from internal_api.domain.notices import Refusal
 from internal_api.domain.places import REGIONS, find_region
-from internal_api.domain.query import BETWEEN_STAGES, IN_REAIS, Combine, Grouping, Measure, Period
+from internal_api.domain.query import (
+    BETWEEN_STAGES,
+    IN_REAIS,
+    Combine,
+    Grouping,
+    Measure,
+    Period,
+    Query,
+)
+from internal_api.domain.subjects import Subject
 from internal_api.routes.parameters import (
-    FIRST_YEAR,
-    LAST_YEAR,
-    MAX_NAME,
-    MAX_ROWS,
     MAX_YEARS,
+    AnyCase,
+    Capitals,
+    Focus,
+    Limit,
+    Name,
+    Offset,
+    People,
+    SpendingStage,
+    Year,
     known_uf,
 )
 
@@ -34,21 +51,17 @@ def _threshold(text: str) -> str:
     raise ValueError(f"give {', '.join(THRESHOLDS)}, or a number with no thousands mark")
 
 
-_lower = BeforeValidator(str.lower)
-Name = Annotated[str, Field(max_length=MAX_NAME)]
-Year = Annotated[int, Field(ge=FIRST_YEAR, le=LAST_YEAR)]
-People = Annotated[int, Field(ge=0, le=10**9)]
-How = Annotated[Combine, _lower]
-Threshold = Annotated[str, _lower, AfterValidator(_threshold)]
+How = Annotated[Combine, AnyCase]
+Threshold = Annotated[str, AnyCase, AfterValidator(_threshold)]
 
 
 class Parameters(BaseModel):
     towns: list[Name] = Field([], max_length=MAX_NAMED, description="Names or IBGE codes")
-    capitals: bool = Field(False, description="Only the 26 state capitals")
+    capitals: Capitals = False
     uf: list[Annotated[Name, AfterValidator(known_uf)]] = Field([], description="States")
     region: list[Annotated[Name, AfterValidator(_known_region)]] = []
-    min_population: People | None = None
-    max_population: People | None = None
+    min_population: People = None
+    max_population: People = None
     except_towns: list[Name] = Field([], max_length=MAX_NAMED)
     years: list[Year] = Field([], max_length=MAX_YEARS, description="Default: the latest whole one")
     since: Year | None = Field(None, description="Every year from it to the latest whole one")
@@ -56,30 +69,30 @@ class Parameters(BaseModel):
     functions: list[Name] = Field(
         [], max_length=MAX_NAMED, description="Names or codes, subfunctions too. Default: total"
     )
-    breakdown: Annotated[Literal["functions", "subfunctions"], _lower] | None = None
-    measure: Annotated[Measure, _lower] = Field(
+    breakdown: Annotated[Literal["functions", "subfunctions"], AnyCase] | None = None
+    measure: Annotated[Measure, AnyCase] = Field(
         "amount", description="execution_rate is stage / of_stage; gap is of_stage - stage"
     )
-    stage: Annotated[Stage, _lower] | None = Field(
+    stage: SpendingStage | None = Field(
         None, description="Default: liquidado, but pago for execution_rate and gap"
     )
-    of_stage: Annotated[Stage, _lower] = "empenhado"
+    of_stage: SpendingStage = "empenhado"
     per_capita: bool = False
-    per: Annotated[Period, _lower] = "year"
+    per: Annotated[Period, AnyCase] = "year"
     real: bool = Field(False, description="Correct for inflation, by IPCA")
     base_year: Year | None = None
     over_towns: How = Field("each", description="For a ratio, sum is the weighted mean")
     over_years: How = Field("each", description="change is growth, from the first to the last")
     over_functions: How = "each"
-    group_by: Annotated[Grouping, _lower] | None = None
+    group_by: Annotated[Grouping, AnyCase] | None = None
     zeros: bool = Field(False, description="Count a report with no such line as zero")
-    order: Annotated[Literal["desc", "asc", "none"], _lower] = "desc"
-    order_by: Annotated[Literal["value", "percent"], _lower] = "value"
+    order: Annotated[Literal["desc", "asc", "none"], AnyCase] = "desc"
+    order_by: Annotated[Literal["value", "percent"], AnyCase] = "value"
     above: Threshold | None = Field(None, description="A number, mean or median")
     below: Threshold | None = None
-    limit: int = Field(30, ge=1, le=MAX_ROWS)
-    offset: int = Field(0, ge=0, le=10**6)
-    focus: Name = Field("", description="A municipality to place")
+    limit: Limit = 30
+    offset: Offset = 0
+    focus: Focus = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -100,6 +113,16 @@ class Parameters(BaseModel):
     @property
     def banded(self) -> bool:
         return self.min_population is not None or self.max_population is not None
+
+    def query(
+        self,
+        subjects: Sequence[Subject],
+        years: Sequence[int],
+        deflators: dict[int, Decimal] | None = None,
+    ) -> Query:
+        alike = {each.name for each in fields(Query)} - {"years", "stage"}
+        chosen = {name: value for name, value in self if name in alike}
+        return Query(subjects, years, self.measured_stage, deflators=deflators, **chosen)
 
     def check(self) -> None:
         """A parameter that was ignored would get another question answered than the one asked."""

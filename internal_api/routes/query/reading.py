@@ -11,8 +11,8 @@ from internal_api.domain.figures import Column, Population, Provenance
 from internal_api.domain.functions import TOTAL, function_of
 from internal_api.domain.query import BETWEEN_STAGES, Figures, Query, Tally, compute, has_two_sides
 from internal_api.domain.subjects import Subject, combined
-from internal_api.routes.query.coverage import Absences, Reason
-from internal_api.routes.query.lines import LineReader, Lines
+from internal_api.routes.lines import LineReader, Lines, Reason
+from internal_api.routes.query.coverage import Absences
 from internal_api.sources.protocol import Source
 
 _BY_ITSELF = ("each", "sum")  # a sum of functions is one subject
@@ -134,11 +134,12 @@ class Reader:
         for subject, year in lines:
             unpeopled = reported.difference(populations[year]) if populations else frozenset()
             leave_out("no_population", (subject, year), unpeopled | (reported & self.unsized))
-        for cell, found in bases.items() if self.query.measure != "gap" else ():
-            summed = bases.values() if self.query.over_years == "sum" else [found]
+        for (subject, year), found in bases.items() if self.query.measure != "gap" else ():
+            period = self.query.years if self.query.over_years == "sum" else [year]
+            summed = [bases[subject, each].centavos for each in period]
             zero = [code for code in reported if found.centavos[code] <= 0]
-            baseless = [code for code in zero if sum(each.centavos[code] for each in summed) <= 0]
-            leave_out("no_base", cell, baseless)
+            baseless = [code for code in zero if sum(each[code] for each in summed) <= 0]
+            leave_out("no_base", (subject, year), baseless)
         return [code for code in self.towns if code not in left_out] if left_out else self.towns
 
     def _tally(

@@ -1,9 +1,7 @@
 """The one general route of analysis."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
@@ -11,13 +9,14 @@ from fastapi import APIRouter, Depends, Query, Request
 from internal_api.domain import query as domain
 from internal_api.domain.figures import PriceIndex
 from internal_api.domain.money import Number, two_places
-from internal_api.domain.notices import Note, Refusal, note
+from internal_api.domain.notices import Note, Refusal
 from internal_api.domain.query import AVERAGES, BETWEEN_STAGES, IN_REAIS
 from internal_api.domain.subjects import Subject
 from internal_api.routes import lookup
+from internal_api.routes.lines import Reason
 from internal_api.routes.parameters import refuse_unknown_parameters
 from internal_api.routes.query import coverage, notes, selection
-from internal_api.routes.query.coverage import Absences, Reason
+from internal_api.routes.query.coverage import Absences
 from internal_api.routes.query.ordering import Ordered
 from internal_api.routes.query.parameters import Parameters
 from internal_api.routes.query.reading import Reader
@@ -55,16 +54,14 @@ async def _answer(source: Source, asked: Parameters) -> QueryReply:
     await selection.keep_band(source, asked, towns, years[-1])
     _check_size(towns, years, subjects)
     base_year, prices = await _prices(source, asked, years)
-    query = _query(asked, subjects, years, prices.deflators(base_year) if base_year else None)
+    query = asked.query(subjects, years, prices.deflators(base_year) if base_year else None)
 
     reader = Reader(source, query, towns.codes, towns.unsized)
     blocks = await reader.blocks()
     ordered = Ordered(asked, query, blocks, reader.absences)
     if not ordered.keys:
         raise await _nothing_found(source, towns, years, reader.absences, subject_notes)
-    passing = ordered.passing()
-    shown = list(map(ordered.place, passing[asked.offset : asked.offset + asked.limit]))
-    placed = list(map(ordered.place, ordered.rows_of(towns.focus.ibge_code))) if towns.focus else []
+    shown, placed = ordered.shown(), ordered.placed(towns.focus)
     writer = RowWriter(source, query, towns.directory, prices.provenances)
     for block in blocks:
         writer.cite(block)
@@ -74,13 +71,15 @@ async def _answer(source: Source, asked: Parameters) -> QueryReply:
     if asked.breakdown:  # no town has every function
         reader.absences.excuse(["no_function"], counted)
     missing = reader.absences.reasons()
+    tally = {"eligible": len(towns.codes), "counted": len(counted)}
+    left_out = f"{len(missing)} of {len(towns.codes)} are left out of some row."
     said = [
         *towns.notes,
         *year_notes,
         *subject_notes,
         *selection.scope_notes(source, asked, towns),
         *(coverage.focus_notes(towns.focus, missing) if towns.focus and not placed else []),
-        *_coverage_notes(len(counted), len(towns.codes), missing),
+        *coverage.missing_notes("incomplete_coverage", left_out, missing, **tally),
         *notes.uneven_coverage(query, blocks),
         *notes.population_notes(blocks),
         *await notes.row_notes(source, query, towns.directory, [*placed, *shown]),
@@ -107,7 +106,7 @@ async def _answer(source: Source, asked: Parameters) -> QueryReply:
         "above": _written(ordered.threshold(asked.above)),
         "below": _written(ordered.threshold(asked.below)),
         "rows": rows[: len(shown)],
-        "count": len(passing),
+        "count": len(ordered.passing),
         "focus": rows[len(shown) :],
         "summary": _summary(ordered),
         "coverage": {
@@ -144,29 +143,6 @@ async def _prices(
     return base_year, await lookup.prices_for(source, base_year)
 
 
-def _query(
-    asked: Parameters,
-    subjects: Sequence[Subject],
-    years: Sequence[int],
-    deflators: Mapping[int, Decimal] | None,
-) -> domain.Query:
-    return domain.Query(
-        subjects,
-        years,
-        asked.measured_stage,
-        measure=asked.measure,
-        of_stage=asked.of_stage,
-        per_capita=asked.per_capita,
-        per=asked.per,
-        deflators=deflators,
-        over_towns=asked.over_towns,
-        over_years=asked.over_years,
-        over_functions=asked.over_functions,
-        group_by=asked.group_by,
-        zeros=asked.zeros,
-    )
-
-
 async def _nothing_found(
     source: Source, towns: Towns, years: list[int], absences: Absences, said: list[Note]
 ) -> Refusal:
@@ -176,7 +152,8 @@ async def _nothing_found(
     if len(towns.named) == 1 and "not_filed" in missing.values():
         refusal = await lookup.not_filed(source, towns.named[0], period)
     else:
-        refusal = await coverage.nothing_found(source, set(missing.values()), period)
+        opening = f"There is no such figure for {period}"
+        refusal = await coverage.nothing_found(source, set(missing.values()), opening)
         refusal.detail += lookup.texts(said)
         refusal.extra["notes"] = said
         if len(missing) == 1:
@@ -198,14 +175,6 @@ def _missing(
         }
         for code, cells in absences.cells(listed).items()
     ]
-
-
-def _coverage_notes(counted: int, eligible: int, missing: Mapping[int, Reason]) -> list[Note]:
-    if not missing:
-        return []
-    counts = Counter[str](missing.values())
-    text = f"{len(missing)} of {eligible} are left out of some row. {coverage.causes(counts)}."
-    return [note("incomplete_coverage", text, counted=counted, eligible=eligible, **counts)]
 
 
 def _scope(asked: Parameters, towns: Towns) -> Scope:

@@ -170,9 +170,6 @@ class LocalSource:
             for code in remarks.keys() & codes
             if stage in (by_stage := from_json(remarks[code])["gaps"])
         }
-        # In a report that does not add up, an absent line may be anything.
-        if unknown := gaps.keys() - centavos.keys():
-            filed = {code: source for code, source in filed.items() if code not in unknown}
         return Column(centavos, filed, gaps=gaps)
 
     async def history(

@@ -1,6 +1,8 @@
 """The API over the Treasury's and IBGE's real files, against a separate reading of them."""
 
 import csv
+import os
+import random
 import statistics
 import zipfile
 from collections import defaultdict
@@ -10,6 +12,7 @@ import pytest
 
 from internal_api.sources import open_source
 from tests.support.processes import official_data, run
+from tests.support.recount import GROUPS, Recount, random_query, written
 from tests.support.rest import notes, problem, reference, reply, rest_client
 
 STAGES = {
@@ -19,6 +22,7 @@ STAGES = {
 }
 HEALTH = {"function": "saúde", "capitals": True, "per_capita": True}
 FLORIANOPOLIS = 4205407
+QUERIES = int(os.environ.get("RECOUNTED_QUERIES", "200"))
 
 
 def import_into(home, *files):
@@ -239,3 +243,82 @@ async def test_real_filings_that_need_a_warning(api):
     intra, total = Decimal(notes(body)["intra_excluded"]["amount"]), body["total"]["liquidado"]
     assert round(100 * intra / Decimal(total)) == 18 and "intra_excluded" not in notes(whole)
     assert Decimal(whole["functions"][0]["liquidado"]) == Decimal(total) + intra
+
+
+async def test_filings_that_are_not_fit_to_publish_are_marked(api, filed):
+    async def said(code, **asked):
+        body = await reply(api, "/analysis/query", **asked)
+        return [note["values"] for note in body["notes"] if note["code"] == code]
+
+    marked = await said("impossible_filing", towns="Porto Velho", years=2023, breakdown="functions")
+    overpaid = {
+        account
+        for account, line in filed[2023, 1100205].items()
+        if len(account) == 2 and Decimal(line["pago"]) > Decimal(line["empenhado"])
+    }
+    assert len(overpaid) == 7
+    assert {each["function"] for each in marked if each["limit_stage"] == "empenhado"} == overpaid
+    [jump] = await said("implausible_jump", towns="Belém", years=2021, functions="previdência")
+    assert jump["year"] in (2021, 2022)
+    assert not await said("implausible_jump", capitals=True, years=2024, functions="saúde")
+    [intra] = await said("intra_excluded", towns="Porto Alegre", years=2024)
+    total = Decimal(filed[2024, 4314902]["total"]["liquidado"])
+    assert round(100 * Decimal(intra["amount"]) / total) == 18
+
+
+@pytest.mark.parametrize("group", GROUPS)
+async def test_a_word_for_several_accounts_says_which(api, filed, group):
+    accounts, report = GROUPS[group], filed[2024, 3550308]
+    budget = await reply(api, "/budget/São Paulo/2024", function=group.replace("_", " "))
+    expected = sum(Decimal(report[each]["pago"]) for each in accounts if each in report)
+    assert budget["functions"][0]["pago"] == str(expected)
+    assert [each["code"] for each in notes(budget)["account_group"]["accounts"]] == accounts
+
+
+def recounted(recount, asked):
+    """Each row as the reply should write it, after the exact value that orders it."""
+    for place, years, towns, start, value in recount.rows(asked):
+        percent = 100 * value / start if start is not None and start > 0 else None
+        key = percent if asked.get("order_by") == "percent" else value
+        ends = () if start is None else (written(start), written(start + value))
+        growth = None if percent is None else written(percent)
+        if key is not None:
+            yield key, (str(place), years, towns, written(value), ends, growth)
+
+
+def as_replied(row, asked):
+    place = row["municipio"]["ibge_code"] if asked["over_towns"] == "each" else row["group"]
+    change = row["change"]
+    ends = (change["start"]["value"], change["end"]["value"]) if change else ()
+    growth = change and change["percent"]
+    return str(place), row["years"], row["town_count"], row["value"], ends, growth
+
+
+async def test_random_queries_give_what_a_recount_does(api, filed):
+    recount, answered = Recount(filed), 0
+    seeds = range(QUERIES)
+    for seed in seeds:
+        asked = random_query(random.Random(seed), recount.capitals)
+        expected = list(recounted(recount, asked))
+        response = await api.get("/analysis/query", params=asked | {"limit": 1000})
+        assert response.status_code == (200 if expected else 404), (asked, response.text)
+        if not expected:
+            continue
+        body, answered = response.json(), answered + 1
+        sign = -1 if asked["order"] == "desc" else 1
+        keys = [key for key, _ in expected]
+        ranked = [(1 + sum(sign * k < sign * key for k in keys), row) for key, row in expected]
+        found = [(row["rank"], as_replied(row, asked)) for row in body["rows"]]
+        assert sorted(found, key=repr) == sorted(ranked, key=repr), asked
+        assert [rank for rank, _ in found] == sorted(rank for rank, _ in ranked), asked
+        if len(keys) > 1:
+            middle = written(statistics.mean(keys)), written(statistics.median(keys))
+            assert (body["summary"]["mean"], body["summary"]["median"]) == middle, asked
+        absent = {
+            town
+            for town in recount.selected(asked)
+            for year in asked["years"]
+            if (year, town) not in filed
+        }
+        assert absent <= {town["ibge_code"] for town in body["coverage"]["missing"]}, asked
+    assert answered > 0.8 * len(seeds)

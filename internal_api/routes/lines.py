@@ -2,13 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from internal_api.domain.figures import Column
 from internal_api.domain.functions import FUNCTIONS, function_of, subfunctions_of
 from internal_api.domain.money import Stage
-from internal_api.routes.query.coverage import Reason
 from internal_api.sources.protocol import Source
+
+# Why a town has no figure.
+Reason = Literal[
+    "not_filed",
+    "not_fetched",
+    "unbalanced",
+    "no_function",
+    "no_population",
+    "no_price_index",
+    "no_base",
+]
 
 
 class Lines(NamedTuple):
