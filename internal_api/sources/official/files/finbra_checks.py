@@ -38,10 +38,13 @@ def find_cut(table: Table, reports: Mapping[int, FiledLines], code: int, last: L
         if others_have_it and not stages[stage]:
             return f"there is no line for {stage}"
     fault = _fault(first, last)
-    if fault and first and last is not first and table.ends_whole():
+    if fault and first and last is not first:
         # Nor can it spoil an earlier column, or leave the last as long as the first.
         earlier = [lines for lines in stages.values() if lines is not last]
-        if any(map(_gap, earlier)) or _last_account(last) == _last_account(first):
+        misfiled = any(map(_gap, earlier))
+        if misfiled and len(earlier) == len(STAGES):  # the last column is not one that is kept
+            return None
+        if (misfiled or _last_account(last) == _last_account(first)) and table.ends_whole():
             return None
     return fault
 

@@ -22,11 +22,13 @@ from internal_api.sources.official.files import workbooks
 MB = 1024 * 1024
 MAX_BYTES = 1024 * MB  # of a file, and of all that a zip holds
 MAX_MEMBERS = 50
+MAX_UNPACKING = 100  # times its own size, past a megabyte. A FINBRA export takes about 15.
 HEAD_BYTES = 120 * 1024  # holds the whole IPCA as JSON, and is under csv's limit for a cell
 HEAD_ROWS = 100
 MAX_LINES = 5_000_000  # three times a nationwide year
 MAX_ROWS = 1_048_576  # of a small file, as of a sheet
 AGAIN = "Download it again, and import it as it comes."
+_UNPACK = "Unpack it, and import the files that you need."
 # Excel's CSV for Windows, DOS and Mac, each with its bytes for the accents of Portuguese.
 _CODE_PAGES = {page: "áãçéíóõÁÃÇÉÍÓÕ".encode(page) for page in ("cp1252", "cp850", "mac_roman")}
 
@@ -47,6 +49,7 @@ class Table:
     rows: Callable[[Progress], Iterator[Cells]]  # reads from the start
     text: str = ""  # the start of a text file; a sheet has none
     ends_whole: Callable[[], bool] = lambda: True  # a cut workbook does not open at all
+    cells_held: int = 0  # in memory, as a sheet's are
     head: list[Cells] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -108,7 +111,11 @@ def open_tables(path: Path) -> Iterable[list[Table]]:
 
 def _members(path: Path, members: list[zipfile.ZipInfo]) -> Iterator[list[Table]]:
     # zipfile reads no more than the declared size, so a false one cannot get past the limit.
-    _check_size(f"{path}, unpacked,", sum(member.file_size for member in members))
+    unpacked = sum(member.file_size for member in members)
+    _check_size(f"{path}, unpacked,", unpacked)
+    if unpacked > max(MB, MAX_UNPACKING * path.stat().st_size):
+        cause = f"{path} unpacks to {unpacked // MB:,} MB, over the limit of {MAX_UNPACKING}"
+        raise FileRefused(f"{cause} times its size.", "No official file does: check it.")
     files = [
         member
         for member in members
@@ -116,25 +123,29 @@ def _members(path: Path, members: list[zipfile.ZipInfo]) -> Iterator[list[Table]
     ]
     if not 0 < len(files) <= MAX_MEMBERS:
         cause = f"{path} holds {len(files):,} files, and a zip may hold from 1 to {MAX_MEMBERS}."
-        raise FileRefused(cause, "Unpack it, and import the files that you need.")
-    return (
-        _tables(
+        raise FileRefused(cause, _UNPACK)
+    cells = 0
+    for member in files:
+        tables = _tables(
             f"{path} ({member.filename})" if len(files) > 1 else str(path),
             partial(_open_member, path, member),
             member.file_size,
             _edition("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)),
         )
-        for member in files
-    )
+        cells += sum(table.cells_held for table in tables)
+        if cells > workbooks.MAX_CELLS:
+            cause = f"The workbooks in {path} are over the limit of {workbooks.MAX_CELLS:,} cells."
+            raise FileRefused(cause, _UNPACK)
+        yield tables
 
 
 @contextmanager
 def _open_member(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
     if member.flag_bits & 1:
-        raise FileRefused(f"{path} needs a password.", "Unpack it, and import what it holds.")
+        raise FileRefused(f"{path} needs a password.", _UNPACK)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         cause = f"{path} uses an unusual kind of compression."
-        raise FileRefused(cause, "Unpack it, and import what it holds.")
+        raise FileRefused(cause, _UNPACK)
     with _unzipping(str(path)), zipfile.ZipFile(path) as archive, archive.open(member) as file:
         yield file
 
@@ -168,7 +179,7 @@ def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
             except ValueError as error:
                 raise FileRefused(f"{name} {error}.", AGAIN) from None
             edition = _edition(saved) or edition
-            return [Table(name, edition, size, partial(_sheet_rows, rows)) for rows in sheets]
+            return [_sheet(name, edition, size, rows) for rows in sheets]
     while size > HEAD_BYTES and not start[-1:].isascii():
         start = start[:-2]  # ends on a whole character, in UTF-16 too
     # The library is offered one code page: among three, it misreads titles in capitals.
@@ -178,7 +189,8 @@ def _tables(name: str, opener: Opener, size: int, edition: str) -> list[Table]:
     if not text.strip():
         raise FileRefused(f"{name} is empty.", AGAIN)
     if "\0" in text or text.startswith("%PDF"):
-        raise FileRefused(f"{name} is not a CSV, JSON, Excel or zip file.", AGAIN)
+        remedy = "If it is compressed in another way, unpack it. Otherwise download it again."
+        raise FileRefused(f"{name} is not a CSV, JSON, Excel or zip file.", remedy)
     if re.search("Ã[§£©³\xad]|ï¿½|\ufffd[a-z\ufffd]", text[:-4]):
         raise FileRefused(f"{name} has garbled accents: it was saved in a wrong encoding.", AGAIN)
     rows = partial(_text_rows, name, opener, size, encoding, _separator(text))
@@ -192,8 +204,8 @@ def _ends_whole(opener: Opener, size: int) -> bool:
         return file.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r", b'"'))
 
 
-def _sheet_rows(rows: list[Cells], progress: Progress) -> Iterator[Cells]:
-    return iter(rows)
+def _sheet(name: str, edition: str, size: int, rows: list[Cells]) -> Table:
+    return Table(name, edition, size, lambda progress: iter(rows), cells_held=sum(map(len, rows)))
 
 
 def _separator(text: str) -> str:

@@ -94,7 +94,10 @@ def _read(content: bytes) -> Workbook:
             sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
             saved = book.workbook_properties.modified
     except BaseException as error:  # a panic in the library's Rust is no Exception
-        raise ValueError(f"is truncated, damaged or locked with a password ({error})") from None
+        faults = "truncated, damaged or locked with a password"
+        raise ValueError(
+            f"is {faults}, or over the limit of {MAX_CELLS:,} cells ({error})"
+        ) from None
     cells = sum((sheet.end[0] + 1) * (sheet.end[1] + 1) for sheet in sheets if sheet.end)
     if cells > MAX_CELLS:
         raise ValueError(f"spans {cells:,} cells, over the limit of {MAX_CELLS:,}")

@@ -81,8 +81,10 @@ async def test_a_store_of_the_release_is_mended(awkward, results, home, tmp_path
     assert notes(await get("/budget/Salvador/2022"))["intra_excluded"]["amount"]
 
 
-async def test_2013_with_a_last_report_that_does_not_add_up(awkward):
-    [outcome] = load(awkward / "finbra_2013_EXCERPT.csv")
+@pytest.mark.parametrize("ending", [b"\n", b""])
+async def test_2013_with_a_last_report_that_does_not_add_up(awkward, tmp_path, ending):
+    content = (awkward / "finbra_2013_EXCERPT.csv").read_bytes().rstrip() + ending
+    [outcome] = load(save(tmp_path / "finbra.csv", content))
     assert all(warning.startswith("Laranjal do Jari") for warning in outcome.warnings)
     body = await get("/analysis/query", functions="saúde")
     assert [row["value"] for row in body["rows"]] == ["9355757.48", "2314345.13"]
@@ -90,6 +92,9 @@ async def test_2013_with_a_last_report_that_does_not_add_up(awkward):
     async with open_source("local") as source, rest_client(source) as api:
         unknown = "/analysis/query?towns=Laranjal do Jari&functions=18&zeros=true"
         assert (await problem(api, 404, "no_function", unknown))["reason"] == "unbalanced"
+        # Its health is all itemised, so a subfunction with no line is zero even so.
+        zero = await reply(api, unknown.replace("=18", "=10.306"))
+        assert zero["rows"][0]["value"] == "0.00"
 
 
 def test_sidra_without_its_footer_and_the_estimate_of_2020(awkward, tmp_path):
@@ -134,7 +139,19 @@ def empty_lines(path):
     return save_zip(path, {"sidra.csv": "Tabela 6579 - População\n" + "\n" * 50_000_000})
 
 
-@pytest.mark.parametrize("write", [repeated_cells, one_long_string, empty_lines])
+def one_endless_row(path):
+    return save_zip(path, {"sidra.csv": ('"\n"' + ";ab" * 300_000 + ";") * 50})
+
+
+def many_workbooks(path):
+    rows = [["Tabela 6579"], ["Cód.", "Município", 2020], [4205407, "Florianópolis (SC)", 5]]
+    book = save_workbook(path, [*rows, *[[]] * 160, [*[None] * 16_000, "far"]]).read_bytes()
+    return save_zip(path, {f"{number}.xlsx": book for number in range(50)})
+
+
+@pytest.mark.parametrize(
+    "write", [repeated_cells, one_long_string, empty_lines, one_endless_row, many_workbooks]
+)
 def test_a_small_file_that_unpacks_huge_is_refused_with_the_limit(write, home, tmp_path):
     command = [BIN / "govlab-api", "import", write(tmp_path / "small")]
     if sys.platform == "linux":
