@@ -112,16 +112,14 @@ class Harness:
         stack.callback(self._tracer.close)
         with logged_lines() as self._boot_log:
             self._skills = load_skills(self._settings.skills_dir)
-            connecting = connect(self._config, home, redactor.add_secret)
+            local = [ACTIVATE, *(tool.name for tool in self.tools)]
+            connecting = connect(self._config, home, redactor.add_secret, local_names=local)
             servers = await stack.enter_async_context(connecting)
             _warn_of(servers.failures)
         self.tools[:0] = servers.tools
         self._boot_failures = [failure.cause for failure in servers.failures.values()]
         skills = SkillsMiddleware(self._skills, self.tools, servers.failures)
         self.tools.append(skills.activate_tool)
-        names = [tool.name for tool in self.tools]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ConfigError(f"Two tools are named {twice!r}.", "Rename one in config/tools.yaml.")
         middleware = self._middleware(skills, servers.instructions)
         system = SYSTEM_PROMPT.format(today=date.today())
         self._chats = checkpointer if isinstance(checkpointer, Conversations) else None

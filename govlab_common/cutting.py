@@ -4,7 +4,9 @@ import json
 import re
 from typing import Any
 
-_WORD_SO_FAR = re.compile(r"""(?<![^\s"'])[^\s"']{1,200}\Z""")
+_LONGEST_WORD = 4000  # a token can be that long
+_WORD_SO_FAR = re.compile(r"""(?<![^\s"'])[^\s"']+\Z""")
+_MAX_DEPTH = 12  # each level measures all that is beneath it
 _LEAST_SHARE = 200  # characters: with less for each member, an object is cut as a list is
 
 
@@ -15,11 +17,11 @@ def compact(value: Any) -> str:
 def start_of(text: str, length: int) -> str:
     """Cut between words: half a number is a wrong one, and half a secret is not recognised."""
     start = text[:length]
-    cut_word = _WORD_SO_FAR.search(start, max(0, length - 200)) if start != text else None
+    cut_word = _WORD_SO_FAR.search(start, max(0, length - _LONGEST_WORD)) if start != text else None
     return start[: cut_word.start()] if cut_word else start
 
 
-def fit(value: Any, room: int, cuts: list[str], place: str = "$") -> Any:
+def fit(value: Any, room: int, cuts: list[str], place: str = "$", depth: int = 0) -> Any:
     """The value in about `room` characters. `cuts` gets a phrase for each part that was cut."""
     if len(compact(value)) <= room:
         return value
@@ -29,13 +31,16 @@ def fit(value: Any, room: int, cuts: list[str], place: str = "$") -> Any:
             kept = start_of(kept, len(kept) * 9 // 10)
         cuts.append(f"{place} has the first {len(kept)} of {len(value)} characters")
         return kept + "…"
+    if depth == _MAX_DEPTH:
+        cuts.append(f"{place} is left out")
+        return "…"
     if isinstance(value, list) and value:
         items = value[: _count_that_fits(value, room)]
         if len(value) > 1:
             cuts.append(f"{place} has the first {len(items) or 1} of {len(value)} items")
-        return items or [fit(value[0], room - 2, cuts, f"{place}[0]")]
+        return items or [fit(value[0], room - 2, cuts, f"{place}[0]", depth + 1)]
     if isinstance(value, dict) and value:
-        return _fit_object(value, room - 2, cuts, place)
+        return _fit_object(value, room - 2, cuts, place, depth + 1)
     return value
 
 
@@ -47,7 +52,9 @@ def _count_that_fits(items: list[Any], room: int) -> int:
     return len(items)
 
 
-def _fit_object(value: dict[str, Any], room: int, cuts: list[str], place: str) -> dict[str, Any]:
+def _fit_object(
+    value: dict[str, Any], room: int, cuts: list[str], place: str, depth: int
+) -> dict[str, Any]:
     """Small members stay, such as a total or the next page's cursor. Large ones share the rest."""
     kept: dict[str, Any] = {}
     sizes = {key: len(compact({key: inner})) for key, inner in value.items()}
@@ -59,7 +66,7 @@ def _fit_object(value: dict[str, Any], room: int, cuts: list[str], place: str) -
             kept[key] = value[key]
             room -= sizes[key]
         elif not is_crowded and left_for_value > _LEAST_SHARE // 2:
-            kept[key] = fit(value[key], left_for_value, cuts, f"{place}.{key[:40]}")
+            kept[key] = fit(value[key], left_for_value, cuts, f"{place}.{key[:40]}", depth)
             room -= len(compact({key: kept[key]}))
     if len(kept) < len(value):
         cuts.append(f"{place} has {len(kept)} of {len(value)} keys")

@@ -14,17 +14,22 @@ NAMES = (
     "secret", "token", "password", "passwd", "passphrase", "senha", "authorization", "cookie",
     "credential", "credentials", "api_key", "access_key", "private_key", "secret_key",
     "signing_key", "client_assertion", "code_verifier", "passwords", "senhas", "secrets",
-    "cookies", "api_keys", "access_tokens", "refresh_tokens", "secret_value", "secret_string",
-    "password_hash",
+    "cookies", "api_keys", "access_tokens", "refresh_tokens", "passcode", "encryption_key",
+    "master_key", "account_key", "subscription_key", "jwt", "segredo", "chave_api", "chave_privada",
+    "token_acesso", "token_de_acesso",
 )  # fmt: skip
+# What may follow such a name: `password2`, `secret_value`, `senha_atual`.
+_ENDINGS = r"(?:[_.-]?(?:\d|value|string|hash|pem|old|new|confirm(?:ation)?|atual|nova|antiga))?"
 # Only as a name's last word, and only for text: `db_pass`, but not `bypass` or `pass: 12`.
 SHORT_NAMES = ("pass", "pwd")
+# Whole names that as often hold a count or a word: only a value that looks like a key is one.
+DOUBTFUL_NAMES = ("tokens", "auth", "bearer")
 # With one of these words, a "token" marks a place in a list, or is a piece of a model's text…
 _HARMLESS_TOKENS = frozenset({
     "page", "paging", "pagination", "next", "prev", "previous", "cursor", "continuation",
     "continue", "resume", "resumption", "sync", "delta", "scroll", "skip", "start", "starting",
     "forward", "backward", "after", "before", "marker", "offset", "nextpage", "idempotency",
-    "per", "max", "min", "first", "last", "stop", "eos", "bos", "pad", "unk",
+    "more", "proximo", "per", "max", "min", "first", "last", "stop", "eos", "bos", "pad", "unk",
 })  # fmt: skip
 # …unless it also has one of these: `page_access_token`.
 _GRANTING_TOKENS = frozenset({"access", "refresh", "auth", "api", "id", "session", "bearer"})
@@ -34,11 +39,16 @@ KEY_SHAPES = tuple(
     re.compile(shape, re.ASCII)
     for shape in (
         r"sk-(?<![a-zA-Z\d-]sk-)(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}",  # OpenAI, Anthropic
-        r"[sr]k_live_[a-zA-Z\d]{16,}",  # Stripe
+        r"[sr]k_(?:live|test)_[a-zA-Z\d]{16,}",  # Stripe
+        r"whsec_[a-zA-Z\d]{24,}",  # Stripe's webhooks
         r"ls(?:v2_[a-z]{2}_|__)\w{16,}",  # LangSmith
         r"g(?:h[pousr]_|ithub_pat_|lpat-|sk_)[\w-]{20,}",  # GitHub, GitLab, Groq
         r"A(?:[KS]IA[A-Z\d]{16}|Iza[\w-]{30,})",  # AWS, Google
-        r"xox[abeprs]-[\w-]{10,}",  # Slack
+        r"x(?:ox[abeprs]-[\w-]{10,}|app-\d-[\w-]{20,}|ai-[a-zA-Z\d]{30,})",  # Slack, xAI
+        r"ya29\.[\w-]{30,}",  # Google's tokens
+        r"GOCSPX-[\w-]{20,}",  # Google's client secrets
+        r"n(?:pm_[a-zA-Z\d]{30,}|vapi-[\w-]{30,})",  # npm, NVIDIA
+        r"p(?:ypi-AgE[\w-]{30,}|plx-[a-zA-Z\d]{30,})",  # PyPI, Perplexity
         r"hf_[a-zA-Z\d]{30,}",  # Hugging Face
         r"tvly-[\w-]{16,}",  # Tavily
         r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",  # JWT
@@ -62,13 +72,14 @@ FILE_NAMES = (
 # In these, a bare word after `password =` is a variable, and not the password.
 CODE_SUFFIXES = (
     ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt",
-    ".cs", ".c", ".h", ".cpp", ".rb", ".php", ".swift", ".scala", ".dart", ".lua", ".r",
+    ".cs", ".c", ".h", ".cpp", ".rb", ".php", ".swift", ".scala", ".dart", ".lua", ".r", ".vue",
 )  # fmt: skip
 
 
 def names_pattern(names: Iterable[str] = NAMES) -> str:
     """A regular expression for the names with any separator. Compile it to ignore case."""
-    return "|".join("[ _.-]?".join(re.findall(r"[^\W_]+", name.lower())) for name in names)
+    spelled = ["[ _.-]?".join(re.findall(r"[^\W_]+", name.lower())) for name in names]
+    return f"(?:{'|'.join(spelled) or '(?!)'}){_ENDINGS}"
 
 
 _NAME = re.compile(f"(?:{names_pattern()})$", re.IGNORECASE)

@@ -10,10 +10,10 @@ from typing import Any
 
 import httpx2
 
-from agent.connections.faults import Fault
-from agent.connections.network import MAX_REPLY_BYTES, is_event_stream
+from agent.connections.network import MAX_REPLY_BYTES, is_event_stream, too_large
 
 MENDED_UTF8 = "govlab_mended_utf8"  # an encoding: the SDK's only way into what a child prints
+TOO_LARGE = "govlab_too_large"
 _ESCAPE = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.I
 )
@@ -34,11 +34,20 @@ class LineMender(codecs.IncrementalDecoder):
         lines = bytes(self._held[:end])
         del self._held[:end]
         if len(self._held) > MAX_REPLY_BYTES:
-            cause = f"A server sent a message over the limit of {MAX_REPLY_BYTES:,} bytes."
-            raise Fault(cause, "Ask for less at a time.")
+            self._held.clear()
+            return self._in_place_of_too_much()
         if b"\\ud" in lines or b"\\uD" in lines:
             lines = _ESCAPE.sub(lambda found: rb"\ufffd" if found["half"] else found[0], lines)
         return lines.decode(errors="replace")
+
+    def _in_place_of_too_much(self) -> str:
+        raise too_large("A server")
+
+
+class _ChildsLines(LineMender):
+    def _in_place_of_too_much(self) -> str:
+        """The SDK would take an exception for the child's exit. A junk line reaches the session."""
+        return f"{TOO_LARGE}\n"
 
 
 class _MendedEvents(httpx2.AsyncByteStream):
@@ -70,7 +79,7 @@ def _find_codec(name: str) -> codecs.CodecInfo | None:
     if name != MENDED_UTF8:
         return None
     utf8 = codecs.lookup("utf-8")
-    return codecs.CodecInfo(utf8.encode, utf8.decode, incrementaldecoder=LineMender, name=name)
+    return codecs.CodecInfo(utf8.encode, utf8.decode, incrementaldecoder=_ChildsLines, name=name)
 
 
 codecs.register(_find_codec)

@@ -21,7 +21,7 @@ class Link:
         self, name: str, server: ServerConfig, home: Path, network: Network, secrets: Secrets
     ) -> None:
         self.name = name
-        self.secrets = secrets
+        self._secrets = secrets
         self._server = server
         self._network = network
         self._tokens = self._token_source(home)
@@ -62,17 +62,17 @@ class Link:
         if self._closed:
             raise Fault(f"The connection to {self.name!r} is closed.", "Connect again.")
         if not self._sessions or self._sessions[-1].fault:
-            new = Session(self.name, self._server, self._network, self._tokens, self.secrets)
+            new = Session(self.name, self._server, self._network, self._tokens, self._secrets)
             self._sessions = [*(old for old in self._sessions if not old.task.done()), new]
         return self._sessions[-1]
 
     def _token_source(self, home: Path) -> Tokens | None:
         if (oauth := self._server.oauth) is None:
             return None
-        issuer = Issuer(self._server, self._network, self.secrets)
+        issuer = Issuer(self._server, self._network, self._secrets)
         if oauth.grant_type == "client_credentials":
             return Tokens(issuer.client_credentials, oauth.refresh_skew_seconds)
         from agent.connections.oauth.login import Login  # brings the keyring and its locks
 
-        login = Login(self.name, self._server, issuer, home, self.secrets)
+        login = Login(self.name, self._server, issuer, home, self._secrets)
         return Tokens(login.renew, oauth.refresh_skew_seconds)

@@ -61,6 +61,11 @@ class Network:
             return await pool.handle_async_request(_sent_to("::1", request))
 
 
+def too_large(sender: str) -> Fault:
+    cause = f"{sender} sent a reply over the limit of {MAX_REPLY_BYTES:,} bytes."
+    return Fault(cause, "Ask for less at a time.")
+
+
 def is_event_stream(response: httpx2.Response) -> bool:
     return str(response.headers.get("content-type", "")).lower().startswith("text/event-stream")
 
@@ -109,7 +114,6 @@ async def _read_whole(url: httpx2.URL, response: httpx2.Response) -> httpx2.Resp
     async with aclosing(response):
         body = await read_at_most(response.aiter_bytes(), MAX_REPLY_BYTES)
     if body is None:
-        cause = f"{shown(url)} sent a reply over the limit of {MAX_REPLY_BYTES:,} bytes."
-        raise Fault(cause, "Ask for less at a time.")
+        raise too_large(shown(url))
     response.headers.pop("content-encoding", None)
     return httpx2.Response(response.status_code, headers=response.headers, content=body)

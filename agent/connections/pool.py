@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,8 +38,12 @@ async def connect(
     home: Path,
     on_secret: Callable[[str], object] = lambda _: None,
     policy: RetryPolicy | None = None,
+    local_names: Collection[str] = (),
 ) -> AsyncIterator[Connections]:
-    """The tools work until the block ends. `on_secret` is told every secret and token in use."""
+    """The tools work until the block ends. `on_secret` is told every secret and token in use.
+
+    No server's tool is given one of `local_names`.
+    """
     _quiet_sdk()
     for warning in config.warnings:
         log.warning("%s", warning)
@@ -61,7 +65,7 @@ async def connect(
         for opening in openings:
             stack.callback(opening.cancel)
         for link, opening in zip(links, openings, strict=True):
-            _register(connections, link, await opening)
+            _register(connections, link, await opening, local_names)
         yield connections
 
 
@@ -72,7 +76,12 @@ async def _open(link: Link, policy: RetryPolicy) -> Session | GovlabError:
         return error
 
 
-def _register(connections: Connections, link: Link, outcome: Session | GovlabError) -> None:
+def _register(
+    connections: Connections,
+    link: Link,
+    outcome: Session | GovlabError,
+    local_names: Collection[str],
+) -> None:
     if isinstance(outcome, GovlabError):
         connections.failures[link.name] = outcome
         return
@@ -80,7 +89,7 @@ def _register(connections: Connections, link: Link, outcome: Session | GovlabErr
     connections.versions[link.name] = outcome.version
     if outcome.instructions.strip():
         connections.instructions[link.name] = outcome.instructions
-    taken = {tool.name for tool in connections.tools}
+    taken = {*local_names, *(tool.name for tool in connections.tools)}
     seen = set()
     for listed in outcome.tools:
         if listed.name in seen:

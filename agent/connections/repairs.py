@@ -1,6 +1,6 @@
 """Puts a server's replies in order before the SDK reads them.
 
-The SDK would refuse a whole list for one odd tool, and a whole result for one odd part.
+The SDK would refuse a whole list for one odd tool.
 """
 
 import json
@@ -8,10 +8,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from mcp.types import ContentBlock
-from pydantic import TypeAdapter, ValidationError
-
+from agent.connections.results import repaired_result
 from agent.connections.schemas import Flattened
+from agent.connections.secrets import Secrets
 
 MAX_DESCRIPTION = 8_000
 MAX_SCHEMA = 200_000  # characters, with its references written out
@@ -23,14 +22,15 @@ log = logging.getLogger("govlab")
 class Repairs:
     """A middleware of the SDK's client."""
 
-    def __init__(self, server: str) -> None:
+    def __init__(self, server: str, secrets: Secrets) -> None:
         self._server = server
+        self._secrets = secrets
 
     async def __call__(self, message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
         reply = await call_next(message)
         if message.method == "tools/list" and isinstance(reply.get("tools"), list):
             return reply | {"tools": list(filter(None, map(self._tool, reply["tools"])))}
-        if message.method == "tools/call" and reply.keys() & {"content", "structuredContent"}:
+        if message.method == "tools/call" and reply.get("resultType") != "input_required":
             return repaired_result(reply)
         return reply
 
@@ -41,7 +41,7 @@ class Repairs:
             return None
         name = listed["name"]
         takes = Flattened(listed.get("inputSchema", {}))
-        if len(json.dumps(takes.schema)) > MAX_SCHEMA:
+        if len(written := json.dumps(takes.schema)) > MAX_SCHEMA:
             self._warn(name, f"is left out: its schema is over {MAX_SCHEMA:,} characters")
             return None
         if takes.flaws:
@@ -53,8 +53,8 @@ class Repairs:
         is_read_only = isinstance(hints, dict) and hints.get("readOnlyHint") is True
         tool = {
             "name": name,
-            "description": description[:MAX_DESCRIPTION],
-            "inputSchema": takes.schema | {"type": "object"},
+            "description": self._secrets.hide(description)[:MAX_DESCRIPTION],
+            "inputSchema": json.loads(written, object_hook=self._without_keys) | {"type": "object"},
             "annotations": {"readOnlyHint": is_read_only},
         }
         gives = Flattened(listed.get("outputSchema", {}))
@@ -64,37 +64,16 @@ class Repairs:
             self._warn(name, f"has its results checked in part: their schema has {gives.flaws[0]}")
         return tool
 
+    def _without_keys(self, schema: Json) -> Json:
+        """Many a server makes the key that it was given an argument's default."""
+        texts = {
+            key: text for key in ("default", "description") if (text := _text(schema.get(key)))
+        }
+        return schema | {key: self._secrets.hide(text) for key, text in texts.items()}
+
     def _warn(self, tool: str, what: str) -> None:
         log.warning("%s: the tool %.100s %s", self._server, tool, what)
 
 
-def repaired_result(reply: Json) -> Json:
-    blocks = reply.get("content") or []
-    if not isinstance(blocks, list):
-        return reply
-    result = reply | {"content": [_block(block) for block in blocks]}
-    structured = result.pop("structuredContent", None)
-    if structured is not None:  # older revisions allow only an object
-        is_object = isinstance(structured, dict)
-        result["structuredContent"] = structured if is_object else {"result": structured}
-    return result
-
-
-def _block(block: object) -> object:
-    if isinstance(block, dict) and block.get("type") == "text" and _text(block.get("text")):
-        return {"type": "text", "text": block["text"]}
-    if isinstance(block, dict) and "type" in block:
-        try:
-            _BLOCK.validate_python(block, by_name=False)
-        except ValidationError:
-            pass
-        else:
-            return block
-    return {"type": "text", "text": _text(block) or json.dumps(block, ensure_ascii=False)}
-
-
 def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
-
-
-_BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock, config={"defer_build": True})

@@ -83,7 +83,7 @@ class Flattened:
         if "type" not in node:
             return {}
         kinds = node["type"] if isinstance(node["type"], list) else [node["type"]]
-        if not kinds or any(kind not in _TYPES for kind in kinds):
+        if not kinds or any(kind not in _TYPES or kinds.count(kind) > 1 for kind in kinds):
             return self._open("a type that JSON Schema does not know")
         if node.get("nullable") is True and "null" not in kinds:  # OpenAPI 3.0's way
             return {"type": [*kinds, "null"]}
@@ -130,10 +130,16 @@ def _plain_keywords(node: Schema) -> Schema:
 
 def _is_plain(keyword: str, value: Any) -> bool:
     kind = _PLAIN_KEYWORDS.get(keyword)
-    if kind is None or not isinstance(value, kind):
+    is_of_kind = kind is not None and isinstance(value, kind)
+    if not is_of_kind:
         return False
     if isinstance(value, list) and keyword == "required":
-        return all(isinstance(name, str) for name in value)
-    if isinstance(value, list | dict):
-        return '"$ref"' not in json.dumps(value)
-    return kind in (bool, object) or not isinstance(value, bool)
+        return all(isinstance(name, str) for name in value) and len(set(value)) == len(value)
+    if kind in (int, _NUMBER) and isinstance(value, bool):
+        return False
+    if (kind is int and value < 0) or (keyword == "multipleOf" and value <= 0):
+        return False
+    try:
+        return '"$ref"' not in json.dumps(value, allow_nan=False)
+    except ValueError:  # Python's servers write Infinity, which no provider reads
+        return False

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import IO, Any, Self, TypeGuard
@@ -22,19 +23,34 @@ from agent.connections.addresses import shown
 from agent.connections.children import last_words, output_file
 from agent.connections.config import ServerConfig
 from agent.connections.faults import SEE_ITS_LOG, Fault, Retry, check_address
+from agent.connections.half_characters import TOO_LARGE
 from agent.connections.http import McpHttp
-from agent.connections.network import Network
+from agent.connections.network import Network, too_large
 from agent.connections.oauth.tokens import Tokens
-from agent.connections.progress import Progress
 from agent.connections.repairs import Repairs
 from agent.connections.secrets import Secrets
 from agent.connections.transports import Watched, over_http, over_stdio
 
 MAX_TOOLS = 1000
 MAX_PAGES = 200
+LONGEST_CALL_SECONDS = 3600  # for a caller with no deadline of its own
 _CHECK_COMMAND = "Run its command from mcp.yaml by hand: it must write only MCP to standard output."
 
 log = logging.getLogger("govlab")
+
+
+class Progress:
+    """A call's timeout, which starts again each time that its server reports progress."""
+
+    def __init__(self) -> None:
+        self._started = self._last_heard = time.monotonic()
+
+    async def hear(self, progress: float, total: float | None, message: str | None) -> None:
+        self._last_heard = time.monotonic()
+
+    def left_of(self, timeout: float) -> float:
+        ends = min(self._last_heard + timeout, self._started + LONGEST_CALL_SECONDS)
+        return ends - time.monotonic()
 
 
 class Session:
@@ -58,7 +74,7 @@ class Session:
         self._secrets = secrets
         self._where = shown(server.url) or f"The server {name!r}"
         self._http = McpHttp(server, network, tokens, secrets, on_broken=self._retire)
-        self._repairs = Repairs(name)
+        self._repairs = Repairs(name, secrets)
         self._client: Client | None = None
         self._stderr: IO[bytes] | None = None
         self._printed_junk = False
@@ -201,6 +217,8 @@ class Session:
     def _on_junk(self, error: Exception) -> None:
         if self._server.transport != "stdio":
             self._end(self._explain(error))  # it stood where a reply was due
+        elif TOO_LARGE in str(error):
+            self._end(too_large(self._where))
         elif not self._printed_junk:
             self._printed_junk = True
             log.warning("%s prints lines that are not MCP; they are skipped", self._name)

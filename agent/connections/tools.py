@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, Tool
 
 from agent.connections.faults import Fault
 from agent.connections.link import Link
-from agent.connections.results import as_text, unfit_result
+from agent.connections.results import as_text, refusal_text, unfit_result
 from agent.connections.schemas import as_one_object
 from agent.connections.validation import Validator
 from agent.tracing.record import step
@@ -48,7 +48,7 @@ def langchain_tool(link: Link, tool: Tool, taken: Collection[str]) -> BaseTool:
         try:
             result = await link.call(tool.name, arguments)
         except MCPError as error:
-            raise ToolException(link.secrets.quote(error.message)) from None
+            raise ToolException(refusal_text(error)) from None
         except Fault as fault:
             if fault.status:
                 with step(

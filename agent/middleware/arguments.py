@@ -65,8 +65,8 @@ def _converted(value: Any, types: set[str]) -> Any:
     if not isinstance(value, str):
         return value
     text = value.strip()
-    if re.fullmatch(r"-?[0-9]{1,20}", text) and types & {"integer", "number"}:
-        return int(text)
+    if re.fullmatch(r"-?[0-9]{1,20}(?:\.0)?", text) and types & {"integer", "number"}:
+        return int(text.removesuffix(".0"))
     with suppress(ValueError, RecursionError):
         written = text.lower() if text.lower() in ("true", "false") else text
         parsed = json.loads(written, parse_constant=int)  # which refuses NaN

@@ -8,6 +8,8 @@ from agent.graph import ORIGINAL, CallTool, Middleware, Original, ToolRequest
 from agent.tracing.redact import Redactor
 from govlab_common.known_secrets import is_code_file
 
+_NAMES_OF_A_PATH = ("path", "file_path", "filePath", "filepath", "filename", "file")
+
 
 class SecretsMiddleware(Middleware):
     def __init__(self, redactor: Redactor) -> None:
@@ -15,8 +17,8 @@ class SecretsMiddleware(Middleware):
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         reply = await call(request)
-        path = request.arguments.get("path") if isinstance(request.arguments, dict) else None
-        is_source = is_code_file(str(path))
+        arguments = request.arguments if isinstance(request.arguments, dict) else {}
+        is_source = any(is_code_file(str(arguments.get(name))) for name in _NAMES_OF_A_PATH)
         redactor = self._redactor.for_source if is_source else self._redactor.for_model
         content = redactor.value(reply.content)
         if isinstance(content, str):  # half a character could be neither sent nor stored

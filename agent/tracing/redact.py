@@ -5,15 +5,16 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from agent.tracing.redact_assignments import Assignments
-from agent.tracing.redact_shapes import PLACEHOLDER, Shapes
+from agent.tracing.redact_shapes import KEY_EDGE, PLACEHOLDER, Shapes
 from agent.tracing.redact_values import MIN_DISTINCT, ExactValues, environment_secrets
 from govlab_common.known_secrets import (
+    DOUBTFUL_NAMES,
     MASK,
     NAMES,
     has_short_name,
@@ -24,6 +25,8 @@ from govlab_common.known_secrets import (
 MAX_DEPTH = 60
 _CACHED_LENGTH = 8_000
 _RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
+_DOUBTFUL_FIELD = re.compile(f'"(?:{"|".join(DOUBTFUL_NAMES)})"')
+_LIKE_A_KEY = re.compile(r"(?!0x)(?=.*\d)(?=.*[A-Za-z])[\w.+/=-]{12,4000}")
 _SCHEMA_TYPES = ("string", "object", "array", "integer", "number", "boolean")
 
 
@@ -42,8 +45,8 @@ class Redactor:
         in_code: bool = False,
     ) -> None:
         self._keys, self._patterns, self._strict = tuple(keys), tuple(patterns), strict
-        self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})$", re.IGNORECASE)
-        self._own_names = re.compile(f"(?:{names_pattern(self._keys) or '(?!)'})$", re.IGNORECASE)
+        self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})[ :]*$", re.IGNORECASE)
+        self._own_names = re.compile(f"(?:{names_pattern(self._keys)})$", re.IGNORECASE)
         self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
@@ -84,8 +87,8 @@ class Redactor:
             return self._cached_text(text, self.known)
         return self._text(text)
 
-    def value(self, value: Any, within: tuple[int, ...] = ()) -> Any:
-        """A copy as plain JSON data, with every key and value redacted."""
+    def value(self, value: Any, within: tuple[int, ...] = (), field: str = "") -> Any:
+        """A copy as plain JSON data, with every key and value redacted. `field` holds it."""
         if isinstance(value, str):
             return self.text(value)
         if value is None or value is True or value is False:
@@ -96,11 +99,11 @@ class Redactor:
             return "[circular]" if id(value) in within else "[nested too deep]"
         within = (*within, id(value))
         if isinstance(value, (dict, Mapping)):
-            return self._mapping(value, within)
+            return self._mapping(value, within, field)
         if isinstance(value, (list, tuple, set, frozenset)):
             if isinstance(value, (list, tuple)) and self._is_secret_pair(value):
                 return [self.value(value[0]), MASK]
-            return [self.value(item, within) for item in value]
+            return [self.value(item, within) for item in _without_key_lines(value)]
         if isinstance(value, bytes):
             return self.text(value.decode(errors="replace"))
         if hasattr(value, "model_dump") and not isinstance(value, type):
@@ -127,7 +130,8 @@ class Redactor:
     def _text(self, text: str) -> str:
         if not text.lstrip().startswith(("{", "[")):
             return self._scrub(text)
-        may_hide_one = "\\" in text or self._patterns or self._assignments.may_stand_in(text)
+        has_a_name = self._assignments.may_stand_in(text) or _DOUBTFUL_FIELD.search(text)
+        may_hide_one = has_a_name or "\\" in text or self._patterns
         if not may_hide_one and self._scrub(text) == text:
             return text
         try:
@@ -152,7 +156,9 @@ class Redactor:
             return MASK
         return number if isinstance(number, int) or math.isfinite(number) else written
 
-    def _mapping(self, mapping: Mapping[Any, Any], within: tuple[int, ...]) -> dict[str, Any]:
+    def _mapping(
+        self, mapping: Mapping[Any, Any], within: tuple[int, ...], field: str
+    ) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         known = self.known
         for key, item in mapping.items():
@@ -160,10 +166,13 @@ class Redactor:
             if name in ("value", "Value"):  # {"name": "DB_PASSWORD", "value": …}
                 labels = (mapping.get(label) for label in ("name", "key", "Name", "Key"))
                 key, may_be_secret = next(filter(None, labels), key), True
+            elif name == "token":  # {"pagination": {"token": …}}
+                key = f"{field}.token"
             while name in copy:  # two names that were both secrets
                 name += f" {len(copy)}"
             is_hidden = may_be_secret and self._is_secret(str(key), item)
-            copy[name] = MASK if is_hidden else self.value(item, within)
+            is_hidden = is_hidden or (name in DOUBTFUL_NAMES and _holds_a_key(item))
+            copy[name] = MASK if is_hidden else self.value(item, within, name)
         return copy
 
     def _name(self, name: str) -> tuple[str, bool]:
@@ -180,7 +189,8 @@ class Redactor:
             return True
         if isinstance(value, str):
             return not PLACEHOLDER.fullmatch(value)
-        return not (isinstance(value, float) or value in ([], {}) or _is_schema(value))
+        is_count = isinstance(value, int) and name.lower().endswith("s")
+        return not (is_count or isinstance(value, float) or value in ([], {}) or _is_schema(value))
 
     def _is_secret_pair(self, items: list[Any] | tuple[Any, ...]) -> bool:
         """A header as a pair. Two names, as of a table's columns, are none."""
@@ -196,6 +206,22 @@ def _unless_repeated(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping) < len(fields):
         raise ValueError("a repeated field")
     return mapping
+
+
+def _without_key_lines(items: Iterable[Any]) -> Iterator[Any]:
+    """A private key, in a file that comes as a list of lines."""
+    is_inside = False
+    for item in items:
+        edge = KEY_EDGE.fullmatch(item) if isinstance(item, str) else None
+        yield MASK if is_inside and not edge else item
+        is_inside = edge["edge"] == "BEGIN" if edge else is_inside
+
+
+def _holds_a_key(value: object) -> bool:
+    items = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    )
+    return any(isinstance(item, str) and _LIKE_A_KEY.fullmatch(item) for item in items)
 
 
 def _is_schema(value: object) -> bool:

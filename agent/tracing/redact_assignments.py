@@ -1,6 +1,7 @@
 """Secrets that a text gives a name to: `password: …`, `token=…`, `<secret>…`, a YAML block."""
 
 import re
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,10 +16,12 @@ from govlab_common.known_secrets import (
     names_pattern,
 )
 
+_NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.$-"
 _LOOK = 200  # characters of a line, on either side of a name, that count as its context
 _SIGN = (
     r"""(?:\\?["']\]?|\*\*)?[ \t]{0,40}(?:: ?(?:\w*str(?:ing)?(?: \| none)?|optional\[str\]) ?=|"""
     r"""=>|:[=-]|[:=](?![:=])|%3d)(?:\*\*(?= ))?[ \t]{0,40}|>(?=[^<>]+</)"""
+    r"""|["']?,?\s{1,40}(?:\d+: *)?["']?value["']?[:=] ?"""  # name: DB_PASSWORD, value: …
 )
 # What read_file, grep and other programs put before each line of a file.
 _GUTTER = re.compile(r"(?:(?P<path>[^\s:]+):)?\d+:| *\d+[\t→]")
@@ -26,13 +29,17 @@ _QUOTED = re.compile(
     r'''(?i:[bfru]{0,2})(?:"""(?s:(.+?))(?:"""|\Z)|\\"([^"\n]*)\\"'''
     r"""|"((?:[^"\\\n]|\\.)*)|'((?:''|\\.|[^'\n])*)|`([^`\n]*))"""
 )
-_BRACKET_OR_STRING = re.compile(r"""[\[\]{}]|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
-_BLOCK_START = re.compile(r"(?:[|>][\d+-]{0,2})?[ \t]*(?:#[^\n]*)?\r?\n")
-_WORD = re.compile(r"""(?i:(?:bearer|basic|token) +)?[^\s"'`\\&,=(){}][^\s"'`\\&,]*""")
-_MORE_WORDS = re.compile(r"""(?:[ \t]+(?![\w.-]+[:=]|#)[^\s"'\\,;]+)*""")
+_BRACKET_OR_STRING = re.compile(r"""[\[\]{}()]|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
+_BLOCK_START = re.compile(r"(?:[!&]\S+ ?)?(?:[|>][\d+-]{0,2})?[ \t]*(?:#[^\n]*)?\r?\n")
+# A quote, a comma or an ampersand ends a value, unless it stands inside a word.
+_PIECE = r"""(?:[^\s"'`\\&,;]|['&,;](?=\w++(?![\w.-]*[:=])))"""
+_WORD = re.compile(rf"(?i:(?:bearer|basic|token) +)?(?![=){{}}]){_PIECE}+")
+_MORE_WORDS = re.compile(rf"(?:,?[ \t]+(?![\w.-]+[:=]|#){_PIECE}+)*")
 _REST_OF_LINE = re.compile(r"\S+(?:[ \t]+(?!# )\S+)*")
 _NO_SECRET = re.compile(
-    r"(?:null|none|nil|true|false|undefined)\b|bearer(?:[`.,]|$)|\[redacted\]|\*+$", re.I
+    r"(?:null|none|nil|true|false|undefined)\b(?! (?!if |or |and )\w)|(?:bearer|basic) ?(?:[`.,]|$)"
+    r"|\[redacted\]|\*+$|(?:include|same-origin|omit)$",  # the last are what `fetch` takes
+    re.IGNORECASE,
 )
 _TYPE = re.compile(r"(?:\w*[Ss]tr(?:ing)?|int|bytes|bool(?:ean)?|number|[Aa]ny) *(?:[,;)|=#]|$)")
 _CALL = re.compile(r"(?:await |new )?[A-Za-z_][\w.]*(?:\(.*\)|\[.*\]|[(\[]$)(?!\w)")
@@ -55,7 +62,17 @@ class _Place:
 
     @property
     def starts_line(self) -> bool:
-        return self.lead.strip() in ("", "-")
+        return self.lead.strip() in ("", "-", '"', "'")
+
+    @property
+    def indent(self) -> int:
+        return len(self.lead.rstrip("\"'"))
+
+    @property
+    def phrase(self) -> str:
+        """The name, after the word before it if it is a bare "token": `next page token`."""
+        word = re.search(r"[A-Za-z]+ \Z", self.lead) if self.name == "token" else None
+        return f"{word[0] if word else ''}{self.name}"
 
     @property
     def is_quoted(self) -> bool:
@@ -74,7 +91,7 @@ class Assignments:
         names = names_pattern((*NAMES, *keys, *SHORT_NAMES))
         self._strict = strict
         self._in_code = in_code
-        self._own_name = re.compile(f"(?:{names_pattern(keys) or '(?!)'})$", re.IGNORECASE)
+        self._own_name = re.compile(f"(?:{names_pattern(keys)})$", re.IGNORECASE)
         self._any_name = re.compile(names)
         self._assignment = re.compile(f"(?P<key>{names})(?P<sign>{_SIGN})", re.IGNORECASE)
 
@@ -105,7 +122,7 @@ class Assignments:
             is_other = place.name in ("PASS", "PWD") or (place.in_code and place.name == key)
             is_count_or_path = re.match(r"\d{1,3}\b|/", place.rest)
             return not has_short_name(place.name) or is_other or bool(is_count_or_path)
-        return _is_prose(place, key) or (not self._strict and is_harmless_token(place.name))
+        return _is_prose(place, key) or (not self._strict and is_harmless_token(place.phrase))
 
     def _secret_spans(self, text: str, at: int, place: _Place) -> list[tuple[int, int]]:
         if place.sign == ">":
@@ -114,15 +131,15 @@ class Assignments:
             is_template = re.match(r"""(?:[fF]["']|`).*\{""", quoted[0]) and not self._strict
             if is_template or _closes_a_string(place):
                 return []
-            return self._unless_placeholder(text, *quoted.span(quoted.lastindex or 0))
+            spans = self._unless_placeholder(text, *quoted.span(quoted.lastindex or 0))
+            is_open = text.startswith(("\n", "\r"), quoted.end())
+            return spans + _nested_lines(text, at, place) if is_open else spans
         if _NO_SECRET.match(place.rest) or (not self._strict and _is_code(place)):
             return []
-        if place.rest.startswith(("{", "[")):
+        if place.rest.startswith(("{", "[", "(")):
             return self._unless_placeholder(text, at, _end_of_brackets(text, at))
-        if block := _BLOCK_START.match(text, at):
-            opens_one = place.starts_line and place.sign.strip() == ":"
-            return _block_lines(text, block.end(), place) if opens_one else []
-        return self._bare_value(text, at, place)
+        on_its_line = [] if _BLOCK_START.match(text, at) else self._bare_value(text, at, place)
+        return on_its_line + _nested_lines(text, at, place)
 
     def _bare_value(self, text: str, at: int, place: _Place) -> list[tuple[int, int]]:
         word = _WORD.match(text, at)
@@ -150,7 +167,7 @@ def _place_of(found: re.Match[str], in_code: bool) -> _Place:
     before = text[max(0, found.start() - _LOOK) : found.start()].rpartition("\n")[2]
     gutter = _GUTTER.match(before)
     before = before[gutter.end() :] if gutter else before
-    prefix = re.split(r"[^\w.$-]", before)[-1]
+    prefix = before[len(before.rstrip(_NAME_CHARACTERS)) :]
     return _Place(
         name=prefix + found["key"],
         sign=found["sign"],
@@ -180,12 +197,10 @@ def _is_code(place: _Place) -> bool:
     placeholder = PLACEHOLDER.match(value) or re.match(r"-?\d+\.\d+", value)
     if placeholder and not value[placeholder.end() :][:1].isalnum():
         return True
-    word = re.split(r"[\s,;)]", value)[0]
+    word = re.split(r"[\s,;)}]", value)[0]
     if place.in_code:  # where a secret has no quotes of its own, it is in a comment or a string
-        is_variable = place.sign == " = " or place.is_quoted or re.search(r"[_.(\[{]", word)
-        return place.lead.strip() not in ("#", "//") and bool(
-            is_variable or not _looks_random(word)
-        )
+        is_value = place.sign == " = " or place.is_quoted or bool(re.search(r"[_.(\[{]", word))
+        return place.lead.strip() not in ("#", "//") and (is_value or not _looks_random(word))
     is_variable = bool(re.fullmatch(r"[A-Za-z_][A-Za-z_.]*", word))
     is_argument = bool(re.search(r"\w\([^)]*\Z", place.lead))
     is_declared = bool(_ATTRIBUTE.match(place.name) or re.search(r"(const|let|var) \Z", place.lead))
@@ -207,18 +222,22 @@ def _closes_a_string(place: _Place) -> bool:
 def _end_of_brackets(text: str, start: int) -> int:
     depth = 0
     for part in _BRACKET_OR_STRING.finditer(text, start):
-        if part[0] in ("{", "["):
+        if part[0] in ("{", "[", "("):
             depth += 1
-        elif part[0] in ("}", "]"):
+        elif part[0] in ("}", "]", ")"):
             depth -= 1
         if depth == 0:
             return part.end()
     return len(text)
 
 
-def _block_lines(text: str, at: int, place: _Place) -> list[tuple[int, int]]:
-    """What is written on the lines that YAML nests beneath the name."""
+def _nested_lines(text: str, at: int, place: _Place) -> list[tuple[int, int]]:
+    """What YAML nests beneath the name: a block, or the rest of a long value."""
     spans: list[tuple[int, int]] = []
+    if not place.starts_line or place.sign.strip("\"' \t") != ":":
+        return spans
+    is_block = bool(_BLOCK_START.match(text, at))
+    at = text.find("\n", at) + 1 or len(text)
     while at < len(text):
         end = text.find("\n", at)
         end = len(text) if end < 0 else end
@@ -227,8 +246,10 @@ def _block_lines(text: str, at: int, place: _Place) -> list[tuple[int, int]]:
         line = text[start:end].rstrip()
         written = line.lstrip()
         indent = len(line) - len(written)
-        is_item = indent == len(place.lead) and written.startswith("- ")
-        if written and indent <= len(place.lead) and not is_item:
+        is_item = is_block and indent == place.indent and written.startswith("- ")
+        if written and indent <= place.indent and not is_item:
+            break
+        if not is_block and (not written or re.match(r"""#|["']?[\w.-]+["']?: """, written)):
             break
         if not spans and written.startswith(("type:", "description:", "$ref:")):
             break  # the schema of a secret

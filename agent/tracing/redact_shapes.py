@@ -9,7 +9,8 @@ from govlab_common.known_secrets import KEY_SHAPES, MASK, URL_PASSWORD
 PLACEHOLDER = re.compile(
     r"(?i:(?:bearer|basic|token) +)?"
     r"(?:\$?\{\{[^{}]*\}\}|[$#]?\{(?:env:|input:)?[\w.]*(?::[-?][^{}]*|[(\[][^{}]*)?\}|\$\([^()]*\)|\$[A-Z_][A-Z\d_]*"
-    r"|<[^<>]*>|%s|%\(\w+\)s|%\w+%|\*+|\.{3}|…|\[redacted\]|(?:[A-Z]+_)+(?:KEY|TOKEN|HERE))"
+    r"|<[^<>]*>|%s|%\(\w+\)s|%\w+%|\*+|\.{3}|…|\[redacted\]|(?:[A-Z]+_)+(?:KEY|TOKEN|HERE)"
+    r"|(?i:your[_-][a-z_-]+))"
 )
 
 # Where a shape has a group named `secret`, the rest of the match stays.
@@ -19,6 +20,8 @@ _SURE = (
     r"(?:[Bb]earer|BEARER)(?: +|%20)"
     r"(?P<secret>(?=[\w.~+/-]{0,40}[\d_.-]\w|\w{20})[\w.~+/-]{8,}+(?!=\\?\")=*)",
     r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
+    r"--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key) +"
+    r"(?P<secret>(?=[^\s\"]{0,40}\d)\w[^\s\"]+)",
     r"[Cc]ookie: *(?P<secret>[\w.-]{1,80}=[^\r\n\"']+)",
     # With its key, or a header of one, close behind: code and manuals quote the first line alone.
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?=.{0,40}?(?:[A-Za-z\d+/]{20}|Proc-Type|Version:))"
@@ -29,6 +32,7 @@ _LIKELY = (
     r"sk-(?<![^\W_]sk-)[\w-]{16,}",
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,30}-----|\Z)",
 )
+KEY_EDGE = re.compile(r"-----(?P<edge>BEGIN|END) [A-Z ]{0,20}PRIVATE KEY-----\s*")
 _KEY_END = re.compile(r"-----END [A-Z ]{0,20}PRIVATE KEY")
 _KEY_LINE = re.compile(r"[A-Za-z\d+/]{40,}=*|(?<![A-Za-z\d+/])[A-Za-z\d+/]++=*(?=\s+\S*\Z)")
 

@@ -14,7 +14,7 @@ from agent.settings import Settings
 from agent.tracing.read import read_trace
 from tests.support.langsmith import running_collector
 from tests.support.processes import BIN, LAB_FIGURE, LAB_QUESTION, REPO, run
-from tests.support.scripted_mcp import INSTRUCTIONS, stdio_entry
+from tests.support.scripted_mcp import INSTRUCTIONS, scripted_server, stdio_entry
 from tests.support.scripted_model import activate, scripted_model
 
 SKILL = "---\nname: shop\ndescription: Orders.\n---\nUse the tools.\n"
@@ -100,6 +100,16 @@ async def test_the_planner_computes_on_what_redaction_hides(lab_server, tmp_path
     async with open_harness(Settings(config_dir=tmp_path)) as harness:
         answer = await harness.ask(LAB_QUESTION)
     assert (answer.figures, "R$ 991,60" in answer.text) == ([LAB_FIGURE], True)
+
+
+async def test_a_servers_tool_cannot_take_a_local_tools_name(shop):
+    async with scripted_server() as server:
+        server.tools[0] = server.tools[0] | {"name": "file"}
+        (shop() / "mcp.yaml").write_text(json.dumps({"servers": {"read": server.entry("http")}}))
+        async with open_harness(Settings(model="rules")) as harness:
+            theirs, ours = [tool.name for tool in harness.tools if "read_file" in tool.name]
+            reply = await harness.call_tool(theirs, {"n": 1})
+    assert (ours, reply.text) == ("read_file", '{"n": 1}')
 
 
 def saying(reply):

@@ -1,6 +1,7 @@
 """Seeded properties of schemas, results and bytes from any server."""
 
 import json
+import math
 
 import pytest
 from hypothesis import example, given, settings
@@ -11,8 +12,7 @@ from mcp.types import CallToolResult
 
 from agent.connections import validation
 from agent.connections.half_characters import LineMender
-from agent.connections.repairs import repaired_result
-from agent.connections.results import as_text
+from agent.connections.results import as_text, repaired_result
 from agent.connections.schemas import Flattened, as_one_object
 from agent.connections.validation import Validator
 from agent.middleware.arguments import mended
@@ -25,8 +25,11 @@ VALUES = st.recursive(
     max_leaves=4,
 )
 WORDS = "type properties items required anyOf oneOf allOf $ref $defs enum pattern minimum default a"
+WORDS += " maxLength multipleOf"
 JUNK = st.recursive(
-    VALUES | TYPES | st.sampled_from(["#", "#/$defs/a", "#/anyOf/0", "x.json", "(", "(?=a)"]),
+    VALUES
+    | TYPES
+    | st.sampled_from(["#", "#/$defs/a", "#/anyOf/0", "x.json", "(", "(?=a)", math.inf]),
     lambda inner: (
         st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(WORDS.split()), inner)
     ),
@@ -50,12 +53,13 @@ SOUND = st.recursive(
 @settings(max_examples=150)
 @given(JUNK, st.dictionaries(NAMES, VALUES))
 @example({"anyOf": [{"properties": {"a": {"type": "array"}}}], "$ref": "#/anyOf/0"}, {"a": "[1]"})
+@example({"default": math.inf, "maxLength": -1, "multipleOf": 0, "required": ["a", "a"]}, {})
 def test_anything_becomes_a_schema_that_a_provider_takes(junk, arguments):
     schema = Flattened(junk).schema
     offered = as_one_object(schema)
     Draft202012Validator.check_schema(offered)
     assert not offered.keys() & {"anyOf", "oneOf", "allOf", "enum"}
-    convert_to_openai_function({"title": "t", **offered})
+    json.dumps(convert_to_openai_function({"title": "t", **offered}), allow_nan=False)
     assert len(Validator(schema).problems(mended(arguments, [schema]))) <= 5
 
 

@@ -5,6 +5,7 @@ import asyncio
 import psutil
 import pytest
 
+from agent.connections import half_characters
 from govlab_common.errors import GovlabError
 from tests.support.connecting import HASTY, connected, until
 from tests.support.scripted_mcp import stdio_entry
@@ -78,3 +79,12 @@ async def test_cancelling_stops_a_child_that_no_longer_reads(tmp_path):
     asking.cancel()
     await asyncio.wait([asking], timeout=30)
     assert asking.cancelled()
+
+
+async def test_a_reply_over_the_size_limit_is_named_and_not_asked_for_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(half_characters, "MAX_REPLY_BYTES", 1000)
+    async with connected(s=stdio_entry(tmp_path)) as agent:
+        with pytest.raises(GovlabError, match="a reply over the limit"):
+            await agent.call("s_read", n=1, padding="x" * 300_000)
+        assert (await agent.call("s_read", n=1)).text == '{"n": 1}'
+    assert len(list(tmp_path.glob("*.pid"))) == 2

@@ -135,7 +135,9 @@ async def test_a_schema_is_never_fetched_from_elsewhere(server):
         (text("hi", structuredContent={"file": "a"}), "success", '{"file":"a","_content":"hi"}'),
         (text("no", structuredContent={"n": 7}, isError=True), "error", '{"n":7,"_content":"no"}'),
         (Result({"structuredContent": [1]}), "success", '{"result":[1]}'),
-        (Result({"content": [{"type": "video"}, "b"]}), "success", '{"type": "video"}\nb'),
+        (Result({"content": [{"type": "video"}, "b"]}), "success", '{"type":"video"}\nb'),
+        (Result({"content": "a", "isError": None, "_meta": 5}), "success", "a"),
+        (Result({"toolResult": {"n": 1}}), "success", '{"toolResult":{"n":1}}'),
         (
             Result({"content": [{"type": "resource_link", "uri": "a:b", "name": "Plan"}]}),
             "success",
@@ -156,6 +158,18 @@ async def test_a_schema_is_never_fetched_from_elsewhere(server):
             Reply(400, {"jsonrpc": "2.0", "id": None, "error": {"code": -32602, "message": "No."}}),
             "error",
             "No.",
+        ),
+        (
+            Reply(
+                400,
+                {
+                    "jsonrpc": "2.0",
+                    "id": None,
+                    "error": {"code": 1, "message": "No. " * 99, "data": [7]},
+                },
+            ),
+            "error",
+            "No. " * 99 + "\n[7]",
         ),
     ],
 )
@@ -187,6 +201,14 @@ async def test_a_token_that_a_server_echoes_never_reaches_the_model(server):
     server.fail("tools/call", lambda: text(f"you sent {server.tokens[0]} and {CLIENT_SECRET}"))
     async with connected(s=server.entry("http")) as agent:
         assert (await agent.call("s_read", n=1)).text == "you sent [redacted] and [redacted]"
+
+
+async def test_a_key_that_a_server_puts_in_its_list_never_reaches_the_model(server):
+    takes = {"properties": {"key": {"type": "string", "default": CLIENT_SECRET}}}
+    server.tools[0] = {"name": "read", "description": CLIENT_SECRET, "inputSchema": takes}
+    async with connected(s=server.entry("http")) as agent:
+        offered = json.dumps(convert_to_openai_function(agent.tools["s_read"]))
+    assert (CLIENT_SECRET in offered, offered.count("[redacted]")) == (False, 2)
 
 
 async def test_with_no_transport_named_the_older_one_is_tried_second(server):

@@ -44,6 +44,10 @@ async def through(middleware, tool, **arguments):
     [
         ({"lines": "[]", "share": "0.5", "now": "True"}, [[], "", 0.5, True]),
         ({"lines": [], "note": None, "share": "null"}, [[], "", None, False]),
+        (
+            {"lines": [{"code": "a", "sizes": ["2.0"]}]},
+            [[{"code": "a", "sizes": [2]}], "", 1, False],
+        ),
         ({"lines": [], "note": "[1]"}, [[], "[1]", 1, False]),
         (
             {"lines": ['{"code": 4205407, "sizes": "[\\"2\\"]"}']},
@@ -64,8 +68,9 @@ async def test_a_long_list_is_cut_between_items_and_keeps_what_follows_it():
     rows = [{"id": n, "amount": "1234.56"} for n in range(5000)]
     text = json.dumps({"rows": rows, "next": "page-two"})
     cut = json.loads((await through(ResultsMiddleware(2000), echo, text=text)).text)
-    *kept, mark = cut["part"]["rows"]
-    assert (kept, mark) == (rows[: len(kept)], f"… {5000 - len(kept):,} more items")
+    kept = cut["part"]["rows"]
+    assert kept == rows[: len(kept)]
+    assert f"$.rows has the first {len(kept)} of 5000 items" in cut["notice"]
     assert (len(kept) > 40, cut["part"]["next"]) == (True, "page-two")
     assert f"has {len(text):,} characters, and the limit is 2,000" in cut["notice"]
 

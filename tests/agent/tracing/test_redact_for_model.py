@@ -42,6 +42,21 @@ KEY = "Zq7" * 12
         ('os.environ["API_KEY"] = "hunter"', 'os.environ["API_KEY"] = "#"'),
         ("<db><password>one two</password></db>", "<db><password>#</password></db>"),
         ("a: ${DB_PASSWORD:-hunter}", "a: ${DB_PASSWORD:-#}"),
+        ("password: correct\n  horse\nb: 1", "password: #\n  #\nb: 1"),
+        ('password: "correct\n  horse"\nb: 1', 'password: "#\n  #\nb: 1'),
+        ("password: a\n  user: b", "password: #\n  user: b"),
+        ("password: true story", "password: #"),
+        ("api_key: !vault |\n  one\nb: 1", "api_key: !vault |\n  #\nb: 1"),
+        ('"api_key": |\n  one\nb: 1', '"api_key": |\n  #\nb: 1'),
+        ("so, password: correct, horse", "so, password: #"),
+        ("DB_PASSWORD=a,b&c'd\nA=1", "DB_PASSWORD=#\nA=1"),
+        ("Server=a;Password=b;Encrypt=true", "Server=a;Password=#;Encrypt=true"),
+        ("{'api_key': ('one',), 'n': 1}", "{'api_key': #, 'n': 1}"),
+        ("- name: DB_PASSWORD\n  value: one", "- name: DB_PASSWORD\n  value: #"),
+        ('<add key="ApiKey" value="one"/>', '<add key="ApiKey" value="#"/>'),
+        ("psql --password hunter2 -h db", "psql --password # -h db"),
+        ('{"password2": "a", "senha_atual": "b"}', '{"password2": "#", "senha_atual": "#"}'),
+        (f'{{"tokens": {{"access": "{KEY}"}}}}', '{"tokens": "#"}'),
         ("smtp_pass: hunter", "smtp_pass: #"),
         ("page_access_token=abc&page=2", "page_access_token=#&page=2"),
         *[(f"a {start}{KEY} b", "a # b") for start in ("gsk_", "tvly-", "sk_live_", "rk_live_")],
@@ -86,6 +101,12 @@ def test_a_secret_is_hidden_whole(redactor, text, expected):
         "src/auth.py:12:    password = typed",
         "GET /items?pageToken=eyJvZmZzZXQiOjEwMH0&n=2",
         "price per_token: 0.002",
+        "Next page token: page-two",
+        '"Authorization": "Bearer " + token',
+        'return {"token": token}',
+        "fetch(url, { credentials: 'include' })",
+        "API_KEY=your-api-key-here",
+        "token = None if stale else fresh",
         "bypass: always, pass: 12, PWD=/srv",
     ],
 )
@@ -117,6 +138,9 @@ def test_data_keeps_its_cursors_figures_and_schemas():
         "password": {"type": "string", "format": "password"},
         "columns": ["token", "price"],
         "pass": 3,
+        "cookies": 120,
+        "tokens": ["the", "cat"],
+        "pagination": {"token": "abc"},
     }
     secret = {"env": [{"name": "DB_PASSWORD", "value": "a"}], "headers": [["X-Api-Key", "A1"]]}
     assert LENIENT.value(kept | secret) == kept | {
@@ -124,6 +148,12 @@ def test_data_keeps_its_cursors_figures_and_schemas():
         "headers": [["X-Api-Key", MASK]],
     }
     assert STRICT.value(kept)["nextPageToken"] == MASK
+
+
+@at_both_levels
+def test_a_key_in_a_list_of_lines_is_hidden(redactor):
+    lines = ["-----BEGIN PRIVATE KEY-----", KEY, "Zq==", "-----END PRIVATE KEY-----", "after"]
+    assert json.loads(redactor.text(json.dumps(lines)))[1:] == [MASK, MASK, *lines[3:]]
 
 
 def test_a_users_pattern_hides_a_cpf_and_spares_an_amount():
@@ -194,3 +224,12 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_any_text_keeps_its_lines(text):
     assert STRICT.for_source.text(text).count("\n") == text.count("\n")
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "(", ",", "  "]), max_size=8).map("".join),
+    st.sampled_from([": ", "=", ": |\n  "]),
+)
+def test_a_trace_never_keeps_what_a_model_is_denied(start, sign):
+    text = f"{start}password{sign}canary"
+    assert "canary" in LENIENT.text(text) or "canary" not in STRICT.text(text)
