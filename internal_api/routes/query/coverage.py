@@ -92,7 +92,8 @@ def focus_notes(town: Municipality, missing: Mapping[int, Reason]) -> list[Note]
 async def nothing_found(source: Source, reasons: Collection[Reason], opening: str) -> Refusal:
     reason = next(reason for reason in _REFUSALS if reason in reasons)
     code = _REFUSALS[reason]
-    detail = f"{opening}: {REASONS[reason]}."
+    cause = "no report has a line for that function" if reason == "no_function" else REASONS[reason]
+    detail = f"{opening}: {cause}."
     if code == "not_filed":
         years = list(await source.filed_years())
         return Refusal(code, f"{detail} {lookup.years_held(years)}", years=years, reason=reason)

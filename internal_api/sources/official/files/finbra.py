@@ -185,8 +185,10 @@ class _Reading:
 
     def _is_filler(self, row: Cells) -> bool:
         """Tells an empty row, a footer or a second header from data. Refuses what is neither."""
+        if not "".join(row).strip():
+            return True
         filled = len(row)
-        while filled and not row[filled - 1].strip():
+        while not row[filled - 1].strip():
             filled -= 1
         if filled > len(self.headings):
             raise ValueError("it has more cells than the header: is a decimal comma unquoted?")
