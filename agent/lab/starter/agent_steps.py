@@ -8,6 +8,7 @@ from agent.answer import Answer
 from agent.connections.addresses import checked_url, origin
 from agent.connections.config import load_mcp_config
 from agent.connections.network import json_object
+from agent.grounding.evidence import CALCULATE, DIVIDE
 from agent.lab.starter.lesson import (
     API_FILE,
     CONFIG_FILE,
@@ -25,7 +26,7 @@ from agent.lab.starter.lesson import (
 )
 from agent.lab.starter.work import Entry, Work
 from agent.review.transcribe import transcribe
-from agent.skills import parse_skill
+from agent.skills import Skill, parse_skill
 from agent.tracing.read import read_trace
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import read_text
@@ -78,8 +79,9 @@ async def check_boot(work: Work) -> str:
 
 
 async def check_skill(work: Work) -> str:
-    text = read_text(given_file(work.folder, SKILL_FILE))
-    skill = parse_skill(text, SKILL_FILE, warn=lambda _: None)  # the agent goes on past a warning
+    skill = _skill(work)
+    if skill.name != SKILL:
+        raise Missing(f"A skill se chama {skill.name}.", "O name precisa ser o nome da pasta dela.")
     hint = f"Em {SKILL_FILE}, use os nomes inteiros, como `govlab tools list` os mostra."
     names = [f"{SERVER_NAME}_{tool}" for tool in TOOLS]
     for tool, name in zip(TOOLS, names, strict=True):
@@ -94,12 +96,17 @@ async def check_skill(work: Work) -> str:
 
 
 async def check_question(work: Work) -> str:
+    if not any(map(_skill(work).allows, (DIVIDE, CALCULATE))):
+        raise Missing(
+            "A skill não dá ao agente com que dividir o gasto pela população.",
+            f"Ele só usa o que está em allowed-tools. Veja o TODO do passo 7 em {SKILL_FILE}.",
+        )
     async with work.agent(_entry(work), with_skills=True) as agent:
         answer = await agent.ask(QUESTION)
     if not _is_whole(answer):
         raise Missing(
             f"O agente não chegou ao gasto por habitante. Ele disse: {answer.text}",
-            f"Ele só usa o que a skill libera. Veja o TODO do passo 7 em {SKILL_FILE}.",
+            "Faça a pergunta com `govlab ask`, e veja cada chamada com `govlab trace show`.",
         )
     _keep_trace(work, "trace.jsonl", answer)
     return answer.text.partition("\n")[0]
@@ -123,12 +130,23 @@ async def check_bonus(work: Work) -> str:
     )
 
 
+def _skill(work: Work) -> Skill:
+    text = read_text(given_file(work.folder, SKILL_FILE))
+    return parse_skill(text, SKILL_FILE, warn=lambda _: None)  # the agent goes on past a warning
+
+
 def _entry(work: Work) -> Entry:
     """As it is written: its variables are not expanded, and it may be switched off."""
     hint = (
         f"Veja o TODO do passo 4 em {CONFIG_FILE}. No YAML, o recuo diz o que fica dentro de quê."
     )
-    data = parse_yaml_data(read_text(given_file(work.folder, CONFIG_FILE)), CONFIG_FILE)
+    try:
+        data = parse_yaml_data(read_text(given_file(work.folder, CONFIG_FILE)), CONFIG_FILE)
+    except ConfigError as error:
+        raise Missing(
+            f"O arquivo não é um YAML válido.\n{error.cause}",
+            "Nessa linha ou na anterior: recue só com espaços, e ponha um depois dos dois-pontos.",
+        ) from None
     servers = data.get("servers", data.get("mcpServers")) if isinstance(data, dict) else None
     entry = servers.get(SERVER_NAME) if isinstance(servers, dict) else None
     if not isinstance(entry, dict):
@@ -158,14 +176,9 @@ def _value(section: Entry, key: str) -> str:
 
 def _check_address(key: str, url: str, path: str, where: str) -> None:
     port = os.environ.get(PORT_VARIABLE) or USUAL_PORT
+    expected = ("http", "localhost", port, path)
     try:
-        scheme, host, its_port = origin(checked_url(url))
-        right = (scheme, host, str(its_port), urlsplit(url).path) == (
-            "http",
-            "localhost",
-            port,
-            path,
-        )
+        right = (*map(str, origin(checked_url(url))), urlsplit(url).path) == expected
     except ValueError:
         right = False
     if not right:

@@ -12,6 +12,7 @@ HEALTH = "10"
 PROJECT = PurePosixPath("tools/internal-api")
 API_FILE = PROJECT / "internal_api/api.py"
 SERVER_FILE = PROJECT / "internal_api/mcp_server.py"
+MOCK_FILE = PROJECT / "internal_api/dados.json"
 OAUTH_FILE = PROJECT / "internal_api/oauth.py"
 CONFIG_FILE = PurePosixPath("config/mcp.yaml")
 SKILL = "brazilian-gov-research"

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from govlab_common.textfiles import decode
 START_SECONDS = 45
 REQUEST_SECONDS = 10
 _LOG_BYTES = 64 * 1024
+_TRACEBACK = "Traceback (most recent call last):\n"
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,24 @@ class Server:
             raise Missing(cause, "Veja o que faz o servidor parar.") from None
 
     def last_error(self) -> str:
-        """The latest exception in the learner's own code, with its line. Empty if there is none."""
-        lines = self._log_lines()
-        own = [at for at, line in enumerate(lines) if f'File "{self.folder / PROJECT}' in line]
-        own = [at for at in own if f"{os.sep}site-packages{os.sep}" not in lines[at]]
-        if not own:
-            return ""
-        frame, *after = lines[own[-1] :]
-        message = [line for line in after if line[:1].strip()][:1]
-        place = frame.replace(f"{self.folder}{os.sep}", "")
-        return "\n".join(line.strip()[:300] for line in [place, *after[:1], *message])
+        """The latest exception through the learner's own code, or else the latest of all."""
+        tracebacks = "\n".join(self._log_lines()).split(_TRACEBACK)[1:]
+        told = [self._summary(traceback.splitlines()) for traceback in reversed(tracebacks)]
+        place, message = max(told, key=lambda summary: bool(summary[0]), default=([], []))
+        shown = "\n".join(line.strip()[:300] for line in [*place, *message])
+        return shown.replace(f"{self.folder}{os.sep}", "")
+
+    def _summary(self, traceback: list[str]) -> tuple[list[str], list[str]]:
+        """The learner's last frame, and the exception's message."""
+        frames = list(takewhile(_is_indented, traceback))
+        message = traceback[len(frames) :][:2]  # FastAPI gives its reason on a second line
+        message[1:] = filter(_is_indented, message[1:])
+        own = [
+            at
+            for at, line in enumerate(frames)
+            if f'File "{self.folder / PROJECT}' in line and "site-packages" not in line
+        ]
+        return frames[own[-1] :][:2] if own else [], message
 
     def last_lines(self) -> str:
         return "\n".join(line[:300] for line in self._log_lines()[-3:])
@@ -95,6 +105,10 @@ async def running(folder: Path) -> AsyncIterator[Server]:
         yield server
 
 
+def _is_indented(line: str) -> bool:
+    return line.startswith(" ")
+
+
 def _command(project: Path) -> AutostartConfig:
     return AutostartConfig(
         health_url="http://127.0.0.1/healthz",
@@ -115,7 +129,7 @@ def _why_not_started(server: Server) -> Missing:
     if server.process.running:
         return Missing(
             f"Em {START_SECONDS} s, o servidor não respondeu a GET /healthz.",
-            f"Em {SERVER_FILE}, mantenha essa rota e a porta PORTA, e monte o SSE por último.",
+            f"Em {SERVER_FILE}, mantenha essa rota e a porta PORTA.",
         )
     return Missing(
         server.last_error() or server.last_lines() or "O programa terminou sem dizer nada.",

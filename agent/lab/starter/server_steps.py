@@ -1,18 +1,16 @@
 """Steps 1 to 3: the routes, the same as MCP tools, and their list."""
 
-from typing import TypeVar
+from urllib.parse import quote
 
 import httpx2
-from pydantic import ValidationError
 
-from agent.budget.replies import BudgetReply, PopulationReply, TownReply, parse
+from agent.budget.replies import BudgetReply, PopulationReply
+from agent.connections.network import json_object
 from agent.graph import tool_output
-from agent.grounding.words import fold
 from agent.harness import Harness
 from agent.lab.starter.lesson import (
     API_FILE,
     CLIENT,
-    HEALTH,
     OAUTH_FILE,
     SERVER_FILE,
     SERVER_NAME,
@@ -21,27 +19,24 @@ from agent.lab.starter.lesson import (
     YEAR,
     Missing,
 )
+from agent.lab.starter.samples import samples_of
 from agent.lab.starter.work import Work
 from govlab_common.variables import expand_variables
 
-ReplyT = TypeVar("ReplyT", bound=TownReply)
-_TOWN_SHAPE = '"municipio": {"ibge_code": 0, "name": "…", "uf": "…"}, "year": 0'
-_OWN_SHAPES = {
-    BudgetReply: '"functions": [{"code": "…", "name": "…", "liquidado": 0.0}]',
-    PopulationReply: '"population": 0',
-}
 _NOWHERE = "Atlântida"
+_NO_SUCH_ROUTE = {"detail": "Not Found"}  # as FastAPI answers by itself
+_ROUTE_HINTS = {
+    404: "A rota existe, mas não achou o que foi pedido. Em um JSON, toda chave é um texto.",
+    422: "Cada {nome} do caminho precisa de um parâmetro com o mesmo nome na função.",
+    500: "A rota terminou com essa exceção: a última linha diz por quê.",
+}
 
 
 async def check_api(work: Work) -> str:
-    budget, population = f"/budget/{TOWN}/{YEAR}", f"/population/{TOWN}"
-    spending = _read(BudgetReply, await _get(work, budget), f"GET {budget}")
-    if spending.year != YEAR or all(line.code != HEALTH for line in spending.functions):
-        raise Missing(
-            f'GET {budget} não traz o gasto de {YEAR} em saúde, a função de código "{HEALTH}".',
-            "A rota devolve todas as funções do ano pedido, como estão no dados.json.",
-        )
-    _read(PopulationReply, await _get(work, population), f"GET {population}")
+    for sample in samples_of(work.folder):
+        budget, population = f"/budget/{sample.town}/{sample.year}", f"/population/{sample.town}"
+        sample.check(BudgetReply, await _get(work, budget), f"GET {budget}")
+        sample.check(PopulationReply, await _get(work, population), f"GET {population}")
     for path in (f"/budget/{TOWN}/1900", f"/budget/{_NOWHERE}/{YEAR}", f"/population/{_NOWHERE}"):
         reply = await work.server.request("GET", path)
         if reply.status_code != 404:
@@ -49,36 +44,27 @@ async def check_api(work: Work) -> str:
                 _refusal(work, path, reply),
                 "O que não está no dados.json merece um 404. Veja como a função buscar faz.",
             )
-    return f"GET {budget} e GET {population}"
+    return f"GET /budget/{TOWN}/{YEAR} e GET /population/{TOWN}"
 
 
 async def check_mcp(work: Work) -> str:
-    # Without a token: 401 shows that the endpoint is there, and guarded.
-    reply = await work.server.request("GET", "/mcp")
-    if reply.is_success:
-        raise Missing(
-            "GET /mcp atende quem não tem token.",
-            f"Monte o app SSE do `servidor` que veio em {SERVER_FILE}: ele confere o token.",
-        )
-    if reply.status_code != 401:
-        hint = f"O app SSE ainda não atende em /mcp. O passo 2 tem dois TODO em {SERVER_FILE}."
-        raise Missing(_refusal(work, "/mcp", reply), hint)
-    form = {key: expand_variables(value) for key, value in CLIENT.items()}
-    if not (await work.server.request("POST", "/oauth/token", data=form)).is_success:
-        raise Missing(
-            "O servidor não dá mais um token ao cliente do laboratório.",
-            f"Deixe {OAUTH_FILE} como veio. Um segredo seu vai no .env: veja o README.md.",
-        )
+    await _open_stream(work)
     async with work.agent({"transport": "sse", "oauth": CLIENT}) as agent:
-        await _call(work, agent, "get_budget", BudgetReply, municipio=TOWN, year=YEAR)
-        await _call(work, agent, "get_population", PopulationReply, municipio=TOWN)
+        for sample in samples_of(work.folder):
+            town, year = sample.town, sample.year
+            budget = await _call(work, agent, "get_budget", municipio=town, year=year)
+            sample.check(BudgetReply, budget, f"get_budget({town}, {year})")
+            population = await _call(work, agent, "get_population", municipio=town)
+            sample.check(PopulationReply, population, f"get_population({town})")
     return " e ".join(TOOLS) + ", por SSE"
 
 
 async def check_tool_list(work: Work) -> str:
     reply = await work.server.request("GET", "/mcp/tools")
     if reply.status_code != 200:
-        hint = f"Veja o TODO do passo 3 em {SERVER_FILE}. Um método async pede await."
+        hint = "Um método async pede await."
+        if not reply.is_server_error:
+            hint = f"Veja o TODO do passo 3 em {SERVER_FILE}. A rota vem antes do app.mount."
         raise Missing(_refusal(work, "/mcp/tools", reply), hint)
     match _json(reply):
         case {"tools": [*tools]} | [*tools]:
@@ -95,11 +81,36 @@ async def check_tool_list(work: Work) -> str:
 
 
 async def _get(work: Work, path: str) -> object:
-    reply = await work.server.request("GET", path)
+    reply = await work.server.request("GET", quote(path))
+    if reply.status_code == 200:
+        return _json(reply)
+    hint = f"Veja o TODO do passo 1 em {API_FILE}. A rota /municipios serve de exemplo."
+    if _json(reply) != _NO_SUCH_ROUTE:
+        hint = _ROUTE_HINTS.get(reply.status_code, hint)
+    raise Missing(_refusal(work, path, reply), hint)
+
+
+async def _open_stream(work: Work) -> None:
+    form = {key: expand_variables(value) for key, value in CLIENT.items()}
+    issued = json_object(await work.server.request("POST", "/oauth/token", data=form))
+    if "access_token" not in issued:
+        raise Missing(
+            "O servidor não dá mais um token ao cliente do laboratório.",
+            f"Deixe {OAUTH_FILE} como veio. Um segredo seu vai no .env: veja o README.md.",
+        )
+    headers = {"Authorization": f"Bearer {issued['access_token']}", "Accept": "text/event-stream"}
+    reply = await work.server.request("GET", "/mcp", headers=headers)
     if reply.status_code != 200:
-        hint = f"Veja o TODO do passo 1 em {API_FILE}. A rota /municipios serve de exemplo."
-        raise Missing(_refusal(work, path, reply), hint)
-    return _json(reply)
+        raise Missing(
+            _refusal(work, "/mcp", reply),
+            f"O app SSE ainda não atende em /mcp. O passo 2 tem dois TODO em {SERVER_FILE}. "
+            "O endereço é o caminho da montagem mais o sse_path.",
+        )
+    if (await work.server.request("GET", "/mcp")).is_success:
+        raise Missing(
+            "GET /mcp atende quem não tem token.",
+            f"Monte o app SSE do `servidor` que veio em {SERVER_FILE}: ele confere o token.",
+        )
 
 
 def _json(reply: httpx2.Response) -> object:
@@ -109,51 +120,27 @@ def _json(reply: httpx2.Response) -> object:
         return reply.text
 
 
-async def _call(
-    work: Work, agent: Harness, name: str, kind: type[TownReply], **arguments: object
-) -> None:
+async def _call(work: Work, agent: Harness, name: str, **arguments: object) -> object:
     full_name = f"{SERVER_NAME}_{name}"
-    signature = f"{name}({', '.join(arguments)})"
     reply = await agent.call_tool(full_name, arguments)
     tool = next((tool for tool in agent.tools if tool.name == full_name), None)
     if tool is None:
         raise Missing(
             f"O servidor não oferece a ferramenta {name}.",
-            f"Em {SERVER_FILE}, uma função só vira ferramenta com o decorador, e lhe dá o nome.",
+            f"Em {SERVER_FILE}, ela é uma função com esse nome e o decorador, acima de main.",
         )
-    if reply.status == "error":
-        raise Missing(
-            f"{signature} falhou: {reply.text[:300]}\n{work.server.last_error()}",
-            "Confira os nomes dos parâmetros, o caminho que vai para get_api e o await.",
-        )
-    _read(kind, tool_output(reply), signature)
     if tool.description.strip() in ("", name):
         raise Missing(
             f"A ferramenta {name} não tem descrição.",
             "É pela docstring que um modelo decide quando chamá-la.",
         )
-
-
-def _read(kind: type[ReplyT], output: object, source: str) -> ReplyT:
-    if not isinstance(output, dict):
+    if reply.status == "error":
+        signature = f"{name}({', '.join(arguments)})"
         raise Missing(
-            f"{source} não devolve um objeto JSON, e sim: {str(output)[:200]}",
-            "Veja se não falta um return, ou um await.",
+            f"{signature} falhou: {reply.text[:300]}\n{work.server.last_error()}",
+            "Compare com o TODO: os nomes dos parâmetros, e get_api com o caminho em partes.",
         )
-    try:
-        reply = parse(kind, output)
-    except ValidationError as error:
-        fields = [".".join(map(str, problem["loc"])) for problem in error.errors()[:6]]
-        raise Missing(
-            f"Na resposta de {source}, falta ou está errado: {', '.join(fields)}.",
-            f'O formato é {{{_TOWN_SHAPE}, {_OWN_SHAPES[kind]}, "source": {{"kind": "demo"}}}}',
-        ) from None
-    if fold(reply.municipio.name) != fold(TOWN):
-        raise Missing(
-            f"{source} responde com {reply.municipio.name[:80]}, e não com {TOWN}.",
-            "Procure no dados.json o município que foi pedido.",
-        )
-    return reply
+    return tool_output(reply)
 
 
 def _refusal(work: Work, path: str, reply: httpx2.Response) -> str:
