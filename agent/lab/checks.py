@@ -20,8 +20,8 @@ from agent.lab.quotient import (
     people_of,
     quotients_of,
 )
-from agent.lab.readings import words_of
 from agent.review.check import Check, Status
+from agent.review.keys import words_of
 from agent.review.phrases import Phrasebook
 from agent.review.transcript import LoadedSkill, Transcript
 from agent.tracing.runs import Run
@@ -74,12 +74,16 @@ class LabWork:
 
     @cached_property
     def skill(self) -> LoadedSkill | None:
-        """The lab's, if a model got its text. Under another name, it must point at both tools."""
-        loaded = (skill for skill in self.transcript.skills if skill.how != "label")
-        for skill in (*loaded, *self._skills_by_text()):
+        """The lab's, if a model got its text.
+
+        Under another name, it must be among those handed in, and point at both tools.
+        """
+        loaded = [skill for skill in self.transcript.skills if skill.how != "label"]
+        for skill in (*loaded, *self._skills_by_text(loaded)):
             text = f"{skill.text} {self._bodies.get(skill.name, '')}"
             points_at_both = self.calls and all(call.tool in text for call in self.calls)
-            if words_of(skill.name) == words_of(LAB_SKILL) or points_at_both:
+            is_handed_in = not self._bodies or skill.name in self._bodies
+            if words_of(skill.name) == words_of(LAB_SKILL) or (points_at_both and is_handed_in):
                 return skill
         return None
 
@@ -141,9 +145,11 @@ class LabWork:
                     return number
         return None
 
-    def _skills_by_text(self) -> Iterator[LoadedSkill]:
+    def _skills_by_text(self, loaded: Sequence[LoadedSkill]) -> Iterator[LoadedSkill]:
         """A harness of the learner's own may put a skill's body anywhere."""
         openings = {name: words_of(body)[:SKILL_OPENING] for name, body in self._bodies.items()}
+        known = " ".join(words_of(skill.text) for skill in loaded)  # under their own names
+        openings = {name: opening for name, opening in openings.items() if opening not in known}
         seen: set[str] = set()
         for run in self.transcript.trace.runs if openings else ():
             given = run.inputs if self.transcript.kinds[run] == "model" else run.outputs

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Literal
 
 from agent.lab.question import LabQuestion, Mention
-from agent.lab.readings import YEAR, Reading, readings_in, words_of
+from agent.lab.readings import YEAR, Reading, readings_in
+from agent.review.keys import words_of
 from agent.review.transcript import Call, Transcript
 
 Role = Literal["budget", "population"]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.lab.readings import YEAR, words_of
+from agent.lab.readings import YEAR
+from agent.review.keys import words_of
 
 _FLORIANOPOLIS = [
     "florian",

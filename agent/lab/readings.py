@@ -9,25 +9,14 @@ from itertools import islice
 from typing import Any
 
 from agent.grounding.numbers import decimal_of, find_numbers
-from agent.grounding.words import fold
+from agent.review.keys import MAX_TEXT, powers_in, words_of
 
 MAX_READINGS = 50_000
-MAX_TEXT = 20_000
 MAX_DEPTH = 32
 
 YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _CODE = re.compile(r"(?:^| )(?:id|cod|code|codigo|status|page|pagina|timestamp)(?: |$)|^ibge$")
 _CLAUSE_END = re.compile(r"\n|;|[,.] | e | and ")
-# After a digit, as in "R$ 650 milhões", the word belongs to that number alone.
-_UNITS = {
-    power: re.compile(rf"(?<!\d )\b(?:{names})\b")
-    for power, names in {
-        9: "bilh(?:ao|oes)|billions?|bi",
-        6: "milh(?:ao|oes)|millions?|mi|mm",
-        3: "mil|milhar(?:es)?|thousands?",
-        -2: "centavos?|cents",
-    }.items()
-}
 
 
 @dataclass(frozen=True)
@@ -41,19 +30,8 @@ class Reading:
     @property
     def power(self) -> int:
         """Of ten, by the unit that the data declares for it."""
-        if self.is_scaled:
-            return 0
-        for words in (self.key, self.context):
-            for power, unit in _UNITS.items():
-                if unit.search(words):
-                    return power
-        return 0
-
-
-def words_of(value: object) -> str:
-    """Folded, with keys such as `gastoSaude_mil` taken apart."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(value)[:MAX_TEXT])
-    return " ".join(re.findall(r"[^\W_]+", fold(parted)))
+        declared = [] if self.is_scaled else powers_in(self.key) or powers_in(self.context)
+        return next(iter(declared), 0)
 
 
 def readings_in(data: Any) -> list[Reading]:

@@ -29,8 +29,6 @@ from agent.review.waterfall import Axis
 from agent.tracing.redact import Redactor
 from govlab_common.cli import printable
 
-__all__ = ["anchor", "render_page"]
-
 
 @dataclass(frozen=True)
 class Link:

@@ -1,6 +1,5 @@
 """Calculations that a model made in its head, as it must in a harness that has no calculator."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,18 +7,12 @@ from decimal import Decimal
 from agent.grounding.numbers import Number
 from agent.grounding.quantities import Path
 from agent.grounding.results import ToolResult, numbers_in
-from agent.grounding.words import fold
+from agent.review.keys import powers_in, words_of
 
 MAX_TERMS = 200  # among more, some quotient would fit any figure
 _SLIP = Decimal("0.0001")  # a model's own division is often out in its last digits
 _MAX_TIMES_APART = 100  # an amount plus a year is no sum, but a slip in the amount
 _PERIODS = {"month": (12,), "day": (365, 366)}
-_SCALES = {
-    -2: re.compile(r"(?<![a-z])cent(?:avo)?s(?![a-z])"),
-    3: re.compile(r"(?<![a-z])(?:mil|milhares|thousands?)(?![a-z])"),
-    6: re.compile(r"milhoes|millions?"),
-    9: re.compile(r"bilhoes|billions?"),
-}
 
 
 @dataclass(frozen=True)
@@ -32,8 +25,7 @@ class Term:
 
 def terms_in(result: ToolResult) -> Iterator[Term]:
     """Each number as it stands, and in any unit that the result names, such as millions."""
-    words = fold(str(result.output)[:20_000])
-    powers = [power for power, named in _SCALES.items() if named.search(words)]
+    powers = powers_in(words_of(result.output))
     for number in numbers_in(result):
         if number.value > 0 and number.unit != "count":
             yield Term(number.value, result.id, number.path)

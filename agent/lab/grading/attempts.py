@@ -12,7 +12,7 @@ from agent.lab.grading.submission import MAX_TRACE_BYTES, File, Submission
 from agent.lab.question import LabQuestion
 from agent.review.check import Check
 from agent.review.messages import messages_in
-from agent.review.page import anchor
+from agent.review.outline import anchor
 from agent.review.transcribe import transcribe
 from agent.review.transcript import Edits
 from agent.tracing.read import parse_traces

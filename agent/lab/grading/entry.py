@@ -15,7 +15,7 @@ from agent.lab.data_calls import SERVER_NAME
 from agent.lab.grading.finding import Finding, Flag, failed, note, passed, say, unchecked
 from agent.lab.grading.source import Source
 from agent.lab.grading.submission import File, Submission
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 

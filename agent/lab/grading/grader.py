@@ -103,7 +103,7 @@ class Grader:
         checked, attempts = _Checked(), Attempts()
         try:
             with open_submission(*grade.hand_in.paths) as submission:
-                if holds_several(submission):
+                if not grade.hand_in.participant and holds_several(submission):
                     raise UnreadableError("submission.several")
                 checked, attempts = self._check(submission)
         except UnreadableError as error:
@@ -131,7 +131,7 @@ class Grader:
             read_skills(submission),
         )
         _check_authorship(source, self._template, checked)
-        bodies = {skill.name: skill.body for skill in skills}
+        bodies = {name: skill.body for skill in skills for name in skill.names}
         attempts = find_attempts(submission, self._question, bodies, self._traces)
         mock = read_mock(submission, source, self._question, attempts.files)
         best, live = attempts.best, self._observe(entry)

@@ -14,7 +14,8 @@ from agent.lab.grading.source import Module, Source
 from agent.lab.grading.submission import File, Submission
 from agent.lab.question import LabQuestion
 from agent.lab.quotient import Term
-from agent.lab.readings import Reading, readings_in, sums_of, words_of
+from agent.lab.readings import Reading, readings_in, sums_of
+from agent.review.keys import words_of
 
 MAX_FILES = 200
 

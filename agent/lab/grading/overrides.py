@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from agent.lab.grading.finding import FlagCode
 from agent.lab.grading.roll import HandIn
 from agent.lab.grading.rubric import ROW_IDS, Points, Rubric
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 

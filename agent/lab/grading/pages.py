@@ -12,7 +12,7 @@ from agent.lab.grading.attempts import Attempt
 from agent.lab.grading.grade import SHORT_NAMES
 from agent.lab.grading.report import SIGNS, GradeReport, Worded
 from agent.lab.grading.roll import HandIn
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 from agent.review.page import render_page
 from agent.review.phrases import Language
 from agent.tracing.redact import Redactor

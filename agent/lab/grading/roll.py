@@ -18,7 +18,7 @@ _PARTS = [
     re.compile(part, re.IGNORECASE)
     for part in (r"\.py$", r"(^|/)skill\.md$", r"(^|/)(mcp\.ya?ml|extensions_config\.json)$")
 ]
-_NO_LEARNER = re.compile(r"config|deer-?flow(-main)?|[._].*", re.IGNORECASE)
+_NO_LEARNER = re.compile(r"config|skills|deer-?flow(-main)?|[._].*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ def holds_several(submission: Submission) -> bool:
         by_top[path.partition("/")[0]].append(path)
     learners = {moodle[0] for top in by_top if (moodle := _MOODLE.match(top))}
     whole = [top for top in by_top if _may_be_a_learner(top) and _is_whole(by_top[top])]
-    return len(learners) > 1 or ("" not in clones_among(paths) and _are_several(whole, by_top))
+    rest = [path for top in by_top if top not in whole for path in by_top[top]]
+    return len(learners) > 1 or ("" not in clones_among(paths) and _are_several(len(whole), rest))
 
 
 def _submissions_in(folder: Path, ours: set[Path]) -> list[Path]:
@@ -81,30 +82,36 @@ def _submissions_in(folder: Path, ours: set[Path]) -> list[Path]:
     ]
     if any(_MOODLE.match(child.name) for child in children):
         return children
-    whole: list[str] = []
+    whole, rest = 0, [f"{entry.name}/" for entry in entries if entry.name == "skills"]
     for child in children:
-        if _may_be_a_learner(child.name) and _looks_handed_in(child):
-            whole.append(child.name)
-        if _are_several(whole, [entry.name for entry in entries]):
-            return children
-    return [folder]
+        paths = _paths_in(child)
+        if _may_be_a_learner(child.name) and (paths is None or _is_whole(paths)):
+            whole += 1
+        else:
+            rest += paths or []
+        if whole > 2:
+            break
+    rest += [entry.name for entry in entries if entry.is_file()]
+    return children if _are_several(whole, rest) else [folder]
 
 
-def _are_several(whole: Sequence[str], names: Iterable[str]) -> bool:
-    """A project with a skill of its own may keep an earlier version or two beside it."""
-    return len(whole) > (2 if "skills" in names else 1)
+def _are_several(whole: int, rest: Sequence[str]) -> bool:
+    """A project with a skill and code of its own may keep an earlier version or two beside it."""
+    has_a_skill = any(path.startswith("skills/") for path in rest)
+    return whole > (2 if has_a_skill and any(path.endswith(".py") for path in rest) else 1)
 
 
 def _may_be_a_learner(name: str) -> bool:
     return not (_NO_LEARNER.fullmatch(name) or ASIDE.match(f"{name}/"))
 
 
-def _looks_handed_in(path: Path) -> bool:
+def _paths_in(path: Path) -> list[str] | None:
+    """None for an archive that cannot be read, which somebody handed in all the same."""
     try:
         with open_submission(path) as submission:
-            return _is_whole([file.path for file in submission.files])
+            return [file.path for file in submission.files]
     except (UnreadableError, OSError):
-        return path.is_file()
+        return None if path.is_file() else []
 
 
 def _is_whole(paths: Sequence[str]) -> bool:

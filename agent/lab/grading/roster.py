@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from agent.lab.grading.roll import HandIn
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.textfiles import read_text
 

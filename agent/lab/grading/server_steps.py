@@ -11,7 +11,7 @@ from agent.lab.grading.mock import Mock
 from agent.lab.grading.source import Handler, Module, Source
 from agent.lab.grading.starting import would_not_start
 from agent.lab.grading.submission import Submission
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 
 Placed = tuple[Module, Handler]
 

@@ -10,7 +10,7 @@ from agent.lab.checks import LAB_SKILL
 from agent.lab.data_calls import SERVER_NAME, SERVER_PREFIX, bare_name
 from agent.lab.grading.finding import Finding, Link, failed, passed, unchecked
 from agent.lab.grading.submission import Submission
-from agent.lab.readings import words_of
+from agent.review.keys import words_of
 from govlab_common.errors import ConfigError
 from govlab_common.yamlfiles import parse_yaml_data
 
@@ -27,6 +27,11 @@ class SkillFile:
     front: dict[str, Any]  # empty if it cannot be read
     text: str
     body: str
+
+    @property
+    def names(self) -> list[str]:
+        """A harness may call it by its folder or by its front matter."""
+        return [self.name, str(self.front.get("name") or self.name)]
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,7 @@ def check_skill(
 ) -> Finding:
     """`loaded` is the skill that the trace shows, and `links` go to that run."""
     for name in map(words_of, filter(None, [loaded, LAB_SKILL])):
-        if named := [
-            one for one in skills if name in map(words_of, (one.name, one.front.get("name")))
-        ]:
+        if named := [one for one in skills if name in map(words_of, one.names)]:
             skills = named
             break
     else:

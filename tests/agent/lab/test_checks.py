@@ -204,6 +204,13 @@ def test_the_skill_must_be_the_lab_s_and_really_loaded(result, fault):
     assert faults((*READ_SKILL[:2], result), *BOTH) == fault
 
 
+def test_a_skill_of_another_name_counts_only_if_it_was_handed_in():
+    body = "Use get_budget e get_population, e divida."
+    read = (*READ_SKILL[:2], f"---\nname: gastos\n---\n{body}")
+    assert faults(read, *BOTH, skills={"gastos": body}) == []
+    assert faults(read, *BOTH, skills={"brazilian-gov-research": body}) == ["skill.other"]
+
+
 def test_a_skill_s_body_in_the_prompt_is_loaded_and_its_description_is_not():
     skills = {"brazilian-gov-research": "# Passos\n\n1. Chame as duas ferramentas.\n2. Divida."}
     listed = "<skill><name>brazilian-gov-research</name><description>Gastos.</description></skill>"

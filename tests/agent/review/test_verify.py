@@ -134,6 +134,7 @@ def test_a_missing_tool_run_is_noticed(agents, name):
         ({"saude": 650_000_000}, "R$ 1.209,95, ou R$ 100,83 por mês e R$ 3,31 por dia", True),
         ({"saude": 650, "unit": "R$ milhões"}, "R$ 650 milhões, ou R$ 1.209,95 cada", True),
         ({"saude_centavos": 65_000_000_000}, "R$ 1.209,95 por habitante", True),
+        ({"emCentavos": {"saude": 65_000_000_000}}, "R$ 1.209,95 por habitante", True),
         ({"saude": "R$ 650.000.000,00"}, "R$ 1.209,95 por habitante", True),
         ({"saude": 650_000_000, "total": 2_600_000_000}, "25% do orçamento", True),
         ({"saude": 650_000_000, "total": 2_600_000_000}, "35% do orçamento", False),

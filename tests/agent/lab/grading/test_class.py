@@ -84,10 +84,16 @@ def test_one_submission_is_not_taken_for_a_class(work):
     )
 
 
+def test_a_learner_whom_moodle_names_may_hand_in_two_versions(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "Ana_1_assignsubmission_file", 2)
+    assert graded(folder).score == 90
+
+
 def test_a_folder_of_configuration_beside_the_learners_is_no_learner(minimal, tmp_path):
     folder = make_class(minimal[0], tmp_path / "turma", 2)
     write(folder, "config/rubric.yaml", RUBRIC)
     write(folder, "pyproject.toml", "")
+    shutil.copytree(REPO / "skills", folder / "skills")
     assert [one.name for one in hand_ins([folder])] == ["aluno-000", "aluno-001"]
 
 
