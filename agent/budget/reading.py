@@ -207,9 +207,9 @@ def _measured(reply: QueryReply, one: Measured, row: QueryRow, path: Path) -> Fa
 def _combined(reply: QueryReply, fact: Fact) -> Fact:
     combinations = {reply.over_towns, reply.over_years, reply.over_functions}
     if "median" in combinations:
-        return replace(fact, operation="median")
+        return replace(fact, operation="median", against=None)
     if "mean" in combinations:
-        return replace(fact, operation="mean")
+        return replace(fact, operation="mean", against=None)
     return replace(fact, operation="sum") if "sum" in combinations and not fact.operation else fact
 
 

@@ -54,18 +54,18 @@ def data_answer(intent: Intent, tools: Tools, say: Wording) -> Answer:
     lines = [say(f"about.{topic}") for topic in intent.topics if say.knows(f"about.{topic}")]
     if not intent.requests:
         return Answer("\n".join(lines), Findings(status="answered"))
-    request, found = intent.requests[0], Found()
-    [reply] = tools.run([Call(QUERY, request.query.arguments())])
-    if not found.is_usable(reply, request):
-        # That nobody filed is an answer to who has.
-        is_told = reply.problem == "not_filed" and "suspect" not in intent.topics
-        return _answer([*lines, *gap_lines(found, say)] if is_told else [], found, say)
-    result = Result(request, read(QueryReply, reply))
-    found.cite(result.reply)
-    told = {"years": _years, "unfiled": _filings, "suspect": _warnings, "source": _citation}
-    for topic in intent.topics:
-        lines += told[topic](result, say) if topic in told else []
-    return _answer(lines, Found(sources=found.sources), say)
+    found, told = Found(), {"years": _years, "unfiled": _filings, "suspect": _warnings}
+    replies = tools.run([Call(QUERY, request.query.arguments()) for request in intent.requests])
+    for request, reply in zip(intent.requests, replies, strict=True):
+        if found.is_usable(reply, request):
+            result = Result(request, read(QueryReply, reply))
+            found.sources += result.reply.sources
+            lines += [line for it in intent.topics if it in told for line in told[it](result, say)]
+        elif reply.problem == "not_filed" and "suspect" not in intent.topics:
+            lines += gap_lines(found, say)  # that nobody filed is an answer to who has
+    if "source" in intent.topics:
+        lines += [f"- {say.citation(it)}" for it in found.sources if it.kind != "demo"]
+    return _answer(list(dict.fromkeys(lines)), found, say)
 
 
 def _answer(lines: list[str], found: Found, say: Wording) -> Answer:
@@ -108,8 +108,3 @@ def _warnings(result: Result, say: Wording) -> Iterator[str]:
     yield say("about.warned" if lines else "about.unwarned", town=who, year=say.years(reply.years))
     yield from (f"- {line}" for line in lines)
     yield say("about.checks")
-
-
-def _citation(result: Result, say: Wording) -> Iterator[str]:
-    for source in result.reply.sources:
-        yield from [f"- {say.citation(source)}"] if source.kind != "demo" else []

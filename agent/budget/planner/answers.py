@@ -24,11 +24,13 @@ from agent.budget.replies import QueryReply, QueryRow
 from agent.budget.wording import Wording
 from agent.grounding.evidence import Computed
 
+MAX_REMEMBERED = 10
+
 
 class Answer(NamedTuple):
     text: str
     findings: Findings
-    leader: Sequence[Term] = ()  # the one town, area or year that it picks out
+    ranked: Sequence[Term] = ()  # the towns, areas or years that it puts in order
     assumed_year: int | None = None
 
 
@@ -60,10 +62,12 @@ def figures_answer(
         english=say.language == "en",
         drawing=next((_drawing(result, say) for result in _richest_first(shown)), None),
     )
-    text = "\n\n".join(filter(None, [*paragraphs, "\n".join(closing)]))
+    # What was asked for and is not there comes first, so that nothing else passes for it.
+    blocks = ["\n".join(gaps), *paragraphs, "\n".join(closing[len(gaps) :])]
+    text = "\n\n".join(filter(None, blocks))
     query, years = main[0].query, main[0].reply.years
     is_assumed = not (query.years or query.has_many_years) and query.over_years == "each"
-    return Answer(text, findings, _leader(main), years[-1] if is_assumed else None)
+    return Answer(text, findings, _ranked(main)[:MAX_REMEMBERED], years[-1] if is_assumed else None)
 
 
 def _full_coverage(result: Result, say: Wording) -> list[str]:
@@ -80,17 +84,15 @@ def _went_in(reply: QueryReply, row: QueryRow) -> Iterator[Figure]:
         yield figure
 
 
-def _leader(main: Sequence[Result]) -> list[Term]:
+def _ranked(main: Sequence[Result]) -> list[Term]:
     query, rows = main[0].query, main[0].rows
-    if query.focus or query.order == "none" or not rows or len(main) > 1:
+    if query.focus or query.order == "none" or len(main) > 1:
         return []
-    if len(rows) > 1:
-        return []
-    if query.is_group and (town := rows[0].municipio):
-        return [Term("place", town.uf, town.name)]
     if query.breakdown:
-        return [Term("function", rows[0].function.code, rows[0].function.name)]
-    return [Term("year", str(max(rows[0].years)))] if query.has_many_years else []
+        return [Term("function", row.function.code, row.function.name) for row in rows]
+    if len(query.towns) != 1:
+        return [Term("place", it.uf, it.name) for row in rows if (it := row.municipio)]
+    return [Term("year", str(max(row.years))) for row in rows if query.has_many_years]
 
 
 def _computed(result: Result, intent: Intent, say: Wording) -> Iterator[Computed]:

@@ -12,7 +12,7 @@ _TO_BE_TAKEN = f"""{RANKING} limit nth peers moved capitals towns state region m
     except_place not_place state_word region_word since_year last_years series each_year
     which_years areas subarea subareas with_intra share execution gap per_capita spread real base
     sum accumulated mean change difference times percent exceeds trails floor ceiling nothing
-    how_many"""
+    how_many weighted"""
 _UNDERSTOOD = kinds(
     f"""{_TO_BE_TAKEN} {TOPICS} place year span who town capital within country parent absolute
     population census nominal latest compare versus respectively also how yes follow_up some_object

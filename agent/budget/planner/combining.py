@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent.budget.planner.ordering import RANKED, is_ranking, ordered
 from agent.budget.planner.parts import Parts
-from agent.budget.planner.query import STEPS, Query, Request
+from agent.budget.planner.query import MEASURED, PERIOD, STEPS, Query, Request
 
 _SIDE_BY_SIDE = "compare versus exceeds trails most least rank respectively"
 _YEAR_BY_YEAR = "each_year which_year which_years"
@@ -13,6 +13,9 @@ _NAMED_BY["over_functions"] = "function"
 
 
 def combined(query: Query, parts: Parts) -> Iterator[Request]:
+    if sides := _one_against_a_sum(query, parts):
+        yield from map(Request, sides)
+        return
     query = _averaged(_summed(_grouped(query, parts), parts), parts)
     if query.focus and parts.has("moved series each_year", unless="mean"):
         yield from _places_over_time(query, parts)
@@ -38,8 +41,32 @@ def _over(query: Query, how: str, *axes: str) -> Query:
     return query._replace(**dict.fromkeys(axes, how))  # type: ignore[arg-type]
 
 
+def _one_against_a_sum(query: Query, parts: Parts) -> list[Query]:
+    """As in "São Paulo gasta mais que Rio e Salvador juntas?"."""
+    if not parts.has("sum, exceeds trails most least", unless="who change rank position share"):
+        return []
+    if query.focus:
+        town, group = query.focus, query._replace(focus=None, over_towns="sum")
+        alone = Query(towns=(town,), **{name: getattr(query, name) for name in MEASURED + PERIOD})
+        sides = [alone, group._replace(except_towns=(*query.except_towns, town))]
+    else:
+        kind = next(iter(parts.values("exceeds trails")), "")
+        field = {"place": "towns", "function": "functions"}.get(kind)
+        if not field or query.is_group or len(items := getattr(query, field)) < 3:
+            return []
+        said = [term.kind for term in parts.all(f"{kind} sum")]
+        at = said.index("sum") if 1 < said.index("sum") < len(items) else 1
+        summed = _over(query, "sum", f"over_{field}")
+        sides = [
+            (summed if len(some) > 1 else query)._replace(**{field: some})
+            for some in (items[:at], items[at:])
+        ]
+    parts.take("sum exceeds trails most least")
+    return sides
+
+
 def _grouped(query: Query, parts: Parts) -> Query:
-    if not query.is_group or query.focus:
+    if not query.is_group or query.focus or query.group_by:
         return query
     is_compared = parts.has(f"{_SIDE_BY_SIDE} difference times", unless="who")
     if parts.take("region_word") or (len(query.region) > 1 and is_compared):
@@ -84,10 +111,13 @@ def _averaged(query: Query, parts: Parts) -> Query:
             return query  # a mean rate of growth is no measure of ours
         query = _over(query, how, "over_years")
     elif "over_towns" in axes and not (is_centre or (query.is_group and is_ranking(parts))):
-        query = _over(query, how, "over_towns")
+        is_weighted = parts.take("weighted") and (query.per_capita or not query.is_money)
+        query = _over(query, "sum" if is_weighted else how, "over_towns")
     elif not query.is_group and not parts.has("per_capita spread yearly", unless="median"):
         return query
-    parts.take("mean median")
+    elif parts.has("limit") and parts.all("mean median limit")[0].kind != "limit":
+        return query  # the mean of the first five is not the group's
+    parts.take("mean median weighted" if query.focus else "mean median")
     return query
 
 
@@ -101,14 +131,19 @@ def _asks_for_change(query: Query, parts: Parts) -> bool:
 
 
 def _changed(query: Query, parts: Parts) -> Iterator[Request]:
-    parts.take("change difference times percent points series each_year exceeds trails")
+    parts.take("change difference times percent points series exceeds trails")
+    if query.over_towns in ("mean", "median") and query.is_group and not query.group_by:
+        # The mean of the changes is not the change of the mean, and either may be meant.
+        each = query._replace(over_towns="each", over_years="change", order="desc")
+        yield Request(each._replace(order_by="percent" if query.is_money else "value", limit=27))
     if query.is_group and query.over_towns == "each" and not (query.focus or is_ranking(parts)):
         yield from _changed(_over(query, "sum", "over_towns"), parts)
         towns = query._replace(over_years="change", order="desc", order_by="percent", limit=27)
         yield from [Request(towns, is_aside=True)] if query.capitals else []
         return
     is_one_line = _axes(query) in ([], ["over_years"]) and not (query.breakdown or query.group_by)
-    if is_one_line and (parts.has(_YEAR_BY_YEAR) or parts.has("most least, versus")):
+    is_stepwise = parts.has(_YEAR_BY_YEAR) or (parts.has("yearly") and query.has_many_years)
+    if is_one_line and (is_stepwise or parts.has("most least, versus")):
         parts.take(_YEAR_BY_YEAR)
         yield from ordered(query._replace(over_years=STEPS), parts)
         return
@@ -173,8 +208,11 @@ def _as_they_are(query: Query, parts: Parts) -> Iterator[Request]:
     if query.is_group and query.over_towns == "each" and "over_years" in axes:
         # The capitals over several years are one line, and not 26.
         query, axes = _over(query, "sum", "over_towns"), axes[1:]
-    yield from ordered(query, parts)
-    yield from (Request(it, is_aside=True) for it in _worth_adding(query, axes, is_period, parts))
+    listed = list(ordered(query, parts))
+    added = [Request(it, is_aside=True) for it in _worth_adding(query, axes, is_period, parts)]
+    # "Quanto gastou no total…?" is answered by the sum, so that comes first.
+    is_sum_first = parts.has("total term_of_office", unless="series each_year mean")
+    yield from [*added, *listed] if is_sum_first else [*listed, *added]
 
 
 def _rankings(query: Query, is_period: bool, parts: Parts) -> Iterator[Request]:

@@ -41,6 +41,7 @@ _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
     (_CENTRES, _ORDER - {"position"}),
     ({"change"}, {"change", "series", "sum", "accumulated", "exceeds", "trails"} | _FILTERS),
     ({"stage"}, {"stage"}),
+    (_COMPARISONS | {"compare", "versus", "series"}, {"peers"}),
     (_MEASURES, _MEASURES | _FILTERS - {"how_many"} | {"population"}),
     ({"share", "execution"}, {"spread", "real", "base"}),
     ({"spread"}, {"spread", "share"}),
@@ -62,7 +63,7 @@ _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
 )
 _LISTED = {"place", "function", "year"}
 _OF_TWO = {"both", "compare", "difference", "times", "change", "sum"}
-_TERM_LISTS = ("terms", "choices", "answered", "leader", "earlier")
+_TERM_LISTS = ("terms", "choices", "answered", "ranked", "earlier")
 
 
 class Context(NamedTuple):
@@ -71,7 +72,7 @@ class Context(NamedTuple):
     doubted: str = ""  # the name that we asked about
     choices: Sequence[Term] = ()  # the towns that we offered for it
     answered: Sequence[Term] = ()  # the question in hand before a follow-up that was declined
-    leader: Sequence[Term] = ()  # the one town, area or year that the last answer picked out
+    ranked: Sequence[Term] = ()  # the towns, areas or years that the last answer put in order
     earlier: Sequence[Term] = ()  # the town, function or year that the last follow-up replaced
 
     @classmethod
@@ -97,6 +98,8 @@ def stands_alone(said: Sequence[Term]) -> bool:
     if "follow_up" in kinds or "strong" in _values(said, "pronoun"):
         return False
     says_what = bool(kinds & _VERBS) or ("function" in kinds and bool(kinds & (_YEARS | _ORDER)))
+    if kinds & _SCOPE and not kinds & (_NAMES | _YEARS | _ACCOUNTS | {"total"}):
+        says_what = False  # "qual capital gastou mais?" goes on about the function in hand
     is_on_the_data = {"meaning", "stage"} <= kinds or len(_values(said, "stage")) > 2
     is_on_the_data |= bool(_values(said, "about") & {"years", "prices"})
     return (bool(kinds & (_NAMES | _SCOPE)) and says_what) or is_on_the_data
@@ -120,9 +123,16 @@ def complete(said: Sequence[Term], context: Context) -> list[Term]:
     if doubted and (chosen := _chosen(new, doubted, context.choices)):
         old = [chosen if term.kind in _NAMES and term.text == doubted else term for term in old]
         new = [term for term in new if term.kind not in {"place", "state", "number", "ordinal"}]
-    if kinds & _OF_TWO and not kinds & (_LISTED | _YEARS | _SCOPE | {"stage"}):
+    is_of_two = kinds & _OF_TWO or (kinds & {"most", "least"} and not _kinds(old) & _SCOPE)
+    if is_of_two and not kinds & (_LISTED | _YEARS | _SCOPE | {"stage", "area", "which_year"}):
         old = _with_earlier(old, context.earlier, kinds)
-    return _merged(new, _narrowed(new, old, context.leader))
+    if chosen := _pointed_at(new, old, context.ranked):
+        is_placed = any(it.kind in ("nth", "ordinal") or it.value == "named" for it in new)
+        new = [it for it in new if not (is_placed and it.kind in _ORDER | {"ordinal"})]
+        old = _narrowed(old, chosen, _kinds(new))
+    if _kinds(old) & _ORDER:
+        new = [term._replace(kind="nth") if term.kind == "ordinal" else term for term in new]
+    return _merged(new, old)
 
 
 def replaced_by(terms: Sequence[Term], before: Sequence[Term]) -> list[Term]:
@@ -145,24 +155,37 @@ def _with_earlier(old: list[Term], earlier: Sequence[Term], said: set[str]) -> l
     return old
 
 
-def _narrowed(new: Sequence[Term], old: list[Term], leader: Sequence[Term]) -> list[Term]:
+def _pointed_at(new: Sequence[Term], old: Sequence[Term], ranked: Sequence[Term]) -> Term | None:
     """After "qual capital…?", both "ela" and "quanto gastou?" mean the town in the answer."""
     kinds, before = _kinds(new), _kinds(old)
+    if not before & (_ORDER | _SCOPE) or (ranked and ranked[0].kind in kinds - {"year"}):
+        return None
+    named = [term for term in new if term.kind in ("nth", "ordinal") or term.value == "named"]
+    if named and kinds & {"spend", "change", "series"} and not kinds & ({"who"} | _SCOPE):
+        # "Quanto a segunda gastou em 2020?" is not about who came second in 2020.
+        at = int(named[0].value) - 1 if named[0].value.isdigit() else 0
+        is_same_end = (named[0].kind == "least") == ("least" in before) or named[0].value.isdigit()
+        if is_same_end and at < len(ranked) and "nth" not in before:
+            return ranked[at]
+        raise Decline("ask.place")
     is_pointing = "strong" in _values(new, "pronoun")
-    if not leader:
-        if is_pointing and before & _SCOPE and "place" not in before:
-            raise Decline("ask.place")
-        return old
-    is_about_it = bool(kinds & {"pronoun", "spend", "series"}) and not kinds & (_ORDER | _SCOPE)
-    if not (is_pointing or is_about_it) or leader[0].kind in kinds - {"year"}:
-        return old
-    chosen_among = {"place": _SCOPE | {"place", "town"}, "function": _ACCOUNTS}
-    gone = _ORDER | chosen_among.get(leader[0].kind, _YEARS | _OVER_YEARS)
-    if kinds & {"position", "rank", "peers"} | kinds & _CENTRES:
+    speaks_of_it = bool(kinds & {"pronoun", "spend", "series"}) or "change" in kinds - before
+    if len(ranked) == 1 and (is_pointing or (speaks_of_it and not kinds & (_ORDER | _SCOPE))):
+        return ranked[0]
+    if is_pointing and before & _SCOPE and "place" not in before:
+        raise Decline("ask.place")
+    return None
+
+
+def _narrowed(old: Sequence[Term], chosen: Term, said: set[str]) -> list[Term]:
+    """The question in hand, about the one that was chosen and not those it was chosen among."""
+    among = {"place": _SCOPE | {"place", "town"}, "function": _ACCOUNTS}
+    gone = _ORDER | among.get(chosen.kind, _YEARS | _OVER_YEARS)
+    if said & ({"position", "rank", "peers"} | _CENTRES):
         gone -= _SCOPE
-    if "spend" in kinds:
+    if "spend" in said:
         gone |= _COMPARISONS
-    return [*(term for term in old if term.kind not in gone), *leader]
+    return [*(term for term in old if term.kind not in gone), chosen]
 
 
 def with_defaults(terms: list[Term], defaults: Sequence[Term]) -> list[Term]:
@@ -226,6 +249,9 @@ def _merged(new: list[Term], old: list[Term]) -> list[Term]:
     ):
         # After a change, "e em percentual?" is still about the change.
         new = [term._replace(kind="percent") if term.kind == "share" else term for term in new]
+    parents = {code.partition(".")[0] for code in _values(new, "function") if "." in code}
+    if "share" in kinds and len(parents) == 1 and parents == _values(old, "function"):
+        new = [*new, Term("parent", *parents)]  # after Saúde, "quanto disso foi para hospitais?"
     replaced = _replaced(new, old) | _PASSING
     kept = [term for term in old if term.kind not in replaced]
     # Each new part joins the old ones of its kind, so that lists stay lists.
@@ -262,6 +288,8 @@ def _replaced(new: Sequence[Term], old: Sequence[Term]) -> set[str]:
         replaced |= {"place", "areas"}
     if "place" in kinds and not before & {"position", "rank"}:
         replaced.add("within")
+    if "place" in kinds and before & _GROUPS:
+        replaced.add("sum")
     if "place" in kinds and kinds & _VERBS:
         replaced |= _ORDER | _SCOPE if before & _GROUPS else set()
     return replaced

@@ -1,6 +1,6 @@
 """Runs a question's queries, with `query_spending` or, where that is not needed, simpler tools."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
@@ -23,7 +23,7 @@ def fetch(intent: Intent, tools: Tools, this_year: int) -> Found:
             _year_on_year(request, tools, found)
         if intent.compares_ends:
             _run(_between_the_ends(found), tools, found)
-    if (related := _related(found)) and tools.offers(QUERY):
+    if (related := [*_instead(found), *_together(found)]) and tools.offers(QUERY):
         _run(related, tools, found)
     return found
 
@@ -76,7 +76,7 @@ def _between_the_ends(found: Found) -> list[Request]:
     return [Request(ends._replace(over_towns="change"))]
 
 
-def _related(found: Found) -> list[Request]:
+def _instead(found: Found) -> list[Request]:
     """A town with no line for Transporte may well have its buses under Urbanismo."""
     return [
         Request(gap.query._replace(functions=codes))
@@ -86,3 +86,14 @@ def _related(found: Found) -> list[Request]:
         if note["code"] == "related_account"
         if (codes := tuple(account["code"] for account in note["values"]["accounts"]))
     ]
+
+
+def _together(found: Found) -> Iterator[Request]:
+    """Nor does a list of towns compare, if some of them file the same spending elsewhere."""
+    for request, reply, _ in found.main():
+        query, lacking = request.query, {town.reason for town in reply.coverage.missing}
+        related = (note for note in reply.notes if note.code == "related_account")
+        codes = [account["code"] for note in related for account in note.values["accounts"]]
+        if codes and "no_function" in lacking and len(query.functions) == 1 and query.is_group:
+            both = query._replace(functions=(*query.functions, *codes), over_functions="sum")
+            yield Request(both, is_aside=True)

@@ -69,6 +69,8 @@ def _of_towns(kind: Literal["population", "search"], parts: Parts) -> Intent:
 def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
     """Its answer names its own subject and has no figure to mislead with, so words may be left."""
     topics = parts.values("about")
+    if {"intra", "brasilia"} & set(topics):
+        return Intent("about", topics=tuple(topics))
     is_abstract = not parts.has("place capitals towns capital town function year area areas")
     is_on_stages = parts.has("stage, meaning") or parts.has("many_stages, difference")
     if (is_on_stages or "all" in parts.values("stage")) and is_abstract:
@@ -94,4 +96,5 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
         query = query._replace(breakdown="functions")
     if "source" in topics:  # so that the population and the IPCA are cited too
         query = query._replace(per_capita=not query.years, real=not query.years)
-    return Intent("about", (Request(query),), tuple(topics))
+    years = [(year,) for year in query.years] or [()]
+    return Intent("about", tuple(Request(query._replace(years=it)) for it in years), tuple(topics))

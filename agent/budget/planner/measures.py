@@ -19,6 +19,9 @@ def measures(query: Query, parts: Parts) -> Iterator[Request]:
         return
     for stage in stages or [DEFAULT_STAGE]:
         yield from _at_a_stage(query._replace(stage=stage), parts)
+    if len(stages) == 2 and not parts.has("change per_capita"):
+        rate = query._replace(measure="execution_rate", of_stage=stages[0], stage=stages[1])
+        yield Request(rate, is_aside=True)
 
 
 def _holds_stages_together(query: Query, parts: Parts) -> bool:
@@ -82,6 +85,14 @@ def _shares(query: Query, parts: Parts) -> Iterator[Request]:
     is_of_group = parts.has("capitals towns", unless=f"{_ORDERED} mean median budget compare")
     if query.focus and is_of_group:
         yield Request(query._replace(measure="share_of_towns", limit=1))
+        return
+    groups = [term.kind for term in parts.all("capitals towns region state")]
+    if len(groups) > 1 and groups[-1] in ("capitals", "towns"):
+        # "O peso do Nordeste no gasto das capitais" is not the Nordeste's own share of anything.
+        if not query.region:
+            raise Decline("unsupported.share", text=parts.all("share")[0].text)
+        by_region = query._replace(region=(), group_by="region", over_towns="sum")
+        yield Request(by_region._replace(measure="share_of_towns"))
         return
     if query.functions == ("total",) and not query.breakdown:
         raise Decline("ask.function")

@@ -130,7 +130,7 @@ def _rows_wanted(query: Query, parts: Parts) -> tuple[int, int]:
         if count > MAX_ROWS:
             raise Decline("unsupported.size")
         return (count - 1, 1) if counts[0].kind == "nth" else (0, count)
-    if query.measure == "share_of_towns":
+    if query.measure == "share_of_towns" and query.focus:
         return 0, 1
     is_singular = parts.has("area subarea town capital who which_year", unless="rank position")
     is_singular &= "many" not in parts.values("who spend most least") and not query.focus

@@ -7,15 +7,9 @@ from agent.budget.vocabulary import DEFAULT_STAGE
 ALL_YEARS = 30  # as `last_years`
 MAX_ROWS = 100
 # The fields that say what a figure is, whoever's it is.
-MEASURED: tuple[str, ...] = (
-    "functions",
-    "over_functions",
-    "over_years",
-    "measure",
-    "stage",
-    "of_stage",
-)
-MEASURED += ("per_capita", "per", "real", "base_year")
+MEASURED = ["functions", "over_functions", "over_years", "measure", "stage", "of_stage"]
+MEASURED += ["per_capita", "per", "real", "base_year"]
+PERIOD = ["years", "last_years", "since"]
 STEPS = "steps"  # as `over_years`: each year's change on the one before. The planner's own.
 
 

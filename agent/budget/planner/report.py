@@ -207,10 +207,11 @@ class Report:
         if given in ("mean", "median"):
             return say(f"word.{side}_{given}")
         limit = Decimal(given)
-        if not limit and "change" in (self._reply.over_years, query.over_functions):
-            return say(
-                f"word.{side}_zero" if query.over_functions == "each" else f"word.{side}_other"
-            )
+        if not limit and query.over_functions == "change":
+            second, first = map(say.function, query.functions)
+            return say(f"word.{side}_other", first=first, second=second)
+        if not limit and self._reply.over_years == "change":
+            return say(f"word.{side}_zero")
         bound = say.percent(limit) if query.order_by == "percent" else self._labels.value(limit)
         return say(f"word.{side}", bound=bound)
 

@@ -157,7 +157,7 @@ class _Turn:
             answer = figures_answer(intent, found, corrections, self._say)
         assumed = [Term("year", str(answer.assumed_year))] if answer.assumed_year else []
         terms = [*self.context.terms, *assumed]
-        self.context = self.context._replace(terms=terms, answered=terms, leader=answer.leader)
+        self.context = self.context._replace(terms=terms, answered=terms, ranked=answer.ranked)
         if intent.kind == "about" and not stands_alone(said):
             self.context = before._replace(language=self._language)
         return answer

@@ -82,8 +82,11 @@ def _with_years(query: Query, years: tuple[int, ...], parts: Parts) -> Query:
         if not years:
             return query._replace(last_years=count)
         return query._replace(years=tuple(range(years[0] - count + 1, years[0] + 1)))
-    if len(years) == 1 and parts.has("latest, compare versus change exceeds trails difference"):
+    is_against_now = parts.has("latest, compare versus change exceeds trails difference")
+    if len(years) == 1 and is_against_now:
         return query._replace(since=years[0])
+    if len(years) == 1 and parts.has("place, most least, series", unless=f"{GROUPS} rank position"):
+        return query._replace(last_years=ALL_YEARS)  # "2024 foi o maior da série?"
     is_open = parts.has("series each_year which_year which_years accumulated")
     if not years and (is_open or parts.has("mean, yearly")):
         return query._replace(last_years=ALL_YEARS)
@@ -131,7 +134,10 @@ def _is_about_a_group(parts: Parts) -> bool:
         return is_ranking or parts.has(GROUPS) or parts.has("about")
     if parts.has("many_places"):
         return parts.has("capitals towns, others mean")
-    if parts.has("capitals towns") or parts.has("mean, country state region"):
+    is_against_mean = parts.has(
+        "mean, most least floor ceiling compare", unless=f"{_SEVERAL} many_years"
+    )
+    if parts.has("capitals towns") or parts.has("mean, country state region") or is_against_mean:
         return True
     if parts.has(f"{_SEVERAL} many_stages"):
         return False

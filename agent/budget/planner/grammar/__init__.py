@@ -71,6 +71,7 @@ _ACCOUNTS = (
 _ASIDES = (
     Rule("FUNCTION of|and|for? ASIDE", becomes("unplaced")),
     Rule("BESIDES FUNCTION", lambda _, it: [Term("except"), it], unless="two_functions"),
+    Rule("besides FUNCTION and of? FUNCTION", lambda *both: [Term("except"), *both]),
     Rule("BESIDES", becomes("and")),
     Rule("SPEND ASIDE", becomes("unplaced"), "function"),  # "gasto necessário"
     Rule("WITH|IN ASIDE of? FUNCTION", lambda a, aside, b: [a, aside._replace(kind="unplaced"), b]),
@@ -103,6 +104,7 @@ _RANKINGS = (
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
     Rule("WHO TOWNS|CAPITALS|AREAS|SUBAREAS", _which_of),
     Rule("LAST", becomes("least", "many"), "capitals towns number"),
+    Rule("RANK NUMBER AND", lambda top, *rest: [Term("most", "many", top.text), *rest], "least"),
     Rule("RANK|MOST|LEAST|WHO of? NUMBER", _limit),
     Rule("NUMBER TOWNS|CAPITALS|AREAS|SUBAREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
     Rule("number TOWNS|CAPITALS|YEARS", keep, "place region", unless=RANKING),

@@ -22,11 +22,31 @@ def _unspent(phrase: Term) -> list[Term]:
     return [Term("gap", "", phrase.text), Term("and"), phrase._replace(kind="stage")]
 
 
+def _largest_share(part: Term) -> list[Term]:
+    return [Term(part.value, "", part.text), Term("share", "", part.text)]
+
+
+def _weighted(word: Term) -> list[Term]:
+    return [word._replace(kind="mean"), word]
+
+
 COMPARISONS = (
+    Rule("PART", _largest_share, "function"),
+    Rule("PART", lambda part: [Term(part.value, "", part.text)]),
+    Rule("MOST|LEAST of BUDGET", lambda a, b: [a, b._replace(kind="share"), b], "function"),
+    Rule("WEIGHTED", _weighted, unless="mean"),
+    # "A execução orçamentária de Natal" is its spending, but "a pior" is a rate.
+    Rule("EXECUTING", becomes("execution"), "best least most rate percent share moved"),
+    Rule("EXECUTING", becomes("spend")),
+    Rule("RATE of STAGE", _executed),
+    Rule("rate", keep, "change outpaced execution share percent"),
     # "Cresceu abaixo da inflação" is a fall.
     Rule("change", keep, "outpaced"),
     Rule("OUTPACED", _outpaced),
     Rule("SHARE_CHANGE", _share_change),
+    # "A maior evolução" is the largest change.
+    Rule("MOST|LEAST SERIES", becomes("change")),
+    Rule("SERIES MOST|LEAST", lambda series, most: [most, series._replace(kind="change")]),
     Rule("CHANGE versus CHANGE", lambda one, _: [one._replace(value="")]),
     Rule("CHANGE in|of? RANK|POSITION", lambda a, rank: [a._replace(kind="moved"), rank], "place"),
     Rule("MOVED", becomes("change", ""), unless="rank position capitals"),
@@ -54,8 +74,9 @@ def with_exceeding(terms: list[Term]) -> list[Term]:
         after = [kind for kind in kinds[than:] if kind in (*_COMPARED, "shift", "spend", "stop")]
         compared = next((kind for kind in after if kind != "spend"), "stop")
         compared = "year" if compared == "shift" else compared
-        if compared in _COMPARED and compared in kinds[:than]:
-            terms[at] = Term(
-                "exceeds" if kinds[at] == "most" else "trails", compared, terms[at].text
-            )
+        if compared == "year" and "year" not in kinds[:than] and "shift" not in after:
+            terms.append(Term("latest"))  # "gasta mais do que em 2020?"
+        elif compared not in _COMPARED or compared not in kinds[:than]:
+            continue
+        terms[at] = Term("trails" if kinds[at] == "least" else "exceeds", compared, terms[at].text)
     return terms

@@ -47,6 +47,12 @@ def _threshold(side: Term, number: Term, percent: Term | None = None) -> list[Te
     return [limit, percent or Term("in_reais", "", limit.text)]
 
 
+def _between(low: Term, high: Term, percent: Term | None = None) -> list[Term] | None:
+    if not high.text[-1].isdigit() and low.text[-1].isdigit():
+        return None  # "entre R$ 1 e 2 bilhões" leaves a scale unsaid
+    return [_threshold(Term("at_least"), low)[0], *_threshold(Term("at_most"), high, percent)]
+
+
 def _against(side: Term, centre: Term) -> list[Term]:
     kind = "floor" if side.kind in ("above", "most") else "ceiling"
     return [Term(kind, centre.kind, side.text), centre]
@@ -93,12 +99,15 @@ QUANTITIES = (
     Rule("population of? ABOVE|BELOW|AT_LEAST|AT_MOST|UNTIL NUMBER of? population?", _bound),
     Rule("NUMBER of? population OR_MORE", lambda number, side: _bound(side, number)),
     Rule("NUMBER OR_MORE population", lambda number, side: _bound(side, number)),
+    Rule("between prices NUMBER and prices? NUMBER", _between),
+    Rule("between NUMBER percent? and NUMBER PERCENT", _between),
     Rule(f"{_SIDE} prices? NUMBER PERCENT?", _threshold),
     Rule("MOST|LEAST than prices NUMBER", _threshold),
     Rule("MOST|LEAST than NUMBER PERCENT", _threshold),
     Rule("ABOVE|BELOW of|to? MEAN|MEDIAN", _against),
     Rule("MOST|LEAST than to? MEAN|MEDIAN", _against),
     Rule("either_side of|to|than? MEAN|MEDIAN", keep),
+    Rule("START|COMMA|WHO|SPEND either_side STOP|COMMA", keep),  # "quanto foi, mais ou menos?"
     Rule("EITHER_SIDE", becomes("compare")),
     # The figure that someone claimed: the answer gives the true one.
     Rule("number PERCENT?", keep, "said claim", unless="limit rank"),

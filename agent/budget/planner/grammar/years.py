@@ -59,6 +59,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
             "since_pandemic": [Term("since_year", str(PANDEMIC[0]))],
             "after_pandemic": [Term("since_year", str(PANDEMIC[-1]))],
             "last_term": [Term("term_of_office"), *_years(election - TERM + 1, election)],
+            "outbreak": [Term("year", str(PANDEMIC[0]))],
             "election": [Term("year", str(election))],
         }
         return [Term("remark", "episode", name.text), *years[name.value]]
