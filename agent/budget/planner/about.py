@@ -79,10 +79,9 @@ def _answer(lines: list[str], found: Found, say: Wording) -> Answer:
 def _years(result: Result, say: Wording) -> Iterator[str]:
     reply = result.reply
     yield say("gap.years", years=say.listed(reply.years_held))
-    if result.query.years:
-        yield from _filings(result, say)
-    else:
+    if not result.query.years:
         yield say("about.latest_whole", year=max(reply.years))
+    yield from _filings(result, say)
 
 
 def _filings(result: Result, say: Wording) -> Iterator[str]:

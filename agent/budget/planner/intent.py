@@ -13,6 +13,7 @@ from agent.budget.planner.selection import selections
 from agent.budget.planner.vocabulary import Term
 
 MAX_REQUESTS = 30
+_MAX_NAMED = 30  # towns, in an answer about the data
 _FIGURES = f"{MONEY} function change"
 
 
@@ -48,6 +49,8 @@ def read_intent(terms: Sequence[Term], tenant_uf: str = "") -> Intent:
         raise Decline("unsupported.size")
     remarks = [(term.value, term.text) for term in parts.all("remark")]
     remarks += [("invest", term.text) for term in parts.all("invest")[:1]]
+    if not parts.has("share execution many_stages"):
+        remarks += [("budget", term.text) for term in parts.all("budget")[:1]]
     centre = "median" if parts.has("median") else "mean" if parts.has("mean peers") else ""
     return Intent("spending", tuple(requests), (), tuple(remarks), centre, compares_ends)
 
@@ -77,7 +80,7 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
         return Intent("about", topics=("stages",))
     if parts.has("which_years records how_many", unless=f"{_FIGURES} about population search"):
         topics = ["unfiled" if parts.has("year how_many") else "years"]
-    if parts.has("which_year", unless=f"{_FIGURES} about population"):
+    if parts.has("which_year latest", unless=f"{_FIGURES} about population total"):
         topics = ["years"]
     asks_for_figures = _FIGURES if "source" not in topics else MONEY
     is_beside_figures = parts.has(asks_for_figures) and not is_abstract and "suspect" not in topics
@@ -88,8 +91,8 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
     if {"unfiled", "suspect"} & set(topics):
         for term in parts.all("unknown"):
             raise Decline("ask.unknown", text=term.text)
-    named = Parts([*parts.all("place year function state region capitals towns"), Term("about")])
-    query = next(selections(named, tenant_uf))
+    named = Parts([*parts.all("place year function state region towns"), Term("about")])
+    query = next(selections(named, tenant_uf))._replace(limit=_MAX_NAMED)
     if query.is_group and not named.has("towns state"):
         query = query._replace(capitals=True)
     if "suspect" in topics and query.functions == ("total",):

@@ -117,7 +117,8 @@ def _measured_by(query: Query, parts: Parts) -> list[Query]:
     if in_percent != in_reais:
         return [by_percent if in_percent else by_value]
     # A small account doubles on a trifle, and a large town leads any list in reais.
-    return [by_value, by_percent] if query.breakdown else [by_percent, by_value]
+    is_by_value = query.breakdown and "relative" not in parts.values("most")
+    return [by_value, by_percent] if is_by_value else [by_percent, by_value]
 
 
 def _rows_wanted(query: Query, parts: Parts) -> tuple[int, int]:

@@ -47,6 +47,10 @@ def _also_without(first: Term, term: Term) -> list[Term] | None:
     return [first, term._replace(kind=first.kind)] if first.kind == f"except_{term.kind}" else None
 
 
+def _which(mark: Term, word: Term, noun: Term) -> list[Term]:
+    return [mark, word._replace(kind="who"), noun]
+
+
 def _which_of(who: Term, many: Term) -> list[Term]:
     return [who._replace(value="many"), many]
 
@@ -102,6 +106,7 @@ _RANKINGS = (
     Rule("per|by TOWN", becomes("towns"), unless="place"),
     Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
+    Rule("START|STOP|COMMA in? THAN TOWN|CAPITAL|TOWNS|CAPITALS|AREA|AREAS", _which),
     Rule("WHO TOWNS|CAPITALS|AREAS|SUBAREAS", _which_of),
     Rule("LAST", becomes("least", "many"), "capitals towns number"),
     Rule("RANK NUMBER AND", lambda top, *rest: [Term("most", "many", top.text), *rest], "least"),

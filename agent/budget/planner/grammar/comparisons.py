@@ -68,7 +68,7 @@ def with_exceeding(terms: list[Term]) -> list[Term]:
     """
     kinds = [term.kind for term in terms]
     for at in (at for at, kind in enumerate(kinds) if kind in ("most", "least")):
-        if "than" not in kinds[at:] or "change" in kinds:
+        if "than" not in kinds[at:] or "change" in kinds or kinds[at + 1] == "share":
             continue
         than = kinds.index("than", at)
         after = [kind for kind in kinds[than:] if kind in (*_COMPARED, "shift", "spend", "stop")]

@@ -111,6 +111,7 @@ QUANTITIES = (
     Rule("EITHER_SIDE", becomes("compare")),
     # The figure that someone claimed: the answer gives the true one.
     Rule("number PERCENT?", keep, "said claim", unless="limit rank"),
+    Rule("SPEND prices NUMBER", lambda verb, _: [verb], "place, function", "capitals towns who"),
     Rule("PERSON", becomes("per_capita")),
     Rule("COUNT of? TOWNS|CAPITALS", lambda count, towns: [count._replace(kind="how_many"), towns]),
     Rule("count POPULATION|PRICES|MONEY|PERCENT|POINTS", keep),

@@ -1,6 +1,8 @@
 """Every municipality's name, and every function, on the official files."""
 
+import csv
 import json
+import re
 
 import pytest
 
@@ -8,6 +10,7 @@ from agent.budget.planner.grammar import parse
 from agent.budget.planner.joins import settle
 from agent.budget.planner.names import Names
 from agent.budget.planner.vocabulary import find_terms, language_of, split_words, tidy
+from agent.budget.wording import Wording
 from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
 from internal_api.sources.demo import DEMO_FILE
 from internal_api.sources.official.importer import import_files
@@ -18,12 +21,14 @@ from tests.support.rest import reference
 # Alone, these are a state, the country, the federal government and a function.
 NEED_THEIR_UF = {"Amapá", "Espírito Santo", "Goiás", "Mato Grosso", "Paraná", "Tocantins"}
 NEED_THEIR_UF |= {"Brasileira", "União", "Saúde"}
+BEYOND_US = re.compile("restos a pagar|se destaca|mesmo porte")
 
 
 @pytest.fixture(scope="module")
 async def lab(tmp_path_factory):
     home, data = tmp_path_factory.mktemp("official"), official_data()
     files = [*data.glob("finbra/*"), *data.glob("ibge/*.xls*"), *data.glob("api/bcb*")]
+    files.append(data / "awkward" / "estimativa_dou_2020.xls")
     import_files(home / "store" / "official.sqlite3", files)
     with running_server(home, GOVLAB_DATA="local", GOVLAB_RATE_LIMIT="0") as server:
         async with planning(server) as opened:
@@ -156,7 +161,7 @@ async def test_the_published_figures(lab, question, said):
     ("question", "is_hinted"),
     [
         ("Joinville saúde 2024", True),
-        ("Natal saúde por habitante 2020", True),
+        ("Natal saúde por habitante 2019", True),
         ("ranking das cidades de SC em saúde em 2024", True),
         ("Natal saúde de 2019 a 2021", True),
         ("Natal saúde de 2020 a 2021", False),
@@ -166,3 +171,32 @@ async def test_the_published_figures(lab, question, said):
 async def test_what_is_missing_may_be_a_file_not_imported(lab, question, is_hinted):
     outcome = await lab.ask(question)
     assert ("govlab-api import" in outcome.text, outcome.problems) == (is_hinted, [])
+
+
+async def test_a_journalists_questions_get_their_figures_or_none(lab):
+    with (official_data().parent / "cases" / "questions.tsv").open(encoding="utf-8") as file:
+        cases = list(csv.DictReader(file, delimiter="\t", restval=""))
+    assert len(cases) > 200
+    for case in cases:
+        outcome = (await lab.chat(*case["question"].split(" || ")))[-1]
+        told = case["question"], outcome.text
+        if case["release"] == "rightly declined" or BEYOND_US.search(case["question"]):
+            assert outcome.status not in ("answered", "error") and not outcome.figures, told
+            continue
+        assert outcome.status == "answered", told
+        for value in re.findall(r"(?<![\d.])\d+\.\d\d(?!\d)", case["right_answer"])[:1]:
+            assert Wording("pt").number(value) in outcome.text, told
+        if case["release"] == "needs a warning":
+            assert re.search("impossível|implausível", outcome.text), told
+
+
+async def test_a_list_by_one_account_also_gives_it_with_the_account_that_others_use(lab):
+    outcome = await lab.ask("qual capital mais gastou com transporte público em 2024?")
+    assert "Só 6 de 26 capitais" in outcome.text
+    assert re.search(r"São Paulo.*soma das contas.*R\$ 10.564.768.485,42", outcome.text)
+
+
+async def test_who_has_filed_is_told_for_each_year(lab):
+    outcome = await lab.ask("todas as capitais entregaram 2024 e 2025?")
+    assert "Para 2024, os dados têm a declaração de 26 de 26" in outcome.text
+    assert "Para 2025, os dados têm a declaração de 11 de 26" in outcome.text

@@ -1,0 +1,206 @@
+"""Growth, sums, means, shares and execution, against arithmetic on the demo file itself."""
+
+import json
+import re
+import shutil
+from fractions import Fraction
+from statistics import mean, median
+
+import pytest
+
+from evals.expected import CAPITALS, two_places
+from internal_api.sources.demo import DEMO_FILE
+from tests.support.planning import planning
+from tests.support.processes import REPO
+
+TOWNS = json.loads(DEMO_FILE.read_text(encoding="utf-8"))["municipalities"]
+SOUTH = ["Curitiba/PR", "Florianópolis/SC", "Porto Alegre/RS"]
+NATAL, RECIFE = "Natal/RN", "Recife/PE"
+
+
+@pytest.fixture(scope="module")
+async def lab(lab_server):
+    async with planning(lab_server) as opened:
+        yield opened
+
+
+def spent(town, function="10", year=2024, stage="liquidado"):
+    lines = {name.split()[0]: line for name, line in TOWNS[town]["budget"][str(year)].items()}
+    codes = [code for code in lines if "." not in code] if function == "total" else [function]
+    return sum(Fraction(lines[code][stage]) for code in codes)
+
+
+def people(town):
+    return TOWNS[town]["population"]["2024"]
+
+
+def each(town):
+    return spent(town) / people(town)
+
+
+def growth(town):
+    return 100 * (spent(town) / spent(town, year=2020) - 1)
+
+
+def rate(town, stage="pago"):
+    return 100 * spent(town, stage=stage) / spent(town, stage="empenhado")
+
+
+def share(town):
+    return 100 * spent(town) / spent(town, "total")
+
+
+@pytest.mark.parametrize(
+    ("question", "operation", "value"),
+    [
+        ("quanto cresceu a saúde em Natal de 2020 a 2024?", "change", growth(NATAL)),
+        ("Natal gasta mais com saúde do que em 2020?", "change", growth(NATAL)),
+        ("Natal gasta hoje mais ou menos com saúde do que em 2020?", "change", growth(NATAL)),
+        ("quanto as capitais do Sul gastam juntas com saúde?", "sum", sum(map(spent, SOUTH))),
+        ("média per capita em saúde das capitais do Sul", "mean", mean(map(each, SOUTH))),
+        ("mediana do gasto das capitais com saúde", "median", median(map(spent, CAPITALS))),
+        (
+            "média ponderada do gasto por habitante em saúde nas capitais do Sul",
+            "mean",
+            sum(map(spent, SOUTH)) / sum(map(people, SOUTH)),
+        ),
+        (
+            "mediana do crescimento da saúde nas capitais do Sul de 2020 a 2024",
+            "median",
+            median(map(growth, SOUTH)),
+        ),
+        ("quanto Natal gasta por dia com saúde?", "per_day", spent(NATAL) / 366),
+        ("quanto do empenhado em saúde Natal pagou em 2024?", "share", rate(NATAL)),
+        ("índice de liquidação da saúde em Natal", "share", rate(NATAL, "liquidado")),
+        ("taxa de execução média das capitais em saúde", "mean", mean(map(rate, CAPITALS))),
+        (
+            "que parte da saúde de Natal vai para a atenção básica?",
+            "share",
+            100 * spent(NATAL, "10.301") / spent(NATAL),
+        ),
+        (
+            "quanto o Sul representa no gasto das capitais com saúde?",
+            "share",
+            100 * sum(map(spent, SOUTH)) / sum(map(spent, CAPITALS)),
+        ),
+        (
+            "Recife gasta quantas vezes mais que Natal em saúde?",
+            "ratio",
+            spent(RECIFE) / spent(NATAL),
+        ),
+        (
+            "Natal gasta mais com saúde do que com educação e cultura somadas?",
+            "sum",
+            spent(NATAL, "12") + spent(NATAL, "13"),
+        ),
+    ],
+)
+async def test_what_is_computed(lab, question, operation, value):
+    outcome = await lab.ask(question)
+    assert (outcome.status, outcome.problems) == ("answered", []), outcome.text
+    assert (operation, two_places(value)) in [
+        (c["operation"], c["value"]) for c in outcome.computed
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "town"),
+    [
+        ("qual capital mais aumentou a saúde de 2020 a 2024?", max(CAPITALS, key=growth)),
+        ("qual capital teve a maior evolução em saúde de 2020 a 2024?", max(CAPITALS, key=growth)),
+        ("qual capital menos aumentou a saúde de 2020 a 2024?", min(CAPITALS, key=growth)),
+        ("qual capital tem a pior execução orçamentária na saúde?", min(CAPITALS, key=rate)),
+        ("qual capital põe a maior parte do orçamento na saúde?", max(CAPITALS, key=share)),
+    ],
+)
+async def test_a_ranking_is_by_what_was_asked(lab, question, town):
+    outcome = await lab.ask(question)
+    assert {f"{figure['municipio']}/{figure['uf']}" for figure in outcome.figures} == {town}
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "quanto Natal gastou em 2024 além da saúde e da educação?",
+        "qual capital aumentou o gasto com saúde todos os anos?",
+        "qual capital mais oscilou o gasto com saúde de 2020 a 2024?",
+        "qual a média das cinco capitais que mais gastam com saúde?",
+        "se Natal gastasse em saúde o mesmo que Recife, quanto daria?",
+        "qual o crescimento médio anual da saúde em Natal de 2020 a 2024?",
+        "Desconsidere a atenção básica. Quanto Natal gastou em saúde?",
+        "qual o índice de saúde de Natal em 2024?",
+        "quanto Natal deixou em restos a pagar?",
+    ],
+)
+async def test_what_cannot_be_computed_gets_no_other_figure(lab, question):
+    outcome = await lab.ask(question)
+    assert outcome.status in ("unsupported", "needs_clarification") and not outcome.figures
+
+
+async def test_only_a_sentence_on_the_purpose_is_set_aside(lab):
+    story = await lab.ask("Escrevo sobre filas nos postos. Quanto Natal gastou em saúde em 2023?")
+    measure = await lab.ask("Per capita: quanto Natal gastou em saúde em 2024?")
+    assert [figure["amount"] for figure in story.figures] == [two_places(spent(NATAL, year=2023))]
+    assert [figure["per_capita"] for figure in measure.figures] == [two_places(each(NATAL))]
+
+
+@pytest.mark.parametrize(
+    ("first", "follow_up", "place"),
+    [
+        (
+            "qual capital mais gastou em saúde por habitante em 2024?",
+            "quanto ela gastou em 2020?",
+            0,
+        ),
+        ("top 5 capitais em saúde por habitante em 2024", "quanto a líder gastou em 2020?", 0),
+        (
+            "top 5 capitais em saúde por habitante em 2024",
+            "e a terceira, quanto gastou em 2020?",
+            2,
+        ),
+    ],
+)
+async def test_a_follow_up_means_whoever_held_the_place(lab, first, follow_up, place):
+    town = sorted(CAPITALS, key=each, reverse=True)[place]
+    _, outcome = await lab.chat(first, follow_up)
+    assert [(it["amount"], it.get("rank")) for it in outcome.figures] == [
+        (two_places(spent(town, year=2020)), None)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("quais anos você tem?", "2020, 2021, 2022, 2023 e 2024"),
+        ("quais cidades da PB não entregaram as contas de 2024?", "Bom Jesus/PB"),
+        ("o que significa liquidado?", "reconheceu como entregue"),
+        ("de onde vêm os dados?", "(demo)"),
+    ],
+)
+async def test_questions_about_the_data(lab, question, said):
+    outcome = await lab.ask(question)
+    assert (outcome.status, outcome.figures) == ("answered", []) and said in outcome.text
+
+
+async def test_without_the_general_query_the_older_tools_give_the_same(lab, lab_server, tmp_path):
+    skills = shutil.copytree(REPO / "skills", tmp_path / "skills")
+    skill = skills / "brazilian-gov-analysis" / "SKILL.md"
+    text = skill.read_text(encoding="utf-8")
+    skill.write_text(re.sub("  - analysis-api_query_spending\n", "", text), encoding="utf-8")
+    async with planning(lab_server, skills_dir=skills) as older:
+        for question in (
+            "quanto Natal gasta com saúde?",
+            "top 5 capitais em saúde por habitante em 2023",
+            "posição de Natal entre as capitais em cultura em 2024",
+            "Natal, saúde, de 2020 a 2024, corrigido pela inflação",
+            "que fatia do gasto de Natal foi para a saúde em 2024?",
+            "gasto de Natal por função em 2024",
+        ):
+            new, old = await lab.ask(question), await older.ask(question)
+            cells = (
+                [(it["ibge_code"], it["year"], it["amount"]) for it in one.figures]
+                for one in (new, old)
+            )
+            assert old.status == "answered" and next(cells) == next(cells), question
+        outcome = await older.ask("qual função mais caiu em Natal de 2021 a 2024?")
+    assert (outcome.status, outcome.figures) == ("error", []) and "query_spending" in outcome.text
