@@ -6,6 +6,7 @@
 import json
 import os
 import shutil
+import tarfile
 import unicodedata
 
 import psutil
@@ -13,7 +14,16 @@ import pytest
 
 from tests.support import windows
 from tests.support.official_files import finbra_text, rows_of, save, save_workbook, save_zip
-from tests.support.processes import LAB_FIGURE, LAB_QUESTION, REPO, answers, free_port, wait_until
+from tests.support.processes import (
+    LAB_FIGURE,
+    LAB_QUESTION,
+    REPO,
+    answers,
+    free_port,
+    official_data,
+    run,
+    wait_until,
+)
 from tests.support.scripted_model import activate, scripted_model
 from tests.support.starter import solved
 from tests.support.submissions import write
@@ -121,6 +131,17 @@ def test_chat_keeps_a_conversation_and_resumes_it(server):
     assert "Florianópolis" in follow_up and "Educação" in follow_up
 
 
+def test_a_killed_chat_leaves_no_server():
+    """The `folder` fixture looks for what stays behind."""
+    killer = """
+import subprocess, sys
+chat = subprocess.Popen([sys.argv[1], "chat"], stdin=-1, stderr=-1)
+print(next(line for line in chat.stderr if b"connected" in line))
+chat.kill()
+"""
+    assert "internal-api" in output("python", "-c", killer, windows.VENV / "Scripts/govlab.exe")
+
+
 def test_a_server_on_stdio(folder):
     config = shutil.copytree(REPO / "config", folder / "config")
     entry = {"internal-api": {"command": "govlab-api", "args": ["serve", "--stdio"]}}
@@ -163,3 +184,15 @@ def test_a_learner_does_the_lab_and_a_teacher_grades_it(folder):
     assert "100/100" in output("govlab", "grade", "entrega.zip", *outputs)
     assert b";100;" in (folder / "notas.csv").read_bytes()
     assert "991,60" in next(folder.glob("páginas/*/trace.html")).read_text(encoding="utf-8")
+
+
+def test_a_class_gets_the_marks_that_it_gets_here(folder):
+    with tarfile.open(official_data().parent / "cases/class.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    there, here = (
+        json.loads(runner("govlab", "grade", folder / "class/submissions", "--json").stdout)
+        for runner in (windows.run, run)
+    )
+    for submission in (*there["submissions"], *here["submissions"]):
+        del submission["path"]
+    assert there == here and here["submissions"]

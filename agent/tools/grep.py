@@ -58,14 +58,14 @@ async def grep(
     deadline = time.monotonic() + seconds
     command = _ripgrep_command(ripgrep, search) if ripgrep else _python_command(search)
     folder = sandbox.root if ripgrep else Path(__file__).parents[2]
-    lines, whole = await _output(command, folder, search, MAX_UNSORTED_LINES, deadline)
-    if ripgrep and not whole and time.monotonic() < deadline:
+    lines, late = await _output(command, folder, search, MAX_UNSORTED_LINES, deadline)
+    more = len(lines) == MAX_UNSORTED_LINES
+    if ripgrep and more:
         # Threads finish in any order. One thread gives the same first results every time.
         in_order = [ripgrep, "--sort=path", "--line-buffered", *command[1:]]
-        lines, _ = await _output(in_order, folder, search, 3 * MAX_RESULTS, deadline)
-    late = not whole and time.monotonic() >= deadline
+        lines, late = await _output(in_order, folder, search, 3 * MAX_RESULTS, deadline)
     results = _results(sandbox, lines, output_mode)
-    return search_reply(results, late_after=seconds if late else None, more=not whole)
+    return search_reply(results, late_after=seconds if late else None, more=more)
 
 
 def _rooted_globs(glob: str, root: Path, start: str) -> list[str]:
@@ -115,7 +115,7 @@ def _python_command(search: Search) -> list[str]:
 async def _output(
     command: list[str], folder: Path, search: Search, max_lines: int, deadline: float
 ) -> tuple[list[Found], bool]:
-    """What a search printed of the files that it covers, and whether it reached its end."""
+    """What a search printed of the files that it covers, and whether its time ran out."""
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         *command, cwd=folder, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
@@ -147,7 +147,7 @@ async def _output(
         )
     if whole and (process.returncode or 0) < 0:
         raise ValueError("The search was killed before its end. Narrow it and try again.")
-    return found, whole
+    return found, not whole and len(found) < max_lines
 
 
 def _results(sandbox: Sandbox, found: list[Found], output_mode: str) -> Iterator[str]:
