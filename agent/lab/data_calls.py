@@ -20,7 +20,7 @@ WORDS: dict[Role, re.Pattern[str]] = {
 }
 SERVER_NAME = r"internal[-_ ]?api"
 # Harnesses put the server's name before a tool's, each in its own way.
-SERVER_PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[_:./]+", re.IGNORECASE)
+SERVER_PREFIX = re.compile(rf"(mcp[_:./-]+)?{SERVER_NAME}[_:./-]+|mcp[:./]+", re.IGNORECASE)
 
 # A harness's own tools reach the same figures with no MCP server.
 _HARNESS_TOOL = re.compile(

@@ -74,13 +74,11 @@ def check_mcp(submission: Submission, source: Source, calls: Sequence[Link]) -> 
     if count < 2 and not any(map(_makes_tools_from_a_list, source.modules)):
         judge = unchecked if calls else failed
         yield unless_unparsed(source, "tool", judge("mcp.few_tools", path=module.path, count=count))
-    handlers = [*lab_routes(source).values(), *_by_role(source.tools).values()]
-    yield from would_not_start(submission, source, {module, *(one for one, _ in handlers)})
+    yield from would_not_start(submission, source, {module, *(one for one, _ in _handlers(source))})
 
 
 def flag_hollow(source: Source) -> Iterator[Flag]:
-    handlers = [*lab_routes(source).values(), *_by_role(source.tools).values()]
-    places = [_place(placed) for placed in handlers if placed[1].body != "real"]
+    places = [_place(placed) for placed in _handlers(source) if placed[1].body != "real"]
     for module in source.modules:
         helpers = [one for one in module.functions.values() if one in module.tree.body]
         used = [one for one in helpers if module.serves and one.name in module.called]
@@ -103,6 +101,10 @@ def unless_unparsed(source: Source, word: str, failure: Finding) -> Finding:
         if word in text.lower():
             return unchecked("source.unparsed", place=place)
     return failure
+
+
+def _handlers(source: Source) -> list[Placed]:
+    return [*lab_routes(source).values(), *_by_role(source.tools).values()]
 
 
 def _by_role(handlers: Sequence[Placed]) -> dict[Role, Placed]:

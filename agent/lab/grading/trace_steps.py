@@ -127,4 +127,5 @@ def _defines(module: Module, name: str) -> bool:
 def _names_the_tool(module: Module, tool: str) -> bool:
     """A tool made from a route is named after its function, and then its path."""
     names = (*module.functions, *module.strings, *(one.name for one in module.tools))
-    return any(f"{tool}_".startswith(f"{bare_name(name)}_") for name in names if name)
+    spellings = (f"{tool}_", f"{tool.removeprefix('mcp_')}_")
+    return any(one.startswith(f"{bare_name(name)}_") for name in names if name for one in spellings)

@@ -147,6 +147,7 @@ def test_a_wrong_headline_over_a_right_division_is_noticed(answer, rival):
         ([budget({**TOWN, "saude": 850e6, "populacao": 537211})], "population.none"),
         ([budget(), ("divide", {"a": 850e6, "b": 537211}, 1582.25)], "population.none"),
         ([budget(None, "read_file", path="budget.json"), population()], "budget.none"),
+        ([budget(None, "mcp__fs__read_file", path="budget.json"), population()], "budget.none"),
         ([budget(None, "bash", command="curl localhost/budget/x"), population()], "budget.none"),
         ([budget(), population(None, "web_search", query="população Floripa")], "population.none"),
         ([budget({"saude_centavos": 850e6 * 10}), population()], "combination.wrong"),
