@@ -234,6 +234,9 @@ def _noted(note: Note, path: Path) -> Iterator[Quantity]:
         if name not in _NOTED_AMOUNTS:
             yield Quantity(value, "count" if isinstance(given, int) else "plain", path=path)
             continue
+        if values.get("function") == "combined":  # the note does not say of which accounts
+            yield Quantity(value, "money", path=path)
+            continue
         year, stage = (values.get(field) for field in _NOTED_AMOUNTS[name])
         is_of_town = {"ibge_code", "name", "uf"} <= values.keys()
         town = Town(values["ibge_code"], values["name"], values["uf"]) if is_of_town else None

@@ -83,7 +83,7 @@ class Wording:
         own = self(f"function.{function}")
         if subfunction:
             named = self("word.subfunction", name=name, code=code)
-            return named if name else _subfunction_name(code) or own
+            return named if name else _subfunction_name(code) or self("word.coded", code=code)
         if not code.isdigit():
             return own
         official = Wording("pt")(f"function.{function}")

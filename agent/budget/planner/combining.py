@@ -75,7 +75,9 @@ def _grouped(query: Query, parts: Parts) -> Query:
         query = query._replace(group_by="uf")
     elif not query.breakdown or query.above or parts.has("who, town capital", unless="area areas"):
         return query
-    return query._replace(over_towns="mean" if parts.take("mean") else "sum")
+    how = "median" if parts.has("median") else "mean" if parts.has("mean", "weighted") else "sum"
+    parts.take("mean median weighted")
+    return query._replace(over_towns=how)
 
 
 def _summed(query: Query, parts: Parts) -> Query:
@@ -113,12 +115,19 @@ def _averaged(query: Query, parts: Parts) -> Query:
     elif "over_towns" in axes and not (is_centre or (query.is_group and is_ranking(parts))):
         is_weighted = parts.take("weighted") and (query.per_capita or not query.is_money)
         query = _over(query, "sum" if is_weighted else how, "over_towns")
-    elif not query.is_group and not parts.has("per_capita spread yearly", unless="median"):
+    elif not _is_already_averaged(query, how, parts):
         return query
-    elif parts.has("limit") and parts.all("mean median limit")[0].kind != "limit":
-        return query  # the mean of the first five is not the group's
     parts.take("mean median weighted" if query.focus else "mean median")
     return query
+
+
+def _is_already_averaged(query: Query, how: str, parts: Parts) -> bool:
+    """A list of towns comes with its mean and median, and a figure per inhabitant is a mean."""
+    if parts.has("limit") and parts.all("mean median limit")[0].kind != "limit":
+        return False  # the mean of the first five is not the group's
+    is_list = query.is_group and query.over_towns == "each" and not query.breakdown
+    is_spread = how == "mean" and parts.has("per_capita spread yearly")
+    return is_list or is_spread or query.over_towns == how
 
 
 def _asks_for_change(query: Query, parts: Parts) -> bool:

@@ -18,9 +18,9 @@ def fetch(intent: Intent, tools: Tools, this_year: int) -> Found:
     if all(map(simpler.is_enough_for, requests)) or not tools.offers(QUERY):
         simpler.fetch([it for it in requests if not it.is_aside], tools, this_year, found)
     else:
-        _run([it for it in requests if it.query.over_years != STEPS], tools, found)
         for request in (it for it in requests if it.query.over_years == STEPS):
             _year_on_year(request, tools, found)
+        _run([it for it in requests if it.query.over_years != STEPS], tools, found)
         if intent.compares_ends:
             _run(_between_the_ends(found), tools, found)
     if (related := [*_instead(found), *_together(found)]) and tools.offers(QUERY):

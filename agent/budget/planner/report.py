@@ -175,6 +175,7 @@ class Report:
             sides = [row.sides[at] for row in rows]
             headings = {labels.of(side)[name] for side in sides}
             heading = headings.pop() if len(headings) == 1 else say(unnamed)
+            heading = f"{say('heading.gap')} {heading}" if self._reply.measure == "gap" else heading
             yield heading, [labels.value(side.value) for side in sides]
         heading = say("heading.change" if name == "year" else "heading.gap")
         yield heading, [_signed(row.value, labels.difference) for row in rows]

@@ -126,7 +126,9 @@ def _asks_where_the_money_went(parts: Parts) -> bool:
 
 
 def _is_about_a_group(parts: Parts) -> bool:
-    if parts.has("position median peers moved min max", unless="area areas"):
+    if parts.has("position peers moved min max", unless="area areas"):
+        return True
+    if parts.has("median", unless="area areas many_places many_years"):
         return True
     if not parts.has("place"):
         is_ranking = parts.has(f"{RANKING} limit nth floor ceiling nothing", unless="area areas")

@@ -29,7 +29,8 @@ class Statements:
         say, reply = self._say, self._reply
         if row.change and reply.over_years == "change":
             for side in row.sides:
-                yield say("answer.in_year", **self._values(side))
+                key = "answer.in_year_gap" if reply.measure == "gap" else "answer.in_year"
+                yield say(key, **self._values(side))
         if row.amount is None:
             return
         values = self._values(row)
