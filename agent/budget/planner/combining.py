@@ -245,7 +245,8 @@ def _worth_adding(query: Query, axes: list[str], is_period: bool, parts: Parts) 
     """What a list may also have been asking for: its sum, or its change from end to end."""
     if query.over_towns == "mean" and (query.per_capita or not query.is_money):
         yield _over(query, "sum", "over_towns")  # the mean that is weighted
-    if axes == ["over_years"] and parts.has("series each_year compare versus", unless=RANKED):
+    is_over_time = len(query.years) == 2 or parts.has("series each_year compare versus")
+    if axes == ["over_years"] and is_over_time and not parts.has(RANKED):
         ends = (min(query.years), max(query.years)) if query.years else ()
         yield query._replace(over_years="change", years=ends)
     if parts.has(f"{_SIDE_BY_SIDE} many_stages") or query.breakdown:

@@ -9,10 +9,12 @@ from agent.budget.planner.query import MAX_ROWS, STEPS, Query, Request
 RANKED = "most least rank position limit nth peers"
 DEFAULT_ROWS = 10
 _ALL_CAPITALS = 27
+_MULTIPLES = ("doubled", "tripled")
 _CHANGE_FILTERS = {
     "up": {"above": "0"},
     "down": {"below": "0"},
     "doubled": {"above": "99.99", "order_by": "percent"},
+    "tripled": {"above": "199.99", "order_by": "percent"},
 }
 
 
@@ -59,7 +61,7 @@ def _is_change(query: Query) -> bool:
 
 
 def _direction(parts: Parts) -> str:
-    """up, down, doubled, or nothing for a change either way."""
+    """up, down, a multiple, or nothing for a change either way."""
     if "year" in parts.values("exceeds trails"):
         years = parts.values("year")
         is_later_first = len(years) < 2 or years[0] > years[-1]
@@ -72,7 +74,7 @@ def _filtered(query: Query, parts: Parts) -> Query:
     parts.take(
         "floor ceiling nothing how_many" if parts.has("floor ceiling nothing change") else ""
     )
-    if query.above or query.below or parts.has("exceeds trails"):
+    if query.above or query.below or query.focus or parts.has("exceeds trails"):
         parts.take("how_many")
     is_list = query.is_group or query.breakdown or query.over_years == STEPS
     if query.focus or not is_list:
@@ -112,7 +114,7 @@ def _measured_by(query: Query, parts: Parts) -> list[Query]:
     if not _is_change(query) or not query.is_money or parts.has("floor ceiling"):
         return [query]
     by_value, by_percent = query._replace(order_by="value"), query._replace(order_by="percent")
-    in_percent = parts.has("percent proportionally times") or _direction(parts) == "doubled"
+    in_percent = parts.has("percent proportionally times") or _direction(parts) in _MULTIPLES
     in_reais = parts.has("absolute in_reais")
     if in_percent != in_reais:
         return [by_percent if in_percent else by_value]

@@ -21,7 +21,7 @@ def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     """The terms with fillers gone and phrases joined, and some marks that rules can test for."""
     meaningful = [Term("start"), *without_fillers(terms)]
     pairs = set(pairwise(term.kind for term in terms))
-    if pairs & _OBJECTS:
+    if pairs & _OBJECTS and not any(term.kind == "compare" for term in terms):
         meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
     for kind in ("function", "year", "stage"):
         if sum(term.kind == kind for term in terms) > 1:
@@ -114,6 +114,7 @@ _RANKINGS = (
     Rule("NUMBER TOWNS|CAPITALS|AREAS|SUBAREAS|MOST|LEAST|THAN", partial(_limit, None), RANKING),
     Rule("number TOWNS|CAPITALS|YEARS", keep, "place region", unless=RANKING),
     Rule("ORDINAL", partial(_limit, None), "most least rank position"),
+    Rule("WHO to? ORDINAL CAPITAL|TOWN", _limit),
     Rule("above|below PLACE", lambda place: [Term("versus"), place]),
     Rule("PLACE MOST PLACE", lambda one, most, other: [one, most, Term("versus"), other]),
 )

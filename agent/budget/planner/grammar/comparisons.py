@@ -1,6 +1,6 @@
 """Rules for what is held against what: changes, stages, and "more in A than in B"."""
 
-from agent.budget.planner.grammar.rules import Rule, becomes, keep
+from agent.budget.planner.grammar.rules import RANKING, Rule, becomes, keep
 from agent.budget.planner.vocabulary import Term
 
 _COMPARED = ("year", "function", "stage", "place")
@@ -31,12 +31,14 @@ def _weighted(word: Term) -> list[Term]:
 
 
 COMPARISONS = (
+    Rule("FAVOURS", becomes("share"), "function, most least"),
+    Rule("FAVOURS", lambda verb: [verb._replace(kind="part", value="most")]),
     Rule("PART", _largest_share, "function"),
     Rule("PART", lambda part: [Term(part.value, "", part.text)]),
     Rule("MOST|LEAST of BUDGET", lambda a, b: [a, b._replace(kind="share"), b], "function"),
     Rule("WEIGHTED", _weighted, unless="mean"),
     # "A execução orçamentária de Natal" is its spending, but "a pior" is a rate.
-    Rule("EXECUTING", becomes("execution"), "best least most rate percent share moved"),
+    Rule("EXECUTING", becomes("execution"), f"{RANKING} best rate percent share moved mean"),
     Rule("EXECUTING", becomes("spend")),
     Rule("RATE of STAGE", _executed),
     Rule("rate", keep, "change outpaced execution share percent"),
