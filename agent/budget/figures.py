@@ -121,7 +121,7 @@ def merged_by_key(figures: Sequence[Figure]) -> list[Figure]:
         added = {
             name: value for name, value in vars(figure).items() if getattr(known, name) is None
         }
-        sources = tuple(dict.fromkeys([*known.sources, *figure.sources]))
+        sources = (*known.sources, *(one for one in figure.sources if one not in known.sources))
         results = tuple(dict([*figure.results, *known.results]).items())
         merged[figure.key] = replace(known, **added, sources=sources, results=results)
     return list(merged.values())
