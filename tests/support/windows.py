@@ -16,7 +16,8 @@ VENV = PREFIX / "drive_c/lição um"
 _WINE = {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
-    "WINEDLLOVERRIDES": "mscoree=;mshtml=",  # or it offers to download Mono and Gecko
+    # No offer to download Mono and Gecko; and Microsoft's C library, since NumPy needs all of it.
+    "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
     "LC_ALL": "C.UTF-8",
 }
 # Rust extensions ask this library for random bytes, and Wine 8 lacks it.
