@@ -1,6 +1,7 @@
 """Reads text files as people save them."""
 
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from math import inf
 from pathlib import Path
@@ -15,8 +16,9 @@ def encoding_of(raw: bytes, legacy: Sequence[str] = ("cp1252",)) -> str | None:
     """Which of the encodings that the manual names can read these bytes best."""
     from charset_normalizer import from_bytes
 
-    # Left to choose, the library takes "saúde" in Windows-1252 for UTF-16.
-    allowed = _WIDE if b"\0" in raw else ["utf_8", *legacy]
+    # Left to choose, the library takes "saúde" in Windows-1252, or one stray NUL, for UTF-16.
+    is_wide = raw.count(0) * 4 > len(raw) or raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    allowed = _WIDE if is_wide else ["utf_8", *legacy]
     matches = from_bytes(raw, cp_isolation=allowed, threshold=inf, preemptive_behaviour=False)
     best = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     return best.encoding if best is not None else None

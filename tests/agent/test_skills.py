@@ -92,6 +92,7 @@ def test_the_folder_and_the_first_line_stand_in_for_a_name_and_a_description(tmp
         ("saude/SKILL.md", TEXT.replace("Ação.", ""), "no instructions"),
         ("saude/SKILL.md", TEXT + "x" * 250_000, "limit of 250,000 bytes"),
         ("saude/SKILL.md", b"PK\x03\x04 some zip \x00 bytes", "not a text file"),
+        *[("saude/SKILL.md", TEXT + stray, "not a text file") for stray in ("\0", "\0\n")],
     ],
     ids=lambda value: value[:20],
 )
