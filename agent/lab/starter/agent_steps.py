@@ -59,6 +59,8 @@ async def check_entry(work: Work) -> str:
             f"O servidor não deu um token: recusou {refused}.",
             f"Compare a entrada com o que {OAUTH_FILE} aceita, e com o seu .env, se houver.",
         )
+    if _port() != USUAL_PORT:  # the .env stays behind, and the teacher needs the port
+        work.evidence[".env.example"] = f"{PORT_VARIABLE}={_port()}\n".encode()
     return "o servidor deu um token para essas credenciais"
 
 
@@ -174,8 +176,12 @@ def _value(section: Entry, key: str) -> str:
         ) from None
 
 
+def _port() -> str:
+    return os.environ.get(PORT_VARIABLE) or USUAL_PORT
+
+
 def _check_address(key: str, url: str, path: str, where: str) -> None:
-    port = os.environ.get(PORT_VARIABLE) or USUAL_PORT
+    port = _port()
     expected = ("http", "localhost", port, path)
     try:
         right = (*map(str, origin(checked_url(url))), urlsplit(url).path) == expected

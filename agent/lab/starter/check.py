@@ -7,8 +7,9 @@ from contextlib import AsyncExitStack, chdir, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent.connections.faults import Fault
 from agent.lab.starter import agent_steps, server_steps
-from agent.lab.starter.lesson import Missing
+from agent.lab.starter.lesson import STUCK_LIMIT, Missing
 from agent.lab.starter.server import running
 from agent.lab.starter.work import Work
 from govlab_common.environment import load_env_file
@@ -77,6 +78,8 @@ async def _try(step: Step, work: Work) -> Outcome:
         return Outcome(step.title, False, missing.cause.strip(), missing.remedy, step.required)
     except GovlabError as error:
         hint = "A mensagem acima, em inglês, é do govlab: diz onde está o erro e como corrigi-lo."
+        if isinstance(error, Fault) and error.status == 429:
+            hint = STUCK_LIMIT
         return Outcome(step.title, False, str(error), hint, step.required)
 
 

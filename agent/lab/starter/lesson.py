@@ -29,6 +29,7 @@ CLIENT = {
     "client_secret": "${INTERNAL_API_SECRET:-lab-secret}",
     "scope": "gov:read",
 }
+STUCK_LIMIT = "Procure um limite de requisições que nunca se renova."
 
 
 class Missing(GovlabError):

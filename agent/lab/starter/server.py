@@ -17,7 +17,14 @@ from agent.connections.config import AutostartConfig
 from agent.connections.network import Network
 from agent.connections.probes import fetch
 from agent.connections.secrets import Secrets
-from agent.lab.starter.lesson import PORT_VARIABLE, PROJECT, SERVER_FILE, Missing, given_file
+from agent.lab.starter.lesson import (
+    PORT_VARIABLE,
+    PROJECT,
+    SERVER_FILE,
+    STUCK_LIMIT,
+    Missing,
+    given_file,
+)
 from govlab_common.environment import program_in
 from govlab_common.errors import GovlabError
 from govlab_common.textfiles import decode
@@ -40,6 +47,7 @@ class Server:
     async def request(self, method: str, path: str, **body: Any) -> httpx2.Response:
         """Of an event stream, the status alone. A learner's rate limit is waited out."""
         request = httpx2.Request(method, self.url(path), **body)
+        was_refused = False
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
                 while True:
@@ -50,11 +58,12 @@ class Server:
                         await fetch(self.url("/healthz"))
                     if reply.status_code != 429:
                         return reply
+                    was_refused = True
                     await asyncio.sleep(0.5)
         except TimeoutError:
             raise Missing(
                 f"{method} {path} não foi atendido em {REQUEST_SECONDS} s.",
-                "Procure um laço sem fim, ou um limite de requisições que nunca se renova.",
+                STUCK_LIMIT if was_refused else "Procure um laço sem fim, ou uma espera.",
             ) from None
         except GovlabError:
             cause = f"A conexão caiu durante {method} {path}.\n{self.last_error()}"

@@ -140,7 +140,10 @@ async def _call(work: Work, agent: Harness, name: str, **arguments: object) -> o
             f"{signature} falhou: {reply.text[:300]}\n{work.server.last_error()}",
             "Compare com o TODO: os nomes dos parâmetros, e get_api com o caminho em partes.",
         )
-    return tool_output(reply)
+    match output := tool_output(reply):
+        case {"result": wrapped}:  # as the SDK sends what is not an object
+            return wrapped
+    return output
 
 
 def _refusal(work: Work, path: str, reply: httpx2.Response) -> str:

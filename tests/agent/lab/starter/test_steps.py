@@ -25,7 +25,8 @@ def failures(progress):
 async def test_from_the_bare_exercise_to_full_marks(tmp_path):
     folder = tmp_path / "laboratório da Inês"
     assert run("govlab", "lab", "new", folder).returncode == 0
-    (folder / ".env").write_text(f"INTERNAL_API_PORT={free_port()}\n", encoding="utf-8")
+    port = str(free_port())
+    (folder / ".env").write_text(f"INTERNAL_API_PORT={port}\n", encoding="utf-8")
     bare = run("govlab", "lab", "check", cwd=folder / "tools" / "internal-api")
     assert bare.returncode == 1
     assert bare.stdout.startswith("[FALTA] Passo 1") and "Passo 2" not in bare.stdout
@@ -37,6 +38,7 @@ async def test_from_the_bare_exercise_to_full_marks(tmp_path):
         assert progress.outcomes[-1].hint and not progress.finished
 
     SOLUTION[6](folder)
+    edit(folder, CONFIG, "${INTERNAL_API_PORT:-8765}/mcp", f"{port}/mcp")
     checked = run("govlab", "lab", "check", folder)
     assert (checked.returncode, checked.stderr) == (0, "")
     assert checked.stdout.count("[ok]") == 7 and "[opcional] Bônus" in checked.stdout
@@ -48,7 +50,7 @@ async def test_from_the_bare_exercise_to_full_marks(tmp_path):
     hand_in = tmp_path / "entrega.zip"
     packed = run("govlab", "lab", "pack", folder, "-o", hand_in)
     assert packed.returncode == 0 and "100/100" in packed.stdout, packed.stdout + packed.stderr
-    evidence = ("boot.log", "tools.json", "trace.jsonl", "trace-429.jsonl")
+    evidence = (".env.example", "boot.log", "tools.json", "trace.jsonl", "trace-429.jsonl")
     with zipfile.ZipFile(hand_in) as archive:
         assert set(archive.namelist()) == {*bare_files(), *(f"lab-check/{n}" for n in evidence)}
     (grade,) = json.loads(run("govlab", "grade", hand_in, "--json").stdout)["submissions"]
@@ -102,8 +104,23 @@ async def test_another_solution_saved_on_windows_passes_and_leaves_nothing_behin
             (SKILL, "`internal-api_get_budget`", "`fake_get_budget`", "Passo 6", "ainda cita"),
             (API, "HTTPException(429", "HTTPException(503", "Bônus", "sem resposta"),
         ],
+        [
+            (API, '["gastos"][str(year)]', '["gastos"]["2024"]', "Passo 1", "Joinville/2023"),
+            (SERVER, "await servidor.list", "servidor.list", "Passo 3", "coroutine"),
+            (CONFIG, "    transport:", "\ttransport:", "Passo 4", "YAML válido"),
+            (SKILL, "name: brazilian-gov", "name: minha", "Passo 6", "nome da pasta"),
+            (SKILL, "  - divide\n", "", "Passo 7", "com que dividir"),
+        ],
+        [
+            (MOCK, "576361}", "576361,}", "Passo 1", "linha 6"),
+            (SERVER, 'sse_path="/mcp"', "", "Passo 2", "sse_path"),
+        ],
+        [
+            (API, 'registro["populacao"]["habitantes"]', "576361", "Passo 1", "deveria ser 650000"),
+            (SERVER, 'await get_api("budget"', 'get_api(1 / 0, "budget"', "Passo 2", "1 / 0"),
+        ],
     ],
-    ids=["wrong-names", "wrong-behaviour"],
+    ids=["wrong-names", "wrong-behaviour", "wrong-year", "wrong-json", "typed-figure"],
 )
 async def test_each_mistake_is_told_at_its_own_step(tmp_path, mistakes):
     folder = solved(tmp_path)
@@ -112,6 +129,13 @@ async def test_each_mistake_is_told_at_its_own_step(tmp_path, mistakes):
     told = failures(await check_work(folder, keep_going=True))
     for *_, step, words in mistakes:
         assert words in told[step]
+
+
+async def test_a_mock_of_the_learners_own_shape_passes(tmp_path):
+    folder = solved(tmp_path, steps=1)
+    for name in (API, MOCK):
+        edit(folder, name, '"habitantes"', '"pessoas"')
+    assert list(failures(await check_work(folder))) == ["Passo 2"]
 
 
 async def test_a_server_that_does_not_start_is_told_with_the_line(tmp_path):
