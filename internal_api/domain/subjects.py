@@ -24,6 +24,7 @@ _GROUPS = {
     _BASIC_EDUCATION: ("ensino básico", "basic education"),
     _PUBLIC_TRANSPORT: ("transporte coletivo", "transporte urbano", "public transport"),
     Subject("mobilidade", "Mobilidade urbana", ("15.453", "26")): (),
+    Subject("servico_da_divida", "Serviço da dívida", ("28.843", "28.844")): (),
     Subject("total_com_intra", "Total com intraorçamentárias", (TOTAL, INTRA)): (),
     Subject(INTRA, account_name(INTRA), (INTRA,)): ("intraorçamentárias",),
 }

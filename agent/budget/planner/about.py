@@ -33,7 +33,7 @@ def population_answer(intent: Intent, tools: Tools, say: Wording) -> Answer:
             found.cite(count, count.municipio)
             people = {"population": say.number(count.population), "population_year": count.year}
             lines.append(say("answer.population", town=count.municipio, **people))
-    return _answer(lines, found, say)
+    return _answer([*lines, *(say(f"about.{it}") for it in intent.topics if lines)], found, say)
 
 
 def search_answer(intent: Intent, tools: Tools, say: Wording) -> Answer:

@@ -284,6 +284,7 @@ def _replaced(new: Sequence[Term], old: Sequence[Term]) -> set[str]:
     if kinds & {"area", "areas"} and kinds & {"who", "most", "least"}:
         replaced |= _ACCOUNTS if "pronoun" not in kinds else set()
     holds_a_town = {"position", "compare", "versus", "place", "peers", "others"} | _CENTRES
+    holds_a_town |= set() if kinds & {"most", "least", "limit"} else {"rank"}
     if kinds & _SCOPE and not kinds & holds_a_town and not before & {"position", "peers"}:
         replaced |= {"place", "areas"}
     if "place" in kinds and not before & {"position", "rank"}:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from agent.budget.planner import simpler
 from agent.budget.planner.intent import Intent
-from agent.budget.planner.query import MAX_ROWS, MEASURED, STEPS, Place, Query, Request
+from agent.budget.planner.query import ALL_YEARS, MAX_ROWS, MEASURED, STEPS, Place, Query, Request
 from agent.budget.planner.results import Found, Result
 from agent.budget.planner.tools import QUERY, Call, Tools, read
 from agent.budget.replies import QueryReply, QueryRow
@@ -21,6 +21,7 @@ def fetch(intent: Intent, tools: Tools, this_year: int) -> Found:
         for request in (it for it in requests if it.query.over_years == STEPS):
             _year_on_year(request, tools, found)
         _run([it for it in requests if it.query.over_years != STEPS], tools, found)
+        found.results = [_to_the_last_report(result, tools, found) for result in found.results]
         if intent.compares_ends:
             _run(_between_the_ends(found), tools, found)
     if (related := [*_instead(found), *_together(found)]) and tools.offers(QUERY):
@@ -63,6 +64,23 @@ def _year_on_year(request: Request, tools: Tools, found: Found) -> None:
         shown = tuple(rows[query.offset : query.offset + query.limit])
         reply = replace(step.reply, rows=shown, count=len(rows), years=tuple(years))
         found.results.append(Result(request, reply))
+
+
+def _to_the_last_report(result: Result, tools: Tools, found: Found) -> Result:
+    """All of a town's years include one that other towns have yet to file."""
+    query, reply = result.query, result.reply
+    is_all_years = query.last_years == ALL_YEARS and query.over_years == "each"
+    if not (is_all_years and query.towns and max(reply.years_held, default=0) > max(reply.years)):
+        return result
+    years = tuple(range(min(reply.years), max(reply.years_held) + 1))
+    longer = Found()
+    _run([Request(query._replace(years=years, last_years=None), is_aside=True)], tools, longer)
+    for whole in longer.results:
+        if whole.reply.coverage == reply.coverage:
+            found.notes = [note for note in found.notes if note not in reply.notes]
+            found.cite(whole.reply)
+            return whole._replace(request=whole.request._replace(is_aside=result.request.is_aside))
+    return result
 
 
 def _between_the_ends(found: Found) -> list[Request]:

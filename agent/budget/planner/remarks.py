@@ -101,6 +101,9 @@ def _own_notes(found: Found, say: Wording) -> Iterator[str]:
     if is_nominal and len({year for side in sides for year in side.years}) > 1:
         yield say("remark.nominal")
     for result in main:
+        later = [year for year in result.reply.years_held if year > max(result.reply.years)]
+        if later and not result.query.years:
+            yield say("remark.later_years", years=say.listed(later))
         if excepted := result.reply.scope.except_towns:
             yield say("remark.excluded", towns=say.listed(excepted))
         if result.reply.per != "year":

@@ -19,7 +19,7 @@ _SUBJECTS = {"function", "closest", "total", "area", "areas", "execution"}
 
 def without_purpose(terms: Sequence[Term]) -> list[Term]:
     """The terms as they are, unless the rest says by itself what spending it is about."""
-    terms = _without_glosses(terms)
+    terms = _with_occasions(terms)
     sentences = list(_sentences(terms))
     kinds = {term.kind for one in sentences if not _is_a_purpose(one) for term in one}
     if kinds.isdisjoint(_SUBJECTS):
@@ -28,15 +28,15 @@ def without_purpose(terms: Sequence[Term]) -> list[Term]:
     return [term for one in sentences for term in (_only(kept, one) if _is_a_purpose(one) else one)]
 
 
-def _without_glosses(terms: Sequence[Term]) -> list[Term]:
-    """In "em 2023, ano da seca," what follows the year only describes it."""
+def _with_occasions(terms: Sequence[Term]) -> list[Term]:
+    """In "em 2023, ano da seca," the unknown words only describe the year."""
     kept = list(terms)
-    for at in reversed(range(len(terms) - 3)):
-        year, mark, word, link = terms[at : at + 4]
-        if (year.kind, word.text, link.kind) == ("year", "ano", "of") and mark.kind in _MARKS:
-            gloss = list(takewhile(lambda term: term.kind not in _MARKS, terms[at + 4 :]))
-            if all(term.kind in _NOUNS for term in gloss):
-                del kept[at + 2 : at + 4 + len(gloss)]
+    for at in reversed(range(len(terms) - 2)):
+        if (terms[at].text, terms[at + 1].kind) == ("ano", "of"):
+            gloss = list(takewhile(lambda term: term.kind not in _MARKS, terms[at + 2 :]))
+            if gloss and all(term.kind in _NOUNS for term in gloss):
+                text = " ".join(term.text for term in [*terms[at : at + 2], gloss[0]])
+                kept[at : at + 2 + len(gloss)] = [Term("occasion", "", text)]
     return kept
 
 

@@ -27,7 +27,11 @@ def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
         if sum(term.kind == kind for term in terms) > 1:
             meaningful.append(Term(f"two_{kind}s"))
     rules = (*_ACCOUNTS, *_ASIDES, *QUANTITIES, *year_rules(this_year), *PLACES, *_NEGATIONS)
-    return with_exceeding(apply((*rules, *COMPARISONS, *_RANKINGS), meaningful))
+    parts = with_exceeding(apply((*rules, *COMPARISONS, *_RANKINGS), meaningful))
+    # A rule that lost a year would have the answer fall back on the latest.
+    kept = " ".join(f"{part.value} {part.text}" for part in parts)
+    lost = [term for term in terms if term.kind == "year" and term.value not in kept]
+    return parts + [term._replace(kind="unplaced") for term in lost]
 
 
 def _closest(word: Term) -> list[Term]:
@@ -64,6 +68,7 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
 
 _ACCOUNTS = (
     Rule("CLOSEST", _closest),
+    Rule("BOTH_DEBTS", becomes("function", "servico_da_divida"), "function"),
     Rule("INTRA", becomes("function", "intra")),
     Rule(
         "WHO|THAN|MOST|LEAST AREA|AREAS of|in|inside FUNCTION", lambda a, b, it: [a, _within(b), it]

@@ -35,6 +35,10 @@ def _apart(first: Term, last: Term) -> list[Term] | None:
     return None
 
 
+def _stray(word: Term, year: Term) -> list[Term]:
+    return [word._replace(kind="unplaced"), year]
+
+
 def _before(word: Term, year: Term) -> list[Term]:
     last = int(year.value) - 1
     said = Term("remark", "episode", f"{word.text} {year.text}")
@@ -70,6 +74,10 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("episode", keep, "two_years"),
         Rule("EPISODE", becomes("occasion"), "year", unless="change compare versus"),
         Rule("EPISODE", episode),
+        # An occasion only describes the year given. Beside it, it is a second year, and unknown.
+        Rule("YEAR and|versus|until|to|for|with in|of|to? OCCASION", becomes("unplaced")),
+        Rule("OCCASION and|versus|until|to|for|with in|of? YEAR", _stray),
+        Rule("than in? OCCASION", becomes("unplaced")),
         Rule("OCCASION", becomes("unplaced"), unless="year"),
         Rule("BEFORE YEAR", _before, unless="two_years"),
         Rule("WORTH_TODAY", becomes("base", "latest")),
@@ -94,6 +102,9 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("of|from|since|between YEAR to|until|and|for latest", since),
         Rule("since of? YEAR onwards?", since),
         Rule("YEAR onwards", since),
+        Rule(
+            "of|from YEAR for YEAR", _pair, "change outpaced series compare difference most least"
+        ),
         Rule("above|below SERIES|FUNCTION|AREA", keep),
         Rule("of YEAR AND YEAR", keep),
         Rule("in|to|with|for|by|comma|dash real|prices of YEAR", becomes("base")),

@@ -13,7 +13,9 @@ from internal_api.sources.demo import DEMO_FILE
 from tests.support.planning import planning
 from tests.support.processes import REPO
 
-TOWNS = json.loads(DEMO_FILE.read_text(encoding="utf-8"))["municipalities"]
+DEMO = json.loads(DEMO_FILE.read_text(encoding="utf-8"))
+TOWNS = DEMO["municipalities"]
+PRICES = {year: Fraction(index) for year, index in DEMO["price_index"].items()}
 SOUTH = ["Curitiba/PR", "Florianópolis/SC", "Porto Alegre/RS"]
 NATAL, RECIFE = "Natal/RN", "Recife/PE"
 
@@ -54,6 +56,11 @@ def share(town):
     ("question", "operation", "value"),
     [
         ("quanto cresceu a saúde em Natal de 2020 a 2024?", "change", growth(NATAL)),
+        (
+            "a saúde de Natal caiu em valores reais de 2020 para 2024?",
+            "change",
+            100 * ((growth(NATAL) / 100 + 1) * PRICES["2020"] / PRICES["2024"] - 1),
+        ),
         ("Natal gasta mais com saúde do que em 2020?", "change", growth(NATAL)),
         ("Natal gasta hoje mais ou menos com saúde do que em 2020?", "change", growth(NATAL)),
         ("quanto as capitais do Sul gastam juntas com saúde?", "sum", sum(map(spent, SOUTH))),
@@ -129,12 +136,26 @@ async def test_a_ranking_is_by_what_was_asked(lab, question, town):
         "qual o crescimento médio anual da saúde em Natal de 2020 a 2024?",
         "Desconsidere a atenção básica. Quanto Natal gastou em saúde?",
         "qual o índice de saúde de Natal em 2024?",
+        "quanto Natal gastou com saúde em 2022 e no ano da seca?",
+        "Natal gastou mais com saúde em 2022 do que no ano da enchente?",
+        "Natal, saúde, em valores de 2021 para 2022",
         "quanto Natal deixou em restos a pagar?",
     ],
 )
 async def test_what_cannot_be_computed_gets_no_other_figure(lab, question):
     outcome = await lab.ask(question)
     assert outcome.status in ("unsupported", "needs_clarification") and not outcome.figures
+
+
+async def test_an_occasion_beside_its_year_changes_nothing(lab):
+    outcome = await lab.ask("quanto Natal gastou com saúde em 2023, o ano da seca?")
+    assert [figure["amount"] for figure in outcome.figures] == [two_places(spent(NATAL, year=2023))]
+
+
+async def test_a_ranking_after_one_town_gives_its_place(lab):
+    _, outcome = await lab.chat("Natal, saúde, 2024", "como fica no ranking das capitais?")
+    place = sorted(CAPITALS, key=spent, reverse=True).index(NATAL) + 1
+    assert f"Natal/RN ficou em {place}º lugar" in outcome.text
 
 
 async def test_only_a_sentence_on_the_purpose_is_set_aside(lab):
@@ -173,6 +194,7 @@ async def test_a_follow_up_means_whoever_held_the_place(lab, first, follow_up, p
     [
         ("quais anos você tem?", "2020, 2021, 2022, 2023 e 2024"),
         ("quais cidades da PB não entregaram as contas de 2024?", "Bom Jesus/PB"),
+        ("que população você usa para Florianópolis em 2024?", "576.361"),
         ("o que significa liquidado?", "reconheceu como entregue"),
         ("de onde vêm os dados?", "(demo)"),
     ],

@@ -200,3 +200,10 @@ async def test_who_has_filed_is_told_for_each_year(lab):
     outcome = await lab.ask("todas as capitais entregaram 2024 e 2025?")
     assert "Para 2024, os dados têm a declaração de 26 de 26" in outcome.text
     assert "Para 2025, os dados têm a declaração de 11 de 26" in outcome.text
+
+
+@pytest.mark.parametrize(("town", "last"), [("Manaus", 2025), ("Recife", 2024)])
+async def test_all_the_years_of_a_town_run_to_its_last_report(lab, town, last):
+    outcome = await lab.ask(f"série histórica da saúde em {town}")
+    assert [figure["year"] for figure in outcome.figures] == list(range(2020, last + 1))
+    assert "Faltam" not in outcome.text
