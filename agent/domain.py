@@ -39,6 +39,9 @@ class Domain(Protocol):
     def owns(self, results: Results) -> bool:
         """Whether a question with these tool results is about this subject."""
 
+    def wrote(self, reply: AIMessage) -> bool:
+        """Whether a reply is of this subject's own model, whatever its tools returned."""
+
     def evidence(self, results: Results) -> Evidence:
         """The results' numbers, and what may be calculated from them."""
 
@@ -57,6 +60,9 @@ class Neutral:
 
     def owns(self, results: Results) -> bool:
         return True
+
+    def wrote(self, reply: AIMessage) -> bool:
+        return False
 
     def evidence(self, results: Results) -> Evidence:
         return Evidence(results)
@@ -88,8 +94,10 @@ def problems_with(text: str, messages: Sequence[AnyMessage]) -> list[str]:
 
 def conclude(messages: Sequence[AnyMessage]) -> Conclusion:
     results, turn = tool_results(messages), current_turn(messages)
-    assert isinstance(turn[-1], AIMessage)
-    return domain_for(results).conclude(turn[-1], results, turn[0].text)
+    reply = turn[-1]
+    assert isinstance(reply, AIMessage)
+    author = next((domain for domain in _installed() if domain.wrote(reply)), None)
+    return (author or domain_for(results)).conclude(reply, results, turn[0].text)
 
 
 def abridged(message: ToolMessage) -> ToolMessage:

@@ -22,6 +22,9 @@ class Budget:
         outputs = (result.output for result in reversed(results))
         return not results or any(read_reply(one) or Refusal.read(one) for one in outputs)
 
+    def wrote(self, reply: AIMessage) -> bool:
+        return Findings.is_in(reply.response_metadata)
+
     def evidence(self, results: Results) -> Ledger:
         return Ledger(results)
 

@@ -49,6 +49,10 @@ class Findings(BaseModel):
         """The planner knows its findings, and attaches them to its reply."""
         return {_KEY: self.model_dump(mode="json", exclude_defaults=True)}
 
+    @staticmethod
+    def is_in(metadata: Mapping[str, Any]) -> bool:
+        return _KEY in metadata
+
     @classmethod
     def declared_in(cls, metadata: Mapping[str, Any]) -> "Findings | None":
         return cls.model_validate(metadata[_KEY]) if _KEY in metadata else None

@@ -12,11 +12,11 @@ _TO_BE_TAKEN = f"""{RANKING} limit nth peers moved capitals towns state region m
     except_place not_place state_word region_word since_year last_years series each_year
     which_years areas subarea subareas with_intra share execution gap per_capita spread real base
     sum accumulated mean change difference times percent exceeds trails floor ceiling nothing
-    how_many weighted"""
+    how_many weighted proportionally"""
 _UNDERSTOOD = kinds(
     f"""{_TO_BE_TAKEN} {TOPICS} place year span who town capital within country parent absolute
     population census nominal latest compare versus respectively also how yes follow_up some_object
-    yearly which_year term_of_office proportionally points in_reais whole remark pronoun about
+    yearly which_year term_of_office points in_reais whole remark pronoun about
     records meaning both"""
 )
 _HARMLESS_TO_DENY = ("per_capita", "real", "nominal", "total", "absolute", "share")
@@ -34,6 +34,7 @@ _CONFLICTS = (
     ("budget", "", f"{_RATIOS} stage spend change areas area most least", "unsupported.kind"),
     ("invest", "", "function area areas", "unsupported.kind"),
     ("population", f"{MONEY} function", "per_capita", "ask.measure"),
+    ("least", "most, many_functions, capital capitals towns", "", "unsupported.combination"),
     ("census", "", "population", "ask.unplaced"),
     ("parent", "per_capita, share", "", "unsupported.share"),
     ("respectively", "many_places, many_years many_functions", "", "ask.unplaced"),

@@ -251,7 +251,7 @@ def _merged(new: list[Term], old: list[Term]) -> list[Term]:
         new = [term._replace(kind="percent") if term.kind == "share" else term for term in new]
     parents = {code.partition(".")[0] for code in _values(new, "function") if "." in code}
     if "share" in kinds and len(parents) == 1 and parents == _values(old, "function"):
-        new = [*new, Term("parent", *parents)]  # after Saúde, "quanto disso foi para hospitais?"
+        new = [*new, Term("parent", min(parents))]  # after Saúde, "quanto disso foi para…?"
     replaced = _replaced(new, old) | _PASSING
     kept = [term for term in old if term.kind not in replaced]
     # Each new part joins the old ones of its kind, so that lists stay lists.

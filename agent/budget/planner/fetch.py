@@ -16,7 +16,7 @@ from agent.budget.replies import QueryReply, QueryRow
 def fetch(intent: Intent, tools: Tools, this_year: int) -> Found:
     found, requests = Found(), intent.requests
     if all(map(simpler.is_enough_for, requests)) or not tools.offers(QUERY):
-        simpler.fetch([it for it in requests if not it.is_aside], tools, this_year, found)
+        simpler.fetch(requests, tools, this_year, found)
     else:
         for request in (it for it in requests if it.query.over_years == STEPS):
             _year_on_year(request, tools, found)

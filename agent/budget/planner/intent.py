@@ -101,5 +101,5 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
         query = query._replace(breakdown="functions")
     if "source" in topics:  # so that the population and the IPCA are cited too
         query = query._replace(per_capita=not query.years, real=not query.years)
-    years = [(year,) for year in query.years] or [()]
+    years: list[tuple[int, ...]] = [(year,) for year in query.years] or [()]
     return Intent("about", tuple(Request(query._replace(years=it)) for it in years), tuple(topics))

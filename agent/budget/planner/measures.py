@@ -41,13 +41,16 @@ def _between_stages(query: Query, stages: tuple[str, ...], parts: Parts) -> Iter
     if "stage" in parts.values("exceeds trails"):
         parts.take("exceeds trails")
         yield from _stage_against_stage(rate, is_one, parts)
+    elif not is_one and parts.has("gap difference, proportionally percent share", "floor ceiling"):
+        parts.take("gap difference proportionally percent share")
+        yield Request(rate)
     elif parts.take("gap") or parts.has("", unless="execution share times"):
         # The share that was not paid is not a measure; for one town, the rate beside it tells.
-        parts.take("difference share percent" if is_one else "difference")
+        parts.take("difference share percent proportionally execution" if is_one else "difference")
         yield Request(_in_money(gap, parts))
         yield from [Request(rate, is_aside=True)] if is_one else []
     else:
-        parts.take("execution share times")
+        parts.take("execution share times proportionally")
         yield Request(rate)
         if parts.has("difference", unless="many_years many_places"):
             parts.take("difference")
@@ -66,7 +69,7 @@ def _stage_against_stage(rate: Query, is_one: bool, parts: Parts) -> Iterator[Re
 
 
 def _at_a_stage(query: Query, parts: Parts) -> Iterator[Request]:
-    is_vague = parts.has("proportionally", unless="per_capita share change")
+    is_vague = parts.take("proportionally") and not parts.has("per_capita share change")
     has_share = parts.take("share") or (is_vague and query.functions != ("total",))
     if has_share:
         yield from _shares(query, parts)
@@ -86,6 +89,9 @@ def _shares(query: Query, parts: Parts) -> Iterator[Request]:
     if query.focus and is_of_group:
         yield Request(query._replace(measure="share_of_towns", limit=1))
         return
+    names = [term.text for term in parts.all("place")]
+    if parts.has("many_places") and len(names) > len(set(names)):
+        raise Decline("unsupported.share", text=parts.all("share")[0].text)  # "X no gasto de X e Y"
     groups = [term.kind for term in parts.all("capitals towns region state")]
     if len(groups) > 1 and groups[-1] in ("capitals", "towns"):
         # "O peso do Nordeste no gasto das capitais" is not the Nordeste's own share of anything.

@@ -90,6 +90,8 @@ def _filtered(query: Query, parts: Parts) -> Query:
             above, below = below and f"-{below}", f"-{above}" if above else "0"
         by = "value" if parts.has("in_reais") or not query.is_money else "percent"
         return query._replace(above=above, below=below, order_by=by)
+    if parts.has("least") and _direction(parts) == "down" and not parts.has("most"):
+        return query._replace(below="0")  # the smallest fall is still a fall
     asks_which = parts.has("who how_many most which_years", unless="rank least")
     if asks_which and (chosen := _CHANGE_FILTERS.get(_direction(parts))):
         return query._replace(**chosen)  # type: ignore[arg-type]
@@ -102,9 +104,13 @@ def _orders(query: Query, parts: Parts) -> list[str]:
         return ["desc"] if is_whole_list else ["desc", "asc"]
     if query.order != "none" and not parts.has("most least"):
         return [query.order]
-    if _is_change(query) and {"up", "down"} <= set(parts.values("change")) and parts.has("most"):
-        return ["desc", "asc"]
+    if _is_change(query) and not _direction(parts) and parts.has("most", unless="rank"):
+        return ["desc", "asc"]  # the largest change may be a rise or a fall
     is_falling = _is_change(query) and _direction(parts) == "down"
+    # The largest gap, in percent, is the lowest rate.
+    is_falling |= query.measure == "execution_rate" and parts.has(
+        "gap difference", "change execution"
+    )
     is_low = parts.has("least") or (bool(query.below) and not is_falling and not parts.has("most"))
     return ["asc" if is_low != is_falling else "desc"]
 

@@ -90,6 +90,8 @@ def _with_years(query: Query, years: tuple[int, ...], parts: Parts) -> Query:
     is_open = parts.has("series each_year which_year which_years accumulated")
     if not years and (is_open or parts.has("mean, yearly")):
         return query._replace(last_years=ALL_YEARS)
+    if not years and any(value.isdigit() for value in parts.values("base")):
+        raise Decline("ask.year")  # the one year named may not have been meant as the base
     return query._replace(years=years)
 
 

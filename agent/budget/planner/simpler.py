@@ -11,8 +11,9 @@ from itertools import accumulate, product
 from typing import Any
 
 from agent.budget import replies
-from agent.budget.figures import Figure
-from agent.budget.planner.query import Place, Query, Request
+from agent.budget.figures import Figure, Note
+from agent.budget.planner.decline import Decline
+from agent.budget.planner.query import ALL_YEARS, Place, Query, Request
 from agent.budget.planner.results import Found, Gap, Result
 from agent.budget.planner.tools import QUERY, Tools, call, read
 from agent.budget.planner.vocabulary import vocabulary
@@ -36,12 +37,22 @@ _ALONE: dict[str, Any] = {"group": None, "town_count": 1, "base": None, "change"
 
 def is_enough_for(request: Request) -> bool:
     query = request.query
-    are_accounts = all(code == "total" or code[0].isdigit() for code in query.functions)
-    return bool(query.towns and query.years) and are_accounts and query.differs_only_in(*_PLAIN)
+    is_plain = _is_of_accounts(query) and query.differs_only_in(*_PLAIN)
+    return bool(query.towns and query.years) and is_plain
+
+
+def _is_of_accounts(query: Query) -> bool:
+    """Only the general query knows the groups of accounts, such as public transport."""
+    return all(code == "total" or code[0].isdigit() for code in query.functions)
 
 
 def fetch(requests: Sequence[Request], tools: Tools, this_year: int, found: Found) -> None:
     for request in requests:
+        if request.is_aside:
+            found.notes.append(Note("not_combined"))
+            continue
+        if request.query.last_years == ALL_YEARS:
+            raise Decline("ask.period")
         query = _with_years(_with_towns(request.query), this_year - 1)
         result = _result(query, tools, found, with_stages=len(requests) == 1)
         held = found.gaps[-1].details.get("years") if found.gaps else None
@@ -49,6 +60,8 @@ def fetch(requests: Sequence[Request], tools: Tools, this_year: int, found: Foun
             found.gaps.clear()  # the latest was tried as last year, and the server has told
             result = _result(_with_years(_with_towns(request.query), max(held)), tools, found)
         found.results += [result] if result else []
+        if result and not request.query.years:
+            found.notes.append(Note("year_assumed", values={"years": result.reply.years}))
 
 
 def _with_years(query: Query, latest: int) -> Query:
@@ -66,6 +79,8 @@ def _with_towns(query: Query) -> Query:
 
 
 def _result(query: Query, tools: Tools, found: Found, with_stages: bool = False) -> Result | None:
+    if not _is_of_accounts(query):
+        raise tools.lacking(QUERY)
     if query.is_group and query.differs_only_in(*_ORDERED, *_RANKED) and len(query.uf) < 2:
         return _ranking(query, tools, found)
     if query.towns and query.differs_only_in(*_ORDERED, "breakdown"):

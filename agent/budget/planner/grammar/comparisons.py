@@ -47,10 +47,11 @@ COMPARISONS = (
     Rule("OUTPACED", _outpaced),
     Rule("SHARE_CHANGE", _share_change),
     # "A maior evolução" is the largest change.
-    Rule("MOST|LEAST SERIES", becomes("change")),
-    Rule("SERIES MOST|LEAST", lambda series, most: [most, series._replace(kind="change")]),
+    Rule("MOST|LEAST SERIES", becomes("change", "up")),
+    Rule("SERIES MOST|LEAST", lambda series, most: [most, Term("change", "up", series.text)]),
     Rule("CHANGE versus CHANGE", lambda one, _: [one._replace(value="")]),
     Rule("CHANGE in|of? RANK|POSITION", lambda a, rank: [a._replace(kind="moved"), rank], "place"),
+    Rule("CHANGE in RANK|POSITION", becomes("unplaced")),
     Rule("MOVED", becomes("change", ""), unless="rank position capitals"),
     Rule("UNSPENT", _unspent),
     # "Quanto disso foi pago?"

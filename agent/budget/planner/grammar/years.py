@@ -79,11 +79,14 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("OCCASION and|versus|until|to|for|with in|of? YEAR", _stray),
         Rule("than in? OCCASION", becomes("unplaced")),
         Rule("OCCASION", becomes("unplaced"), unless="year"),
+        Rule("years BEFORE", becomes("unplaced")),
         Rule("BEFORE YEAR", _before, unless="two_years"),
         Rule("WORTH_TODAY", becomes("base", "latest")),
         Rule("above YEAR", keep),  # "over 2021-2024"
         Rule("last NUMBER years", _last),
         Rule("NUMBER last years", _last),
+        Rule("in NUMBER years", _last, unless="year ago"),
+        Rule("MOST YEARS", becomes("unplaced")),  # "os primeiros anos do mandato"
         Rule("last YEARS", becomes("series")),
         Rule("ago NUMBER years ago?", ago),
         Rule("NUMBER years ago", ago),
@@ -98,6 +101,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("YEAR to YEAR", _pair, "compare", unless="series"),
         Rule("YEAR to|until of? YEAR", _span),
         Rule("YEAR dash YEAR|NUMBER", _span),
+        Rule("number YEARS", keep, "two_years span"),  # they only count the years that are named
         Rule("YEAR slash YEAR", _apart, unless="compare"),
         Rule("of|from|since|between YEAR to|until|and|for latest", since),
         Rule("since of? YEAR onwards?", since),
@@ -105,6 +109,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule(
             "of|from YEAR for YEAR", _pair, "change outpaced series compare difference most least"
         ),
+        Rule("of YEAR VERSUS|COMPARE of? YEAR", keep),
         Rule("above|below SERIES|FUNCTION|AREA", keep),
         Rule("of YEAR AND YEAR", keep),
         Rule("in|to|with|for|by|comma|dash real|prices of YEAR", becomes("base")),

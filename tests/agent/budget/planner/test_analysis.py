@@ -61,6 +61,7 @@ def share(town):
             "change",
             100 * ((growth(NATAL) / 100 + 1) * PRICES["2020"] / PRICES["2024"] - 1),
         ),
+        ("quanto a saúde cresceu em Natal em cinco anos?", "change", growth(NATAL)),
         ("Natal gasta mais com saúde do que em 2020?", "change", growth(NATAL)),
         ("Natal gasta hoje mais ou menos com saúde do que em 2020?", "change", growth(NATAL)),
         ("quanto as capitais do Sul gastam juntas com saúde?", "sum", sum(map(spent, SOUTH))),
@@ -117,6 +118,10 @@ async def test_what_is_computed(lab, question, operation, value):
         ("qual capital teve a maior evolução em saúde de 2020 a 2024?", max(CAPITALS, key=growth)),
         ("qual capital menos aumentou a saúde de 2020 a 2024?", min(CAPITALS, key=growth)),
         ("qual capital tem a pior execução orçamentária na saúde?", min(CAPITALS, key=rate)),
+        (
+            "qual capital tem a maior diferença percentual entre empenhado e pago na saúde?",
+            min(CAPITALS, key=rate),
+        ),
         ("qual capital põe a maior parte do orçamento na saúde?", max(CAPITALS, key=share)),
     ],
 )
@@ -135,10 +140,15 @@ async def test_a_ranking_is_by_what_was_asked(lab, question, town):
         "se Natal gastasse em saúde o mesmo que Recife, quanto daria?",
         "qual o crescimento médio anual da saúde em Natal de 2020 a 2024?",
         "Desconsidere a atenção básica. Quanto Natal gastou em saúde?",
+        "qual capital mais caiu no ranking da saúde de 2020 a 2024?",
+        "qual capital gasta mais com saúde e menos com educação?",
+        "quanto Natal gastou com saúde dois anos antes de 2024?",
+        "Natal, saúde, nos dois primeiros anos do mandato 2021-2024",
         "qual o índice de saúde de Natal em 2024?",
         "quanto Natal gastou com saúde em 2022 e no ano da seca?",
         "Natal gastou mais com saúde em 2022 do que no ano da enchente?",
         "Natal, saúde, em valores de 2021 para 2022",
+        "gasto de Natal com saúde corrigido pela inflação de 2021",
         "quanto Natal deixou em restos a pagar?",
     ],
 )
@@ -224,5 +234,6 @@ async def test_without_the_general_query_the_older_tools_give_the_same(lab, lab_
                 for one in (new, old)
             )
             assert old.status == "answered" and next(cells) == next(cells), question
+        assert "não calculo somas" in (await older.ask("total de Natal em saúde, 2021-2024")).text
         outcome = await older.ask("qual função mais caiu em Natal de 2021 a 2024?")
     assert (outcome.status, outcome.figures) == ("error", []) and "query_spending" in outcome.text

@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 
 from agent.budget.planner import Planner
 from agent.budget.planner.vocabulary import vocabulary
+from agent.domain import conclude
 from tests.support.planning import planning
 from tests.support.processes import LAB_QUESTION, REPO
 
@@ -184,7 +185,7 @@ async def test_a_question_with_no_figure_is_told_why(lab, question, status, said
         (["Natal saúde 2024", "obrigado!", "e Recife?"], [("Recife/PE", "10", 2024)]),
         (["Natal saúde 2024", "e o total?"], [("Natal/RN", "total", 2024)]),
         (["Natal saúde 2022", "quanto Recife gastou?"], [("Recife/PE", "total", 2022)]),
-        (["Natal saúde 2024", "e em 2020 também"], [("Natal/RN", "10", y) for y in (2024, 2020)]),
+        (["Natal saúde 2024", "e em 2020 também"], [("Natal/RN", "10", y) for y in (2020, 2024)]),
         (["Bom Jesus saúde 2023", "o segundo"], [("Bom Jesus/PI", "10", 2023)]),
         (["Bom Jesus saúde 2023", "SC"], [("Bom Jesus/SC", "10", 2023)]),
         (["Belém saúde 2023", "PB"], [("Belém/PB", "10", 2023)]),
@@ -258,7 +259,18 @@ async def test_an_outage_or_a_strange_reply_is_an_error_and_never_no_data(conten
     messages.append(ToolMessage(content, tool_call_id=call["id"], name=BUDGET, status=status))
     reply = await planner.ainvoke(messages)
     assert reply.response_metadata["govlab"] == {"status": "error"}
+    assert conclude([*messages, reply]).status == "error"
     assert said in reply.text and "de novo" not in reply.text  # the cause brings its own remedy
+
+
+async def test_a_learners_404_has_no_code_and_is_still_no_data():
+    planner = Planner(tool_names={"get_budget": BUDGET})
+    messages = [HumanMessage("Natal saúde 2024")]
+    messages.append(await planner.ainvoke(messages))
+    [call] = messages[-1].tool_calls
+    refusal = '{"status": 404, "detail": "Sem dados."}'
+    messages.append(ToolMessage(refusal, tool_call_id=call["id"], name=BUDGET, status="error"))
+    assert conclude([*messages, await planner.ainvoke(messages)]).status == "no_data"
 
 
 def test_a_context_of_a_newer_version_is_not_read():
