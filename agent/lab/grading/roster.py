@@ -46,6 +46,7 @@ def _people_in(table: Sequence[Sequence[str]]) -> list[tuple[str, set[str]]]:
     for row in table:
         cells = [cell.strip() for cell in row]
         if address := next(filter(_ADDRESS.fullmatch, cells), None):
-            names = [*cells, *map(" ".join, pairwise(cells)), address.partition("@")[0]]
+            pairs = [*pairwise(cells), *pairwise(reversed(cells))]
+            names = [*cells, *map(" ".join, pairs), address.partition("@")[0]]
             people.append((address, set(map(words_of, names))))
     return people

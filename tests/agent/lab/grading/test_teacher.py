@@ -110,9 +110,9 @@ def test_the_pages_link_to_the_runs_and_keep_the_marks_in_view(marked):
 def test_a_gradebook_export_gives_addresses_however_it_is_saved(tmp_path, way):
     text = "Notas\n\nNome;Sobrenome;Email\nJoão;Brandão;jb@example.org\nAna;Luz;a@example.org\n"
     (tmp_path / "r.csv").write_bytes(WAYS_OF_SAVING[way](text + "Ana;Luz;b@example.org\n"))
-    names = ["joao-brandao.zip", "jb", "Ana Luz_7_assignsubmission_file", "Rui"]
+    names = ["joao-brandao.zip", "Brandão João", "jb", "Ana Luz_7_assignsubmission_file", "Rui"]
     addresses = [Roster(tmp_path / "r.csv").address_of(HandIn(name, [])) for name in names]
-    assert addresses == ["jb@example.org", "jb@example.org", "", ""]
+    assert addresses == ["jb@example.org"] * 3 + ["", ""]
 
 
 @pytest.mark.parametrize(
