@@ -86,7 +86,8 @@ def _notes(found: Found) -> Iterator[Note]:
     is_on_people |= any(query.min_population or query.max_population for query in queries)
     years = {year for result in found.results for year in result.reply.years}
     years |= {year for gap in found.gaps for year in gap.query.years}
-    for note in found.notes:
+    has_rows = any(result.rows for result in found.results)
+    for note in (note for note in found.notes if has_rows or note.code != "account_group"):
         is_of_other_years = note.code in _IMPORTABLE and years.isdisjoint(note.values["years"])
         if note.code not in _TOLD_ELSEWHERE and not is_of_other_years:
             yield from [note] if is_on_people or note.code not in _ON_PEOPLE else []

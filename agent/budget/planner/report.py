@@ -146,7 +146,8 @@ class Report:
         if not (is_amount or self._result.other_stages) and all(
             row.amount is not None for row in rows
         ):
-            heading = say("heading.nominal" if reply.base_year else f"heading.{reply.stage}")
+            is_deflated = reply.base_year and not reply.of_stage
+            heading = say("heading.nominal" if is_deflated else f"heading.{reply.stage}")
             yield column(heading, lambda row: say.money(row.amount))
         if all(row.population and len(row.years) == 1 for row in rows):
             yield column(say("heading.population"), lambda row: say.number(row.population or 0))

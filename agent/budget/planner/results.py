@@ -77,7 +77,6 @@ class Found:
             self.notes += [
                 Note(note["code"], note["text"], about | note["values"])
                 for note in data.get("notes", ())
-                if note["code"] != "account_group"  # of a figure that is not there
             ]
             self.sources += [Source(data["source"]["kind"])] if "source" in data else []
         return not reply.problem

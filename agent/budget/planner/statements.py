@@ -34,7 +34,7 @@ class Statements:
         if row.amount is None:
             return
         values = self._values(row)
-        if row.nominal is not None:
+        if row.nominal is not None and not reply.of_stage:
             nominal = self._labels.value(row.nominal) + self._labels.per()
             yield say("answer.nominal", nominal=nominal, **values)
         if row.base is not None:
