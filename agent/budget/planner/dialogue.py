@@ -158,7 +158,9 @@ def _with_earlier(old: list[Term], earlier: Sequence[Term], said: set[str]) -> l
 def _pointed_at(new: Sequence[Term], old: Sequence[Term], ranked: Sequence[Term]) -> Term | None:
     """After "qual capital…?", both "ela" and "quanto gastou?" mean the town in the answer."""
     kinds, before = _kinds(new), _kinds(old)
-    if not before & (_ORDER | _SCOPE) or (ranked and ranked[0].kind in kinds - {"year"}):
+    is_pointing = "strong" in _values(new, "pronoun")
+    names_another = bool(ranked) and ranked[0].kind in kinds - {"year"}
+    if not before & (_ORDER | _SCOPE) or (names_another and not (is_pointing and kinds & _OF_TWO)):
         return None
     named = [term for term in new if term.kind in ("nth", "ordinal") or term.value == "named"]
     if named and kinds & {"spend", "change", "series"} and not kinds & ({"who"} | _SCOPE):
@@ -168,7 +170,6 @@ def _pointed_at(new: Sequence[Term], old: Sequence[Term], ranked: Sequence[Term]
         if is_same_end and at < len(ranked) and "nth" not in before:
             return ranked[at]
         raise Decline("ask.place")
-    is_pointing = "strong" in _values(new, "pronoun")
     speaks_of_it = bool(kinds & {"pronoun", "spend", "series"}) or "change" in kinds - before
     if len(ranked) == 1 and (is_pointing or (speaks_of_it and not kinds & (_ORDER | _SCOPE))):
         return ranked[0]
@@ -289,6 +290,8 @@ def _replaced(new: Sequence[Term], old: Sequence[Term]) -> set[str]:
         replaced |= {"place", "areas"}
     if "place" in kinds and not before & {"position", "rank"}:
         replaced.add("within")
+    if "spend" in kinds and kinds & {"most", "least"}:
+        replaced |= _COMPARISONS | {"execution", "gap"}  # "e qual gasta mais?" is about the amount
     if "place" in kinds and before & _GROUPS:
         replaced.add("sum")
     if "place" in kinds and kinds & _VERBS:

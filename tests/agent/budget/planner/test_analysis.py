@@ -162,6 +162,11 @@ async def test_an_occasion_beside_its_year_changes_nothing(lab):
     assert [figure["amount"] for figure in outcome.figures] == [two_places(spent(NATAL, year=2023))]
 
 
+async def test_who_spends_most_is_no_longer_about_growth(lab):
+    _, outcome = await lab.chat("qual capital mais aumentou a saúde em 2024?", "e qual gasta mais?")
+    assert [it["amount"] for it in outcome.figures] == [two_places(max(map(spent, CAPITALS)))]
+
+
 async def test_a_ranking_after_one_town_gives_its_place(lab):
     _, outcome = await lab.chat("Natal, saúde, 2024", "como fica no ranking das capitais?")
     place = sorted(CAPITALS, key=spent, reverse=True).index(NATAL) + 1
