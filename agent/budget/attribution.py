@@ -7,17 +7,23 @@ the text below it, and last the question.
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse, pairwise
 from operator import itemgetter
 
 from agent.budget.mentions import Dimension, Mention
 from agent.grounding.layout import Layout, Span, within
 from agent.grounding.numbers import Number
 
+IsTaken = Callable[[Mention], bool]
+
 _IN_ORDER = "respectiv"
 _LIST_SEPARATOR = re.compile(
     r"[ *]*(?:(?P<to>para |to |a |→)|,? ?(?:e|and|contra|against|ante|versus|vs\.?) |[,/])[ *]*"
+)
+_RELATIVE = re.compile(r", (?:o )?(?:que|which)\b")
+_OF_ALL = re.compile(
+    r"\W*(?:(?:todos|os|all|the|esses|these) )*(?:valores|numeros|figures|values)\b"
 )
 _OFFER = re.compile(r"\b(?:posso|quer|quiser|deseja|gostaria|i can|would you|let me know)\b")
 _SOURCE_LINE = re.compile(r"\W*(?:fontes?|sources?|popula\w+|notas?|notes?)\b")
@@ -42,13 +48,33 @@ class Attribution:
     def inside(self, span: Span, dimension: Dimension) -> Sequence[Mention]:
         return within(self._mentions[dimension], span)
 
-    def stated(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
+    def stated(
+        self, figure: Number, dimension: Dimension, is_taken: IsTaken = lambda _: False
+    ) -> Sequence[Mention]:
         """The figure is stated for one of these. None at all leaves it free."""
         if not self._mentions[dimension] and not self._asked[dimension]:
             return []
         if dimension == "year" and self._is_of_an_earlier_year(figure):
             return []
-        return next(filter(None, self._nearest_first(figure, dimension)), [])
+        scopes = self._nearest_first(figure, dimension)
+        return next(filter(None, (list(filterfalse(is_taken, scope)) for scope in scopes)), [])
+
+    def is_close(self, mention: Mention, figure: Number) -> bool:
+        """Whether it is in the figure's own sentence, column or title."""
+        layout = self._layout
+        spans = layout.sentence(figure), layout.heading(figure), layout.title(figure)
+        return any(mention in self.inside(span, mention.dimension) for span in spans)
+
+    def is_aside(self, mention: Mention, figure: Number) -> bool:
+        """In a clause or a comparison that follows it, or in brackets before a semicolon."""
+        if mention in self._asked[mention.dimension]:
+            return False
+        text, start = self._layout.text, self._layout.sentence(mention)[0]
+        if start <= figure.start < mention.start:
+            between = text[figure.end : mention.start]
+            return bool(_RELATIVE.search(between)) or (mention.is_base and "," in between)
+        is_bracketed = text.rfind("(", start, mention.start) > text.rfind(")", start, mention.start)
+        return is_bracketed and ";" in text[text.find(")", mention.end) : figure.start]
 
     def names_only(self, dimension: Dimension, labels: frozenset[object]) -> bool:
         """Whether the answer and the question speak of nothing else, wherever the figure stands."""
@@ -72,7 +98,8 @@ class Attribution:
         distinct = list({mention.labels: mention for mention in listed}.values())
         if is_from_to and dimension == "year":
             distinct.sort(key=lambda mention: mention.text)
-        if len(run) == len(distinct) > 1:
+        is_apart = len(run) == len(clauses) or not within(listed, (run[0], sentence[1]))
+        if len(run) == len(distinct) > 1 and is_apart:
             is_in_order = len(listed) == len(run) or (is_from_to and dimension == "year")
             yield [distinct[run.index(figure.start)]] if is_in_order else distinct
         yield from self._beside(mentions, clauses, position)
@@ -100,9 +127,12 @@ class Attribution:
                 yield within(above, nearest)
             elif not is_prices:
                 yield [*above, *asked]
-        if not is_prices:  # an answer may well give nominal values where real ones were asked for
-            below = within(self._mentions[dimension], (sentence[1], len(layout.text)))
-            yield [*filter(self._is_in_remark, below), *asked]
+        below = within(self._mentions[dimension], (sentence[1], len(layout.text)))
+        remarks = list(filter(self._is_in_remark, below))
+        if is_prices:  # an answer may well give nominal values where real ones were asked for
+            yield [one for one in remarks if _OF_ALL.match(layout.text, layout.sentence(one)[0])]
+        else:
+            yield [*remarks, *asked]
 
     def _beside(
         self, mentions: Sequence[Mention], clauses: Sequence[Span], position: int

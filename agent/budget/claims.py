@@ -8,16 +8,18 @@ from agent.budget import idioms
 from agent.budget.attribution import Attribution
 from agent.budget.comparisons import Comparisons
 from agent.budget.facts import Eligible, Fact, Place, Population
-from agent.budget.labelling import Labelling
+from agent.budget.figures import INTRA_BUDGET
+from agent.budget.labelling import Labelling, named
 from agent.budget.ledger import Ledger
 from agent.budget.mentions import Known, Mention, find_mentions
-from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Verdict
-from agent.grounding.direction import is_called_a_comparison, is_called_a_move
+from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Unsaid, Verdict
+from agent.grounding.direction import is_called_a_comparison, is_called_a_level, is_called_a_move
 from agent.grounding.layout import Span
 from agent.grounding.numbers import PER_PERSON, Number, find_numbers
 from agent.grounding.quantities import Quantity
 from agent.grounding.words import fold
 
+_EACH = re.compile(r"\b(?:cada|each)\b")
 _WORD = re.compile(r"[a-z]+")
 
 
@@ -28,6 +30,7 @@ class Claims(Check):
         verdict = super().verdict()
         if verdict.ok:
             verdict.problems += self._comparisons.reversed_trends(verdict.supported)
+            verdict.problems += self._comparisons.false_multiples(verdict.supported)
         return verdict
 
     def names(self) -> Sequence[Span]:
@@ -36,7 +39,7 @@ class Claims(Check):
     def is_figure(self, number: Number) -> bool:
         if number.unit == "plain" and number.text in self._codes:
             return False
-        if idioms.is_base_of_hundred(number, self.folded):
+        if idioms.is_in_a_proportion(number, self.folded):
             return False
         return super().is_figure(number) or idioms.is_amount_like_a_year(number, self.folded)
 
@@ -53,13 +56,18 @@ class Claims(Check):
             and not figure.foreign
             and (quantity.per_person or not figure.per_person or quantity.unit != "money")
             and (quantity.unit != "people" or not figure.per_person)
-            and figure.period in (None, quantity.period)
+            and figure.period in (None, quantity.period or "year")
         )
 
     def faults(self, figure: Number, quantity: Quantity) -> Iterator[str]:
         yield from super().faults(figure, quantity)
-        if isinstance(quantity, Eligible) and idioms.is_first_of_pair(figure, self.layout):
-            yield "how many should be there, not how many are"
+        if isinstance(quantity, Eligible) and quantity.missing:
+            counts = {quantity.missing, quantity.value - quantity.missing}
+            is_told = any(counts.intersection(number.readings) for number in self.numbers)
+            if idioms.is_first_of_pair(figure, self.layout) or (
+                not is_told and idioms.is_called_all(figure, self.layout)
+            ):
+                yield "how many should be there, not how many are"
         if not isinstance(quantity, Fact):
             return
         if quantity.unit == "people" and not quantity.against:
@@ -88,9 +96,10 @@ class Claims(Check):
         beside = self._attribution.inside(self.layout.clause(figure), "account")
         named = self._attribution.inside(self.layout.sentence(figure), "account")
         codes = {part for one in named for code in one.labels for part in str(code).split(".")}
+        functions = {code for one in beside for code in one.labels} - {INTRA_BUDGET.code}
         is_ranked = any(isinstance(one, Eligible) for one in self.evidence.quantities)
         return (
-            idioms.is_named_as_law(figure, self.layout, {c for one in beside for c in one.labels})
+            idioms.is_named_as_law(figure, self.layout, functions)
             or idioms.is_standing_count(figure, self.layout, is_ranked)
             or (figure.is_plain_integer and figure.digits in codes)
             or super().needs_no_tool(figure, supported)
@@ -109,10 +118,22 @@ class Claims(Check):
         label, sentence = self.layout.label(figure), self.layout.words(self.layout.sentence(figure))
         heading = self.layout.words(self.layout.heading(figure))
         around = f"{sentence} {heading}" if "total" in label else self._everything
-        if fact.per_person and not PER_PERSON.search(around):
+        if fact.per_person and not (PER_PERSON.search(around) or _EACH.search(sentence)):
             yield "per inhabitant, and the answer does not say so"
-        if fact.unit == "money" and not fact.per_person and PER_PERSON.search(heading):
-            yield "a total, in a column of figures per inhabitant"
+        if (
+            fact.unit == "money"
+            and not fact.per_person
+            and idioms.is_listed_per_person(figure, self.layout)
+        ):
+            yield "a total, in a list of figures per inhabitant"
+        if figure.period == "year" and fact.operation not in ("mean", "median"):
+            years = fact.footprint.year
+            if years and max(years) - min(years) > fact.is_comparison:
+                yield "for the whole period, not per year"
+        if fact.weighted is not None and idioms.is_called_weighted(figure, self.layout) is (
+            not fact.weighted
+        ):
+            yield "a weighted mean" if fact.weighted else "a simple mean, not a weighted one"
         if fact.unit != "money" and fact.operands and fact.operation in ("change", "ratio"):
             says_per_person = bool(PER_PERSON.search(label))
             if says_per_person and not fact.operands[0].per_person:
@@ -124,10 +145,24 @@ class Claims(Check):
 
     def _role_faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         """An amount is no rise and no average, and a difference is not what was spent."""
-        if fact.is_comparison and not is_called_a_comparison(figure, self.layout):
-            yield f"a {fact.operation}, and the answer does not say so"
+        stages = self._attribution.inside(self.layout.sentence(figure), "stage")
+        is_a_remainder = any(stage.is_negated for stage in stages)
+        just_before = (one.quantity for one in self.given if 0 < figure.start - one.end <= 3)
+        is_restated = any(one.is_comparison for one in just_before)  # "+9%, R$ 47 milhões"
+        is_said = is_a_remainder or is_restated or is_called_a_comparison(figure, self.layout)
+        if fact.is_comparison and not is_said:
+            yield Unsaid(f"a {fact.operation}")
+        if fact.operation == "difference" and is_called_a_level(figure, self.layout):
+            yield "how much it changed, not what it came to"
+        if not fact.is_comparison and not any(one.is_comparison for one in fact.operands):
+            beside = self._attribution.inside(self.layout.clause(figure), "stage")
+            said = {one.is_negated for one in beside if one.labels & fact.labels.stage}
+            if said == {True}:
+                yield f"what was {named(fact.labels, 'stage')}, not what was left"
         if fact.operation == "change" and idioms.is_in_points(figure, self.layout):
             yield "in percent, not in points"
+        if fact.operation == "difference" and figure.unit == fact.unit == "percent":
+            yield "in percentage points, not in percent"
         if fact.unit != "money" or fact.is_comparison:
             return
         if is_called_a_move(figure, self.layout):
@@ -159,7 +194,9 @@ class Claims(Check):
     def _codes(self) -> set[str]:
         accounts = [part for one in self._known.accounts for part in (one, *one.accounts)]
         codes = {code for account in accounts for code in (account.code, account.function_code)}
-        return codes | {str(town.ibge_code) for town in self._known.towns}
+        notes = (note for _, reply in self.evidence.replies for note in reply.notes)
+        noted = re.findall(r"\b\d\d\.\d{3}\b", " ".join(note.text for note in notes))
+        return codes | {*noted, *(str(town.ibge_code) for town in self._known.towns)}
 
     @cached_property
     def _mentions(self) -> list[Mention]:
@@ -175,10 +212,10 @@ class Claims(Check):
     def _attribution(self) -> Attribution:
         return Attribution(self.layout, self._mentions, self.asked)
 
-    @cached_property
+    @property
     def _labelling(self) -> Labelling:
-        is_follow_up = any(result.earlier for result in self.evidence.results)
-        return Labelling(self.layout, self._attribution, bool(self.question) and not is_follow_up)
+        is_first = bool(self.question) and not any(one.earlier for one in self.evidence.results)
+        return Labelling(self.layout, self._attribution, is_first, self.given)
 
     @cached_property
     def _comparisons(self) -> Comparisons:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, groupby, pairwise
 
 from agent.budget.attribution import Attribution
 from agent.budget.facts import Axis, Fact, Labels
@@ -10,11 +10,13 @@ from agent.budget.figures import TOTAL
 from agent.budget.labelling import WHOLE_BUDGET, codes_of, named
 from agent.budget.mentions import Mention
 from agent.grounding.check import Problem, Support
-from agent.grounding.direction import direction_of, trend_in
+from agent.grounding.direction import direction_of, multiples_in, trend_in
 from agent.grounding.layout import Layout, within
 from agent.grounding.numbers import Number
 
 _OF = re.compile(r"[ *]*(?:d[eoa]s?|of)\b[^,;.()]*")
+
+_ITS_OWN = re.compile(r"\b(?:seu|sua|propri[oa]|its|own)\b")
 
 
 class Comparisons:
@@ -60,8 +62,8 @@ class Comparisons:
             starts = [figure.start for figure in figures]
             is_series = one.labels.differences(other.labels) == ["year"] and not one.against
             is_alike = (
-                (one.unit, one.per_person) == (other.unit, other.per_person) != ("rank", False)
-            )
+                (one.unit, one.per_person) == (other.unit, other.per_person)
+            ) and one.unit in ("money", "percent")
             if starts != [first.start, second.start] or not is_series or not is_alike:
                 continue
             is_backwards = min(one.labels.year) > min(other.labels.year)
@@ -72,6 +74,18 @@ class Comparisons:
             if trend_in(self._layout.words(sentence)) is (not rose) and not speaks_of_prices:
                 truth = "a rise" if rose else "a fall"
                 yield Problem(f"Between {first.text} and {second.text} there is {truth}.")
+
+    def false_multiples(self, supported: Sequence[Support]) -> Iterator[Problem]:
+        """A sentence that says "tripled" of figures that it gives, none of which did."""
+        for sentence, group in groupby(supported, self._layout.sentence):
+            facts = [one.quantity for one in group if isinstance(one.quantity, Fact)]
+            pairs = [fact.operands for fact in facts if fact.against and len(fact.operands) == 2]
+            pairs += [(a, b) for a, b in combinations(facts, 2) if a.measure == b.measure]
+            sizes = [sorted(float(abs(side.value)) for side in pair) for pair in pairs]
+            ratios = [large / small for small, large in sizes if small]
+            for phrase, least, most in multiples_in(self._layout.words(sentence)):
+                if ratios and not any(least <= ratio <= most for ratio in ratios):
+                    yield Problem(f"Its figures do not bear out {phrase!r}.")
 
     def _period(self, figure: Number, fact: Fact) -> Iterator[str]:
         stated = self._attribution.stated(figure, "year")
@@ -84,7 +98,8 @@ class Comparisons:
             case [only] if (
                 only.labels == {min(ends)} and not only.is_base and said and said.in_time
             ):
-                if self._layout.text.endswith(("em ", "in "), 0, only.start):
+                is_its_own = within([only], self._layout.clause(figure))
+                if is_its_own and self._layout.text.endswith(("em ", "in "), 0, only.start):
                     yield f"the change up to {max(ends)}"
 
     def _speaks_of_subject(
@@ -106,7 +121,7 @@ class Comparisons:
             [mention for mention in clause if mention.is_base],
             [mention for mention in sentence if mention.is_base],
             before,
-            sentence[:1],
+            [] if axis == "year" else sentence[:1],
             [mention for mention in relevant(self._attribution.asked(axis)) if mention.is_base],
         )
         readings = set(map(reading, next(filter(None, scopes), [])))
@@ -116,7 +131,7 @@ class Comparisons:
 
     def _whole(self, figure: Number, fact: Fact, whole: Labels, axis: Axis) -> Iterator[str]:
         """In "16% do gasto total" and "71% da Saúde", the words after it name the whole."""
-        of = _OF.match(self._layout.text, figure.unit_end, self._layout.clause(figure)[1])
+        of = _OF.match(self._layout.text, figure.end, self._layout.clause(figure)[1])
         if not of:
             return
         mentions = self._attribution.inside(of.span(), axis)
@@ -129,5 +144,6 @@ class Comparisons:
             is_other = bool(said & functions) and not says_total
         else:
             is_other = bool(said and whole.on(axis)) and not said & codes_of(whole, axis)
+            is_other |= axis == "town" and bool(_ITS_OWN.search(of[0]))
         if is_other and not fact.labels.on(axis) <= whole.on(axis):
-            yield f"a share of {named(whole, axis)}"
+            yield f"a share of {named(whole, axis) or 'all the towns together'}"

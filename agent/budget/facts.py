@@ -43,6 +43,7 @@ class Fact(Quantity):
     labels: Labels = field(default_factory=Labels)
     against: Labels | None = None  # the base of a comparison, or the whole of a share
     base_year: int | None = None  # whose money it is in; None if nominal
+    weighted: bool | None = None  # of a mean over towns
     figures: tuple[Figure, ...] = field(default=(), compare=False)  # those that went in
 
     @property
@@ -52,12 +53,15 @@ class Fact(Quantity):
             return self.labels.union(self.against)
         return self.labels
 
+    @property
+    def measure(self) -> tuple[object, ...]:
+        role = None if self.operation == "per_capita" else self.operation
+        return self.unit, self.per_person, self.period, role, self.base_year
+
     def is_beside(self, other: "Fact") -> bool:
         """Whether it is the same measure of the same reply, for another town or the same."""
-        measures = {
-            (f.unit, f.per_person, f.operation, f.base_year, f.result_ids) for f in (self, other)
-        }
-        return len(measures) == 1 and set(self.labels.differences(other.labels)) <= {"town"}
+        is_alike = (self.measure, self.result_ids) == (other.measure, other.result_ids)
+        return is_alike and set(self.labels.differences(other.labels)) <= {"town"}
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class Place(Fact):
 @dataclass(frozen=True)
 class Eligible(Quantity):
     """How many towns a ranking should have covered, which may be more than it did."""
+
+    missing: int = 0
 
 
 def as_fact(quantity: Quantity, **meaning: Any) -> Fact:

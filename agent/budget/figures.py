@@ -42,6 +42,7 @@ class Account:
 
 
 TOTAL = Account("total", "Total")
+INTRA_BUDGET = Account("intra", "Despesas intraorçamentárias")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,22 @@
 """Holds a figure to its fact's town, year, account, stage and prices."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from agent.budget.attribution import Attribution
 from agent.budget.facts import AXES, Axis, Fact, Labels
-from agent.budget.figures import TOTAL, Account
+from agent.budget.figures import INTRA_BUDGET, TOTAL, Account
 from agent.budget.mentions import NOMINAL, REAL, Dimension, Mention
 from agent.budget.vocabulary import DEFAULT_STAGE
+from agent.grounding.check import Support, Unsaid
 from agent.grounding.layout import Layout
 from agent.grounding.numbers import Number
 from agent.grounding.words import fold
 
-WHOLE_BUDGET = re.compile(r"\btota(?:l|is)\b|todas as funcoes|all functions|orcamento|budget")
+WHOLE_BUDGET = re.compile(
+    r"\btota(?:l|is)\b|tod[ao]s? [ao]s? (?:funcoes|areas|gasto|despesa)|all (?:functions|areas)"
+    r"|overall|orcamento|(?<!intra-)budget"
+)
 _TOGETHER = re.compile(
     r"\b(?:soma\w*|junt[ao]s|conjunt\w+|total\w*|acumul\w+|periodo|media|mediana|ambas|ambos|duas"
     r"|dois|tres|capitais|municipios|cidades|regiao|combin\w+|together|sum|both|mean|average"
@@ -34,11 +38,13 @@ def named(labels: Labels, axis: Axis) -> str:
 
 
 class Labelling:
-    """`must_name_account` holds where the question is known, and follows no other."""
+    """`is_first` holds where the question is known, and follows no other."""
 
-    def __init__(self, layout: Layout, attribution: Attribution, must_name_account: bool) -> None:
+    def __init__(
+        self, layout: Layout, attribution: Attribution, is_first: bool, given: Sequence[Support]
+    ) -> None:
         self._layout, self._attribution = layout, attribution
-        self._must_name_account = must_name_account
+        self._is_first, self._given = is_first, given
 
     def faults(self, figure: Number, fact: Fact, unbound: Sequence[Axis] = ()) -> Iterator[str]:
         labels = fact.labels.union(fact.against) if fact.against else fact.labels
@@ -46,7 +52,7 @@ class Labelling:
             codes = codes_of(fact.labels, axis)
             if axis in ("town", "year") and self._attribution.names_only(axis, codes):
                 continue
-            stated = self._attribution.stated(figure, axis)
+            stated = self._stated(figure, fact, axis)
             # A share is of its part: "the total" beside it must not stand in for its function.
             own = fact.labels if axis == "account" and fact.operation == "share" else labels
             if axis == "account" and self._is_its_account(figure, fact, stated):
@@ -56,6 +62,8 @@ class Labelling:
             elif not stated:
                 yield from self._unstated(fact, axis)
             elif not any(mention.labels & codes_of(own, axis) for mention in stated):
+                if axis == "year" and self._is_within_range(figure, fact, stated):
+                    continue
                 yield f"for {named(own, axis)}, not for {stated[0].text}"
             elif len(fact.labels.on(axis)) > 1:
                 yield from self._combined(figure, fact, axis)
@@ -63,27 +71,62 @@ class Labelling:
 
     def population_faults(self, figure: Number, people: Fact, serves: frozenset[int]) -> list[str]:
         (year, *_), towns = sorted(people.labels.year), people.labels.town
-        faults = (
-            [*self.differs(figure, "town", towns, named(people.labels, "town"))] if towns else []
-        )
+        stated = self._stated(figure, people, "town") if towns else []
+        faults = [*_differs(stated, towns, named(people.labels, "town"))]
         if str(year) in self._layout.label(figure):
             return faults
-        if self._attribution.stated(figure, "population_year"):
-            return [*faults, *self.differs(figure, "population_year", {year}, year)]
+        if stated := self._attribution.stated(figure, "population_year"):
+            return [*faults, *_differs(stated, {year}, year)]
         if str(year) in self._layout.words(self._layout.sentence(figure)):
             return faults
-        return [*faults, *self.differs(figure, "year", {year, *serves}, year)]
+        stated = self._stated(figure, people, "year")
+        is_dated = str(year) not in self._layout.text and any(
+            0 <= mention.start - figure.unit_end <= len(" em ") for mention in stated
+        )
+        return [*faults, *_differs(stated, {year} if is_dated else {year, *serves}, year)]
 
-    def differs(
-        self,
-        figure: Number,
-        dimension: Dimension,
-        labels: set[object] | frozenset[object],
-        truth: object,
-    ) -> Iterator[str]:
-        stated = self._attribution.stated(figure, dimension)
-        if stated and not any(mention.labels & labels for mention in stated):
-            yield f"for {truth}, not for {stated[0].text}"
+    def _stated(self, figure: Number, fact: Fact, axis: Axis) -> Sequence[Mention]:
+        """An answer gives one figure for one set of labels. So a label is not meant for this figure
+        if its own is rightly given in the same sentence, or anywhere when it is not close."""
+        own, sentence = codes_of(fact.labels, axis), self._layout.sentence(figure)
+        beside_it: set[object] = {INTRA_BUDGET.code}  # what a total leaves out, and a share's whole
+        if axis == "account" and fact.against and fact.operation == "share":
+            beside_it |= codes_of(fact.against, axis)
+        rivals = [
+            (support, codes_of(other.labels, axis))
+            for support in (self._given if self._is_spoken_of(fact, axis) else ())
+            if isinstance(other := support.quantity, Fact)
+            and other.measure == fact.measure
+            and other.labels.differences(fact.labels) == [axis]
+        ]
+
+        subject = self._attribution.inside((self._layout.clause(figure)[0], figure.start), "town")
+
+        def is_taken(mention: Mention) -> bool:
+            if mention.labels & own:
+                return False
+            if mention.labels & beside_it or self._attribution.is_aside(mention, figure):
+                return True
+            if mention in subject:
+                return False
+            is_far = not self._attribution.is_close(mention, figure)
+            return any(
+                codes <= mention.labels and (is_far or self._layout.sentence(support) == sentence)
+                for support, codes in rivals
+            )
+
+        return self._attribution.stated(figure, axis, is_taken)
+
+    def _is_within_range(self, figure: Number, fact: Fact, stated: Sequence[Mention]) -> bool:
+        years = sorted(int(mention.text) for mention in stated if mention.text.isdigit())
+        is_between = bool(years) and years[0] < min(fact.labels.year) < years[-1]
+        return is_between and not self._in_clause(figure, "year")
+
+    def _is_spoken_of(self, fact: Fact, axis: Axis) -> bool:
+        """Whether a reader can tell the figure's label from the answer or the conversation."""
+        mentions = (*self._attribution.anywhere(axis), *self._attribution.asked(axis))
+        said = {TOTAL.code, DEFAULT_STAGE}.union(*(mention.labels for mention in mentions))
+        return not self._is_first or codes_of(fact.labels, axis) <= said
 
     def _in_clause(self, figure: Number, dimension: Dimension) -> Sequence[Mention]:
         return self._attribution.inside(self._layout.clause(figure), dimension)
@@ -113,8 +156,8 @@ class Labelling:
             yield f"{named(fact.labels, axis)}, not {DEFAULT_STAGE}, and the answer does not say so"
         if axis == "account" and TOTAL not in fact.labels.account:
             is_part = any(not account.code.isdigit() for account in fact.labels.account)
-            if is_part or self._must_name_account:
-                yield f"only for {named(fact.labels, axis)}, and the answer does not say so"
+            if is_part or self._is_first:
+                yield Unsaid(f"only for {named(fact.labels, axis)}")
 
     def _is_called_together(self, figure: Number) -> bool:
         sentence = self._layout.words(self._layout.sentence(figure))
@@ -128,7 +171,7 @@ class Labelling:
 
     def _combined(self, figure: Number, fact: Fact, axis: Axis) -> Iterator[str]:
         """A sum or a mean is not the figure of one of its terms, nor of another period."""
-        codes = codes_of(fact.labels, axis)
+        terms = codes = codes_of(fact.labels, axis)
         sentence = self._attribution.inside(self._layout.sentence(figure), axis)
         said = frozenset().union(*(mention.labels for mention in sentence))
         beside = frozenset().union(*(mention.labels for mention in self._in_clause(figure, axis)))
@@ -136,14 +179,36 @@ class Labelling:
             codes = frozenset({min(fact.labels.year), max(fact.labels.year)})
             if len(beside) > 1 and not codes <= beside <= fact.footprint.year:
                 yield f"for {named(fact.labels, axis)}, and no other years"
-        if said and not codes <= said and not self._is_called_together(figure):
-            yield f"for {named(fact.labels, axis)} together"
+        label = self._layout.label(figure)
+        label = label.replace("total", "") if fact.operation == "share" else label  # its whole
+        is_of_one = len(beside) == 1 and beside < terms and not _TOGETHER.search(label)
+        if is_of_one or (said and not codes <= said and not self._is_called_together(figure)):
+            yield Unsaid(f"for {named(fact.labels, axis)} together")
 
     def _prices(self, figure: Number, fact: Fact) -> Iterator[str]:
         is_of_money = fact.unit == "money" or fact.operation in ("change", "ratio")
         if not is_of_money or any(operand.unit != "money" for operand in fact.operands[:1]):
             return
-        said = {label for one in self._attribution.stated(figure, "prices") for label in one.labels}
+        others = [
+            (support, other)
+            for support in self._given
+            if isinstance(other := support.quantity, Fact) and other.base_year != fact.base_year
+        ]
+
+        def is_taken(mention: Mention) -> bool:
+            """By the same figure in the other prices; or, from afar, by any figure in them."""
+            if not self._attribution.is_close(mention, figure):
+                return bool(others)
+            sentence = self._layout.sentence(figure)
+            twins = (
+                one
+                for one, other in others
+                if other.measure[:-1] == fact.measure[:-1] and other.labels == fact.labels
+            )
+            return any(self._layout.sentence(twin) == sentence for twin in twins)
+
+        stated = self._attribution.stated(figure, "prices", is_taken)
+        said = {label for mention in stated for label in mention.labels}
         years = self._attribution.stated(figure, "price_year") or self._attribution.anywhere(
             "price_year"
         )
@@ -161,6 +226,11 @@ class Labelling:
             yield "corrected for inflation, and the answer does not say so"
         elif fact.unit == "money" and money_of and fact.base_year not in money_of:
             yield f"in the money of {fact.base_year}"
+
+
+def _differs(stated: Sequence[Mention], labels: Set[object], truth: object) -> Iterator[str]:
+    if stated and not any(mention.labels & labels for mention in stated):
+        yield f"for {truth}, not for {stated[0].text}"
 
 
 def _is_hinted(subfunction: Account, words: str, function: Sequence[Mention]) -> bool:

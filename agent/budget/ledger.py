@@ -8,7 +8,7 @@ from typing import Any
 
 from agent.budget import mixes
 from agent.budget.facts import Fact, Labels, Population
-from agent.budget.figures import Account, Source, Town
+from agent.budget.figures import INTRA_BUDGET, TOTAL, Account, Source, Town
 from agent.budget.reading import quantities_in
 from agent.budget.replies import Reply, read_reply
 from agent.budget.wording import Wording
@@ -49,7 +49,9 @@ class Ledger(Evidence):
         quantities = [replace(one, result_ids=(result.id,)) for one in quantities_in(reply)]
         labels = Labels().union(*(one.labels for one in quantities if isinstance(one, Fact)))
         _remember(self.towns, labels.town, result.arguments.get("municipio"))
-        _remember(self.accounts, labels.account, result.arguments.get("function"))
+        _remember(
+            self.accounts, labels.account - {TOTAL, INTRA_BUDGET}, result.arguments.get("function")
+        )
         yield from quantities
         yield from self._per_inhabitant(quantities)
         bands = (decimal_of(result.arguments.get(name)) for name in _BANDS)

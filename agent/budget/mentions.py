@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, cast
 
 from agent.budget.facts import Axis
-from agent.budget.figures import TOTAL, Account, Town
+from agent.budget.figures import INTRA_BUDGET, TOTAL, Account, Town
 from agent.budget.towns import known_towns, other_towns
 from agent.budget.vocabulary import phrases
 from agent.grounding.numbers import Number
@@ -41,7 +41,7 @@ _PRICE_YEAR = re.compile(
 )
 _PRICE_AFTER = re.compile(r" (?:prices|money|reais|terms|brl)")
 _PRICES = re.compile(
-    r"""\b(?: (?P<nominal> nomina\w+ | correntes | da\ epoca | current\ prices
+    r"""\b(?: (?P<nominal> nomina\w+ | correntes | [dn]a\ epoca | at\ the\ time | current\ prices
             | (?:sem|nao|not|without|before|antes\ d[ae])(?:\ \w+){0,2}
               \ (?:corr[ei][cg]\w+|descont\w+|adjust\w+|inflacao|inflation)(?:\ \w+){0,2} )
           | (?:valor\w*|termos|crescimento|alta|queda|aumento|variacao|ganho)\ rea(?:l|is)
@@ -51,10 +51,19 @@ _PRICES = re.compile(
         )\b""",
     re.VERBOSE,
 )
+_OTHER_YEAR = re.compile(
+    r"\b(?:(?P<next>ano (?:seguinte|depois)|(?:following|next) year|year later)"
+    r"|ano (?:anterior|antes)|(?:previous|prior) year|year (?:before|earlier))\b"
+)
+_INTRA = re.compile(r"\b(?:intra-?(?:orcament\w+|budget\w*)|entre (?:os )?orgaos)")
+_UNPAID = re.compile(r"\b(?:(?:deix\w+ de|(?<!restos )a|por|sem|falt\w+) pagar|unpaid)\b")
+_NOT = re.compile(
+    r"\b(?:(?:nao|not|sem|without|deix\w+ de|falt\w+)(?: (?:fo\w+|ser|yet|been))* |a )$"
+)
 _BASE = re.compile(
     r"\b(?:que|than|relacao|ante|frente|compara\w+|sobre|vs|versus|contra|acima|abaixo|super\w+"
     r"|inferior|above|below|outspent|desde|since|from)\.?(?:[ *]+(?:[ao]s?|aos?|d[eoa]s?|em|n[oa]"
-    r"|com|valor|gasto|total|the|in|of|to|with|that|r\$|[\d.,]+))*[ *]+$"
+    r"|com|valor|gasto|total|the|in|of|to|with|that|[mb]il\w+|r\$|[\d.,]+))*[ *]+$"
 )
 
 
@@ -66,6 +75,7 @@ class Mention:
     labels: frozenset[object]  # towns, years, codes, stages; empty for a town that no tool returned
     text: str
     is_base: bool = False  # as Salvador is in "more than Salvador"
+    is_negated: bool = False  # as the stage is in "left unpaid"
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,8 @@ def find_mentions(
 
     def mention(start: int, end: int, meaning: Meaning) -> Mention:
         is_base = bool(_BASE.search(folded, max(0, start - 60), start))
-        return Mention(meaning[0], start, end, meaning[1], text[start:end], is_base)
+        is_negated = meaning[0] == "stage" and bool(_NOT.search(folded, max(0, start - 30), start))
+        return Mention(meaning[0], start, end, meaning[1], text[start:end], is_base, is_negated)
 
     named = list(known_towns(text, known.towns))
     # A town called Saúde may be the function too, but no word of a longer name is.
@@ -105,6 +116,18 @@ def find_mentions(
             found.append(mention(number.start, number.end, (dimension, _only(int(number.text)))))
             if dimension == "price_year":
                 found.append(mention(number.start, number.end, ("prices", _only(REAL))))
+    for match in _OTHER_YEAR.finditer(folded):
+        # It counts from the last year named, which may be one that only the question names.
+        named_before = [one for one in found if one.dimension == "year" and one.end < match.start()]
+        years = max(named_before, key=lambda one: one.start).labels if named_before else ()
+        shifted = frozenset(cast(int, year) + (1 if match["next"] else -1) for year in years)
+        found += [mention(*match.span(), ("year", shifted))] if shifted else []
+    found += [
+        mention(*one.span(), ("account", _only(INTRA_BUDGET.code)))
+        for one in _INTRA.finditer(folded)
+    ]
+    for match in _UNPAID.finditer(folded):
+        found.append(replace(mention(*match.span(), ("stage", _only("pago"))), is_negated=True))
     for match in _PRICES.finditer(folded):
         found.append(mention(*match.span(), ("prices", _only(NOMINAL if match[1] else REAL))))
     return sorted(found, key=lambda one: one.start)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from agent.budget.facts import Eligible, Fact, Labels, Place, Population
-from agent.budget.figures import TOTAL, Account, Figure, Note, Town
+from agent.budget.figures import INTRA_BUDGET, TOTAL, Account, Figure, Note, Town
 from agent.budget.replies import (
     Coverage,
     Measured,
@@ -29,7 +29,6 @@ _NOTED_AMOUNTS = {
     "limit": ("year", "limit_stage"),
     "other_amount": ("other_year", "stage"),
 }
-_INTRA_BUDGET = Account("intra", "Despesas intraorçamentárias")
 
 
 def quantities_in(reply: Reply) -> Iterator[Quantity]:
@@ -102,7 +101,7 @@ def _counts(*counts: int) -> Iterator[Quantity]:
 
 
 def _coverage(coverage: Coverage) -> Iterator[Quantity]:
-    yield Eligible(Decimal(coverage.eligible), "count")
+    yield Eligible(Decimal(coverage.eligible), "count", missing=coverage.missing_count)
     unnamed = coverage.missing_count - len(coverage.missing)
     yield from _counts(coverage.counted, coverage.missing_count, unnamed)
 
@@ -153,9 +152,9 @@ def _summary(reply: QueryReply, rows: list[Fact]) -> Iterator[Quantity]:
     labels = first.footprint._replace(**{axis: frozenset() for axis in varying})
     of_all = replace(first, operands=(), path=("summary",), labels=labels, against=None, figures=())
     yield replace(of_all, value=reply.summary.median, operation="median")
-    for mean in (reply.summary.mean, reply.summary.weighted_mean):
+    for weighted, mean in [(False, reply.summary.mean), (True, reply.summary.weighted_mean)]:
         if mean is not None:
-            yield replace(of_all, value=mean, operation="mean")
+            yield replace(of_all, value=mean, operation="mean", weighted=weighted)
     yield from _counts(reply.summary.count)
 
 
@@ -167,13 +166,17 @@ def _row(reply: QueryReply, row: QueryRow, path: Path) -> Iterator[Fact]:
     if row.change:
         start, end = sides
         change = replace(end, against=start.labels, figures=went_in)
-        yield replace(change, value=row.value, operation="difference", operands=(end, start))
+        difference = replace(change, value=row.value, operation="difference", operands=(end, start))
+        yield difference
+        if row.nominal is not None:
+            yield replace(difference, value=row.nominal, base_year=None)
         ratio = replace(change, per_person=False, period=None, operands=(end, start))
         if (times := row.change.ratio) is not None:
             yield replace(ratio, value=times, unit="times", operation="ratio")
         if (percent := row.change.percent) is not None:
             growth = replace(ratio, value=percent, unit="percent", operation="change")
             yield replace(growth, operands=(start, end))
+            yield replace(growth, value=100 + percent, operation="share")
     else:
         sides = [replace(sides[0], figures=went_in)]
     for one, fact in zip([*row.sides, *row.parts], [*sides, *parts], strict=True):
@@ -209,7 +212,7 @@ def _combined(reply: QueryReply, fact: Fact) -> Fact:
     if "median" in combinations:
         return replace(fact, operation="median", against=None)
     if "mean" in combinations:
-        return replace(fact, operation="mean", against=None)
+        return replace(fact, operation="mean", against=None, weighted=reply.weighted)
     return replace(fact, operation="sum") if "sum" in combinations and not fact.operation else fact
 
 
@@ -241,7 +244,7 @@ def _noted(note: Note, path: Path) -> Iterator[Quantity]:
         is_of_town = {"ibge_code", "name", "uf"} <= values.keys()
         town = Town(values["ibge_code"], values["name"], values["uf"]) if is_of_town else None
         function = values.get("function")
-        account = Account(function, "") if isinstance(function, str) else _INTRA_BUDGET
+        account = Account(function, "") if isinstance(function, str) else INTRA_BUDGET
         labels = Labels(_if_any(town), _if_any(year), _if_any(account), _if_any(stage))
         yield Fact(value, "money", path=path, labels=labels)
 

@@ -106,7 +106,7 @@ def _names_of(town: Town) -> list[str]:
         names.append(str(town.ibge_code))
     if capitals().get(town.uf) == town.name:
         people = expand(read_data("places.toml")["states"][town.uf]["people"])
-        names += [f"capital {adjective}" for adjective in people]
+        names += [f"{word} {adjective}" for adjective in people for word in ("capital", "a")]
         names += _NICKNAMES.get(town.name, ())
     return names
 

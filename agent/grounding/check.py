@@ -13,7 +13,13 @@ from agent.grounding.layout import Layout, Span
 from agent.grounding.numbers import Number, find_numbers, spelt_out
 from agent.grounding.quantities import Path, Quantity, Unit
 from agent.grounding.results import values_in
-from agent.grounding.wording import cited_spans, is_denied, is_list_marker, supposed_spans
+from agent.grounding.wording import (
+    cited_spans,
+    is_denied,
+    is_list_marker,
+    is_threshold,
+    supposed_spans,
+)
 from agent.grounding.words import fold
 
 MAX_ANSWER_CHARACTERS = 100_000
@@ -22,6 +28,7 @@ MAX_FREE_COUNT = 10  # "the 3 stages" needs no tool
 _ALSO_FITS: dict[Unit, tuple[Unit, ...]] = {"people": ("count",), "rank": ("count",)}
 _IDENTIFIER = re.compile(r"https?://\S+|[^\W\d][\w./-]*|\b\d+(?:[-/:.]\d+)+|\b\d+[a-z]\w*")
 _NO_SOURCE = "in no tool result, as it is stated"
+_LENGTHS = {"12": "month", "365": "day", "366": "day"}
 _TOTAL = re.compile(r"\b(?:no total|ao todo|somad[ao]s|in total|in all)\b")
 _CALLED = {
     "mean": re.compile(r"medi[ao]s?\b|mean|average"),
@@ -67,31 +74,43 @@ class Verdict:
         return not self.problems
 
 
+class Unsaid(str):
+    """A fault of omission: what a figure is, where the answer does not say it."""
+
+
 class Check:
     """A domain overrides `faults` to hold a figure to its labels too."""
 
     def __init__(self, text: str, evidence: Evidence, question: str = "") -> None:
         self.text, self.evidence, self.question = text, evidence, question
         self.folded = fold(text)
+        self.given: list[Support] = []  # what the first reading found to be rightly stated
 
     def verdict(self) -> Verdict:
         if len(self.text) > MAX_ANSWER_CHARACTERS:
             limit = f"{MAX_ANSWER_CHARACTERS:,} characters"
             return Verdict([Problem(f"The answer is over the limit of {limit}.")])
         verdict = Verdict([Problem(f"Write {one!r} in digits.") for one in spelt_out(self.text)])
-        unsupported = []
-        for figure in map(self.as_stated, self.layout.figures):
-            quantity, faults = self._best_fit(figure)
-            if quantity and not faults:
-                verdict.supported.append(Support(figure.text, figure.start, figure.end, quantity))
-            else:
-                unsupported.append((figure, " and ".join(faults)))
+        self.given, doubts = self._read(list(map(self.as_stated, self.layout.figures)))
+        # A second reading knows what the answer has said rightly, as a reader does.
+        more, doubts = self._read(list(doubts))
+        verdict.supported = sorted([*self.given, *more], key=lambda support: support.start)
         verdict.problems += [
             Problem(f"{figure.text} is {fault or _NO_SOURCE}.", figure, unsourced=not fault)
-            for figure, fault in unsupported
+            for figure, fault in doubts.items()
             if not self.needs_no_tool(figure, verdict.supported)
         ]
         return verdict
+
+    def _read(self, figures: Sequence[Number]) -> tuple[list[Support], dict[Number, str]]:
+        supported, doubts = [], {}
+        for figure in figures:
+            quantity, faults = self._best_fit(figure)
+            if quantity and not faults:
+                supported.append(Support(figure.text, figure.start, figure.end, quantity))
+            else:
+                doubts[figure] = " and ".join(map(_in_words, faults))
+        return supported, doubts
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -118,7 +137,12 @@ class Check:
     def as_stated(self, figure: Number) -> Number:
         if figure.hedge == "above" and is_origin(figure, self.layout):
             figure = replace(figure, hedge=None)  # "passou de X para Y"
-        return figure.under(self.layout.words(self.layout.heading(figure)))
+        elif not figure.hedge and figure.unit != "plain" and is_threshold(figure, self.layout):
+            figure = replace(figure, hedge="mark")
+        layout = self.layout
+        row = layout.text[layout.sentence(figure)[0] : figure.start]
+        farther = f"{row} {layout.words(layout.title(figure))}"
+        return figure.under(layout.words(layout.heading(figure)), farther)
 
     def fits(self, figure: Number, quantity: Quantity) -> bool:
         units = (figure.unit, "plain", *_ALSO_FITS.get(figure.unit, ()))
@@ -132,7 +156,7 @@ class Check:
             yield from self.direction_faults(figure, quantity)
         elif quantity.operation in ("ratio", "share") and is_called_a_move(figure, self.layout):
             yield f"a {quantity.operation}, not a rise or a fall"
-        if quantity.operation and quantity.period and figure.period not in (None, quantity.period):
+        if quantity.period and figure.period not in (None, quantity.period):
             yield f"per {quantity.period}"
         if called := _CALLED.get(str(quantity.operation)):
             yield from self._misnamed_average(figure, str(quantity.operation), called)
@@ -152,8 +176,10 @@ class Check:
                 return True
             if re.search(rf"\b{figure.digits}\b", self._errors):
                 return True
-            if figure.digits in ("365", "366"):
-                return any(held.quantity.period == "day" for held in supported)
+            if any(held.quantity.period == _LENGTHS.get(figure.digits, "") for held in supported):
+                return True
+        if figure.readings == (0,):  # "no report is not R$ 0"
+            return is_denied(figure, self.layout, is_corrected=False)
         asked = [one for one in self._asked if set(one.readings) & set(figure.readings)]
         if not asked:
             return False
@@ -164,7 +190,8 @@ class Check:
             is_above = figure.hedge == "above"
             if any((value > figure.readings[0]) == is_above for value in alike):
                 return True
-        return is_denied(figure, self.layout, is_corrected=bool(alike))
+        repeats = (one for one in self.layout.figures if one.readings == figure.readings)
+        return any(is_denied(one, self.layout, is_corrected=bool(alike)) for one in repeats)
 
     def is_supposed(self, figure: Number) -> bool:
         """An explanation that called no tool may make up an example."""
@@ -238,6 +265,8 @@ class Check:
         best: tuple[Quantity | None, list[str]] = None, []
         for quantity in sorted(self.candidates(figure), key=lambda one: -len(one.result_ids)):
             faults = list(self.faults(figure, quantity))
+            if any(support.quantity == quantity for support in self.given):
+                faults = [fault for fault in faults if not isinstance(fault, Unsaid)]
             if not faults:
                 return quantity, []
             if best[0] is None or len(faults) < len(best[1]):
@@ -249,4 +278,8 @@ class Check:
         is_called_other = any(other.search(label) for other in _CALLED.values())
         is_called_other |= bool(_TOTAL.search(self.layout.before(figure)))
         if not word.search(label if is_called_other else f"{self.folded} {fold(self.question)}"):
-            yield f"a {name}, and the answer does not say so"
+            yield f"a {name}, and not what it is called" if is_called_other else Unsaid(f"a {name}")
+
+
+def _in_words(fault: str) -> str:
+    return f"{fault}, and the answer does not say so" if isinstance(fault, Unsaid) else fault

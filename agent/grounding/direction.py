@@ -1,6 +1,7 @@
 """Whether a text says that a figure is a rise or a fall, or more or less than something."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent.grounding.layout import Layout
@@ -12,7 +13,8 @@ _RISE = (
 )
 _FALL = (
     r"ca(?:iu|iram|indo)|quedas?|redu[czt]\w+|recu(?:o|ou|aram)|diminu\w+|encolh\w+|decresc\w+"
-    r"|retra\w+|perd(?:a|eu)|corte|f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|down|shr[aiu]nk\w*"
+    r"|retra\w+|perd(?:a|eu)|cort(?:es?|ou|aram)"
+    r"|f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|down|cuts?|shr[aiu]nk\w*"
 )
 _MORE = r"a mais|mais(?= d?o? ?que)|acima|maior(?:es)?|superior(?:es)?|more|higher|above|larger"
 _LESS = r"a menos|menos(?= d?o? ?que)|abaixo|menor(?:es)?|inferior(?:es)?|less|lower|below|smaller"
@@ -21,15 +23,28 @@ _FILLER = r"(?:[ *]|\([^()]*\)|reais|real|nomina\w+|pontos? percentua\w+|p\.p\.|
 _COMPARED = re.compile(
     rf"{_FILLER}(?:(?P<up>{_MORE}|(?:de )?(?:{_RISE}))|{_LESS}|(?:de )?(?:{_FALL}))\b"
 )
+_BARE = re.compile(r"(?:(?P<up>mais)|menos) (?:com|em)\b")
 _MOVED_BY = re.compile(
     rf"\b(?:{_RISE}|{_FALL}){_FILLER}(?:foi )?(?:de|em|by|of)?[ *]*(?:cerca de|about|quase)?[ *]*$"
 )
 _COMPARISON = re.compile(
-    r"diferenc|varia|distancia|super[ao]|rest[ao]|falt[ao]|sobr[ao]|nao (?:fo\w+ )?pag|a pagar"
-    r"|mudanca|evoluc|saldo|deix\w+ de|differ|chang|gap\b|outspen|exceed|unpaid|[δΔ]| [-−] "
+    r"diferenc|varia|distancia|super[ao]|rest[ao]|falt[ao]|sobr[ao]|mudanca|evoluc|saldo|vantagem"
+    r"|differ|chang|gap\b|outspen|exceed|[δΔ]| [-−] "
+)
+_ANY_DIRECTION = re.compile(rf"\b(?:{_RISE}|{_FALL}|{_MORE}|{_LESS})\b")
+_MOVED_TO = re.compile(
+    rf"\b(?:(?:{_RISE}|{_FALL}) (?:para|to)|chegando a|atingindo|reaching)"
+    r"[ *]+(?:cerca de |about )?$"
+)
+_MULTIPLE = re.compile(
+    r"\b(?P<more>mais (?:d?o )?que (?:o )?|mais d[oa] |more than )?"
+    r"(?P<almost>quase (?:o )?|(?:almost|nearly) )?"
+    r"(?:(?P<two>dobr(?:o|ou|aram)|doubled?|twice)|(?P<three>tripl\w+)|(?P<four>quadrupl\w+))\b"
 )
 _FROM = re.compile(r"\b(?:de|dos|from)[ *]+(?:cerca de |about )?$")
-_UP_TO = re.compile(r"[^.;]{0,60}?(?:\b(?:para|to|a)\b|→)[ *]*(?:cerca de )?(?:r?\$[ *]*)?\d")
+_UP_TO = re.compile(
+    r"(?:(?!, e )[^.;]){0,60}?(?:\b(?:para|to|a)\b|→)[ *]*(?:cerca de )?(?:r?\$[ *]*)?\d"
+)
 
 
 class Direction(NamedTuple):
@@ -39,7 +54,7 @@ class Direction(NamedTuple):
 
 def direction_of(figure: Number, layout: Layout) -> Direction | None:
     """The nearest word that gives it one."""
-    if compared := _COMPARED.match(layout.after(figure)):
+    if compared := _COMPARED.match(layout.after(figure)) or _BARE.match(layout.after(figure)):
         return Direction(bool(compared["up"]), bool(_TREND.search(compared[0])))
     if figure.sign:
         return Direction(not figure.negative, in_time=True)
@@ -77,4 +92,20 @@ def is_origin(figure: Number, layout: Layout) -> bool:
 
 def is_called_a_comparison(figure: Number, layout: Layout) -> bool:
     words = f"{layout.words(layout.sentence(figure))} {layout.label(figure)}"
-    return bool(direction_of(figure, layout) or _COMPARISON.search(words))
+    words += layout.words(layout.title(figure))
+    return bool(figure.sign or _COMPARISON.search(words) or _ANY_DIRECTION.search(words))
+
+
+def is_called_a_level(figure: Number, layout: Layout) -> bool:
+    """As in "sales fell to X", and not in "the gap fell to X"."""
+    before = layout.text[layout.sentence(figure)[0] : figure.start]
+    return bool(_MOVED_TO.search(before)) and not _COMPARISON.search(before)
+
+
+def multiples_in(words: str) -> Iterator[tuple[str, float, float]]:
+    """Each phrase such as "more than doubled", with the least and the most that it can mean."""
+    for match in _MULTIPLE.finditer(words):
+        times = 2 if match["two"] else 3 if match["three"] else 4
+        if not re.search(r"\b(?:nao|not|nem|sem|menos|less)\b", words[: match.start()]):
+            least = times if match["more"] else times * (0.8 if match["almost"] else 0.93)
+            yield match[0], least, times if match["almost"] else times + 1

@@ -26,6 +26,7 @@ _SENTENCE_END = re.compile(
     r"|(?<=\d\d)[.!?]\** +(?![a-z])"
 )
 _CELL = re.compile(r"[^|│\s]+(?: [^|│\s]+)*")
+_ITEM = re.compile(r" *(?:[-*•] |\d+[.)] |.*\|)")
 # Where the words between two figures pass from the first to the second, strongest first.
 _CLAUSE_BREAKS = [
     re.compile(pattern)
@@ -53,6 +54,7 @@ class Layout:
         self._without_names = "".join(letters)
         self._clauses = {span: self._split(span) for span in pairwise(self._breaks)}
         self._headings = dict(self._columns())
+        self._titles = dict(self._lists())
 
     def words(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
@@ -72,6 +74,10 @@ class Layout:
 
     def heading(self, item: Placed) -> Span:
         return self._headings.get(item.start, (0, 0))
+
+    def title(self, figure: Number) -> Span:
+        """The lines that introduce the list or the table that it stands in."""
+        return self._titles.get(figure.start, (0, 0))
 
     def before(self, figure: Number) -> str:
         return self.text[self.clause(figure)[0] : figure.start]
@@ -93,6 +99,15 @@ class Layout:
         between = re.sub(r"\([^()]*\)", lambda aside: "x" * len(aside[0]), between)
         found = next(filter(None, (mark.search(between) for mark in _CLAUSE_BREAKS)), None)
         return first.end + found.start() if found else second.start
+
+    def _lists(self) -> Iterator[tuple[int, Span]]:
+        title = (0, 0)
+        for line in re.finditer(r"(?m)^.*\w.*$", self.text):
+            figures = within(self.figures, line.span())
+            if not _ITEM.match(line[0]) or (not figures and "|" not in line[0]):
+                title = line.span() if not figures or line[0].rstrip("* ").endswith(":") else (0, 0)
+            else:
+                yield from ((figure.start, title) for figure in figures)
 
     def _columns(self) -> Iterator[tuple[int, Span]]:
         """Where each figure of a table starts, and the heading of its column."""

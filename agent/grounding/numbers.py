@@ -9,7 +9,7 @@ from typing import Literal
 from agent.grounding.quantities import Period, Unit
 from agent.grounding.words import fold, is_english
 
-Hedge = Literal["about", "almost", "above", "below"]
+Hedge = Literal["about", "almost", "above", "below", "mark"]  # a mark is a round threshold
 
 MAX_DIGITS = 40
 # "R$ 1 bilhão" is no honest way to say 571 million, though it is rounded at its last digit.
@@ -25,11 +25,12 @@ _SCALE = "|".join(_SCALES.values())
 _IN_WORDS = {"meio": "0,5", "half a": "0.5", "um": "1", "one": "1", "dois": "2", "two": "2"}
 _HEADING_SCALE = re.compile(rf"(?:\$|brl|\(|\bem|\bin) ?({_SCALE})\b")
 _YEAR = re.compile(r"(?:19[89]|20\d)\d")
+_CSV_COMMA = re.compile(r"(?m),(?:(?<=^\d{4},)(?=\d{3}|\d+\.)|(?<=\d\.\d\d,)(?=\d))")
 _PERSON = r"(?:habitante|hab|capita|pessoa|morador|cidadao|inhabitant|person|resident|head)"
-PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _-]|/ ?){_PERSON}\b")
+PER_PERSON = re.compile(rf"(?:\b(?:por|per|cada|each)[ _*-]+|/ ?){_PERSON}\b")
 _NUMBER = re.compile(
     rf"""(?: \b(?: (?P<above>mais\ de|acima\ d[eo]s?|(?:ultra)?pass[ao]\w*(?:\ d[eo]s?)?
-                           | super\w+(?:\ a)?|more\ than|over|above|exceed\w*)
+                           | super\w+(?:\ a)?|more\ than|(?<!spread\ )over|above|exceed\w*)
                  | (?P<below>menos\ de|abaixo\ d[eo]s?|inferior\ a|less\ than|under|below)
                  | (?P<almost>quase|almost|nearly)
                  | (?P<about>cerca\ de|uns|aprox(?:imadamente|\.)|em\ torno\ de|perto\ de
@@ -54,8 +55,10 @@ _FOLLOWING = re.compile(
         [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) \.? [ *]* )?
         (?: (?:por\ |per\ |ao\ |a\ |/)
             (?: (?P<month>mes|month) | (?P<day>dia|day)
+              | (?P<year>ano|year(?!\ (?:earlier|later|before|after|ago)))
               | (?P<other>aluno|familia|paciente|semana|hora|student|household|patient|week) )\b
-          | (?P<monthly>mensa(?:is|l|lmente)|monthly)\b | (?P<daily>diari\w+|daily)\b )?
+          | (?: (?P<monthly>mensa(?:is|l|lmente)|monthly) | (?P<daily>diari\w+|daily)
+              | (?P<yearly>anua(?:is|l|lmente)|annually) )\b )?
         (?: [ *]* (?P<per_person_last>{PER_PERSON.pattern}) )?""",
     re.VERBOSE,
 )
@@ -86,6 +89,7 @@ class Number:
     foreign: bool = False  # in a currency other than the real
     hedge: Hedge | None = None
     sign: str = ""
+    definite: bool = False  # "abaixo dos R$ 5 mi" may be a bound, or a figure that is known
 
     @property
     def negative(self) -> bool:
@@ -99,12 +103,16 @@ class Number:
     def is_year(self) -> bool:
         return self.is_plain_integer and bool(_YEAR.fullmatch(self.digits))
 
-    def under(self, heading: str) -> "Number":
-        """As it reads in a column with this folded heading, such as "total (r$ milhoes)"."""
-        scale = _HEADING_SCALE.search(heading)
+    def under(self, heading: str, farther: str) -> "Number":
+        """As it reads under folded words such as "total (r$ milhoes)".
+
+        Its column's heading binds it. A title or a row's label may be meant for other columns.
+        """
+        scale = _HEADING_SCALE.search(heading) or _HEADING_SCALE.search(farther)
         if not scale or not self.text.endswith(self.digits):
             return self
-        return replace(self, readings=tuple(n.scaleb(_power(scale[1])) for n in self.readings))
+        scaled = tuple(reading.scaleb(_power(scale[1])) for reading in self.readings)
+        return replace(self, readings=scaled if scale.string is heading else self.readings + scaled)
 
     def stands_for(self, value: Decimal) -> bool:
         """Whether this is `value`, exact or honestly rounded. The sign is not compared."""
@@ -119,7 +127,10 @@ class Number:
     def _rounds(self, reading: Decimal, value: Decimal) -> bool:
         error, step = value - reading, self.step(reading)
         if self.hedge in ("above", "below"):
-            return 0 <= (error if self.hedge == "above" else -error) <= step
+            least = -step / 2 if self.definite else 0
+            return least <= (error if self.hedge == "above" else -error) <= step
+        if self.hedge == "mark":
+            return -step / 2 <= error < step
         is_fine = step <= (1 if self.unit == "percent" else Decimal("0.1"))
         if not is_fine and abs(error) > value * _MAX_ERROR[self.hedge]:
             return False
@@ -140,7 +151,7 @@ def find_numbers(text: str) -> Iterator[Number]:
     decimal_mark = "." if is_english(text) else ","
     # Folding turns the spaces that group digits into ordinary ones; put them back.
     folded = re.sub(r"(?<=\d) (?=\d)", lambda space: text[space.start()], fold(text))
-    for match in _NUMBER.finditer(folded):
+    for match in _NUMBER.finditer(_CSV_COMMA.sub(";", folded)):
         after = _FOLLOWING.match(folded, match.end())
         assert after is not None  # every part is optional
         digits = _IN_WORDS.get(match["digits"], match["digits"])
@@ -157,6 +168,7 @@ def find_numbers(text: str) -> Iterator[Number]:
             bool(match["foreign"] or after["foreign"]),
             _hedge(match),
             match["lead"] or match["minus"] or "",
+            (match["above"] or match["below"] or "").endswith((" do", " dos")),
         )
 
 
@@ -175,6 +187,8 @@ def _unit(number: re.Match[str], after: re.Match[str]) -> Unit:
         return "rank"
     if number["percent"]:
         return "percent"
+    if number.string.endswith("in ", 0, number.start("digits")) and _YEAR.fullmatch(number[0]):
+        return "plain"  # "in 2024 reais"
     if number["reais"] or number["foreign"] or after["reais"] or after["foreign"]:
         return "money"
     if after["times"]:
@@ -183,11 +197,9 @@ def _unit(number: re.Match[str], after: re.Match[str]) -> Unit:
 
 
 def _period(after: re.Match[str]) -> Period | Literal["other"] | None:
-    if after["month"] or after["monthly"]:
-        return "month"
-    if after["day"] or after["daily"]:
-        return "day"
-    return "other" if after["other"] else None
+    adverbs: dict[Period, str] = {"year": "yearly", "month": "monthly", "day": "daily"}
+    periods = (period for period, adverb in adverbs.items() if after[period] or after[adverb])
+    return "other" if after["other"] else next(periods, None)
 
 
 def _hedge(number: re.Match[str]) -> Hedge | None:

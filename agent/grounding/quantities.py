@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Literal
 
 Unit = Literal["plain", "money", "people", "count", "percent", "rank", "times"]
-Period = Literal["month", "day"]
+Period = Literal["year", "month", "day"]
 Operation = Literal[
     "sum", "mean", "difference", "change", "ratio", "share", "per_capita", "per_month", "per_day"
 ]

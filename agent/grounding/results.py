@@ -64,4 +64,5 @@ def numbers_in(result: ToolResult) -> Iterator[Quantity]:
             for number in find_numbers(value):
                 for reading in number.readings:
                     signed = -reading if number.negative else reading
-                    yield Quantity(signed, number.unit, result_ids=ids, path=path)
+                    period = None if number.period == "other" else number.period
+                    yield Quantity(signed, number.unit, period=period, result_ids=ids, path=path)

@@ -33,12 +33,15 @@ _OPENS_WITH = re.compile(
 )
 _DENIED_BEFORE = re.compile(
     rf"(?:\b{_NEGATION}|em vez d\w+|instead of|rather than|longe d\w+|diferente d\w+|short of"
-    r"|\b(?:voce|you) (?:cit|menc|menti|diss|said|inform|quot)\w*)(?:[ *]+[a-z]+){0,5}[ *\"“]+$"
+    r"|\b(?:voce|you) (?:cit|menc|menti|diss|said|inform|quot)\w*)(?:[ *]+[a-z]+){0,7}[ *\"“]+$"
 )
 _DENIED_AFTER = re.compile(
     r"(?:(?![,;:] (?:e|mas|and|but)\b)[^;\d]){0,70}?\b(?:errad|incorret|equivocad|wrong|incorrect"
     rf"|{_NEGATION} (?:esta cor|esta cert|e cor|e o valor|confere|bate|procede|corresponde|consta"
     r"|aparece|se confirma|correct|right|match))"
+)
+_THRESHOLD = re.compile(
+    r"\b(?:marca|casa d[oa]s|patamar|faixa|barreira|(?:ultra)?passa\w+ d[oa]s|passou d[oa]s|mark)\b"
 )
 _LIST_MARKER = re.compile(r"[ *#>]*\d{1,3}[.)]\** ")
 
@@ -55,6 +58,12 @@ def supposed_spans(folded: str) -> list[Span]:
 def is_list_marker(number: Number, folded: str) -> bool:
     marker = _LIST_MARKER.match(folded, folded.rfind("\n", 0, number.start) + 1)
     return bool(marker and number.end < marker.end())
+
+
+def is_threshold(figure: Number, layout: Layout) -> bool:
+    """A round number in a sentence such as "it passed the mark of 3 billion"."""
+    is_round = len(figure.digits.replace(".", "").rstrip("0")) <= 2 and "," not in figure.digits
+    return is_round and bool(_THRESHOLD.search(layout.text, *layout.sentence(figure)))
 
 
 def is_denied(figure: Number, layout: Layout, is_corrected: bool) -> bool:

@@ -134,7 +134,7 @@ def test_an_honest_answer_passes(answer):
         ("Gastou zero reais.", "in digits"),
         ("Gastou R$ 1.038,68 por habitante.", "empenhado, not liquidado"),
         ("Empenhado e liquidado: R$ 991,60 e R$ 1.038,68 por habitante.", "not for Empenhado"),
-        ("| Ano | Por habitante |\n| 2024 | R$ 571.520.675,12 |", "a total, in a column"),
+        ("| Ano | Por habitante |\n| 2024 | R$ 571.520.675,12 |", "a total, in a list"),
         ("| Ano | Total (R$ mil) |\n| 2024 | 571,5 |", "no tool result"),
         ("Tem 4.205.407 habitantes.", "no tool result"),
         ("No Recife, foram R$ 991,60 por habitante.", "not for Recife"),
