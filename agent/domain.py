@@ -10,7 +10,8 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agent.graph import current_turn
 from agent.grounding.check import Check, Verdict
-from agent.grounding.evidence import Computed, Evidence
+from agent.grounding.evidence import CALCULATE, DIVIDE, Computed, Evidence
+from agent.grounding.numbers import find_numbers
 from agent.grounding.results import ToolResult, tool_results
 from agent.grounding.words import Bilingual, is_english
 from agent.middleware.grounding import WITHHELD
@@ -65,16 +66,18 @@ class Neutral:
         return False
 
     def evidence(self, results: Results) -> Evidence:
-        return Evidence(results)
+        return Evidence.of(results)
 
     def check(self, text: str, results: Results, question: str) -> Verdict:
-        return Check(text, Evidence(results), question).verdict()
+        has_number = any(find_numbers(text))  # long results are slow to read
+        return Check(text, Evidence.of(results if has_number else []), question).verdict()
 
     def conclude(self, reply: AIMessage, results: Results, question: str) -> Conclusion:
         english = is_english(question)
         if reply.response_metadata.get(WITHHELD):
             return Conclusion("error", WITHHELD_NOTICE.said(english))
-        evidence = Evidence(results)
+        has_calculation = any(result.name in (CALCULATE, DIVIDE) for result in results)
+        evidence = Evidence.of(results if has_calculation else [])
         computed = [evidence.as_data(result, english) for result in evidence.calculated]
         return Conclusion("answered", reply.text.strip(), computed=computed)
 

@@ -28,6 +28,7 @@ from agent.graph import (
     tool_caller,
     tool_output,
 )
+from agent.grounding.evidence import reading_once
 from agent.logs import logged_lines, logging_to_stderr
 from agent.middleware.arguments import ArgumentsMiddleware
 from agent.middleware.audit import AuditMiddleware
@@ -167,6 +168,7 @@ class Harness:
         with (
             self._tracer.trace("govlab", inputs, metadata, started=started) as trace,
             recorded_writes() as writes,
+            reading_once(),
         ):
             self._record_boot(started)
             try:

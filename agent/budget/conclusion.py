@@ -46,7 +46,7 @@ _COVERAGE = Bilingual(
 class Concluding:
     def __init__(self, text: str, results: Results, question: str) -> None:
         self._text, self._question, self._english = text, question, is_english(question)
-        self._ledger = Ledger(results)
+        self._ledger = Ledger.of(results)
         self._claims = Claims(text, self._ledger, question)
         self._results = [result for result in results if not result.earlier]
 

@@ -26,10 +26,10 @@ class Budget:
         return Findings.is_in(reply.response_metadata)
 
     def evidence(self, results: Results) -> Ledger:
-        return Ledger(results)
+        return Ledger.of(results)
 
     def check(self, text: str, results: Results, question: str) -> Verdict:
-        return Claims(text, Ledger(results), question).verdict()
+        return Claims(text, Ledger.of(results), question).verdict()
 
     def conclude(self, reply: AIMessage, results: Results, question: str) -> Conclusion:
         text = reply.text.strip()

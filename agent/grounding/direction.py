@@ -93,7 +93,9 @@ def is_origin(figure: Number, layout: Layout) -> bool:
 def is_called_a_comparison(figure: Number, layout: Layout) -> bool:
     words = f"{layout.words(layout.sentence(figure))} {layout.label(figure)}"
     words += layout.words(layout.title(figure))
-    return bool(figure.sign or _COMPARISON.search(words) or _ANY_DIRECTION.search(words))
+    return bool(
+        direction_of(figure, layout) or _COMPARISON.search(words) or _ANY_DIRECTION.search(words)
+    )
 
 
 def is_called_a_level(figure: Number, layout: Layout) -> bool:

@@ -6,11 +6,12 @@ A calculation is made again from its arguments, so its result is never taken on 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from decimal import Decimal
 from itertools import islice, product
-from typing import get_args
+from typing import Self, get_args
 
 from typing_extensions import TypedDict
 
@@ -29,6 +30,19 @@ _LENGTHS: dict[Decimal, Operation] = {
 }
 
 
+_kept: ContextVar[dict[type, "Evidence"]] = ContextVar("evidence")
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Wrap one question in it: its calculations, its check and its conclusion share a reading."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
 class Computed(TypedDict):
     """What `calculate` returns, and `--json` lists under `computed`."""
 
@@ -42,10 +56,24 @@ class Evidence:
     """A domain overrides `read`, `combine` and `describe` to give numbers a meaning."""
 
     def __init__(self, results: Sequence[ToolResult]) -> None:
-        self.results = results
+        self.results: list[ToolResult] = []
         self.quantities: list[Quantity] = []
         self.calculated: list[Quantity] = []
         self._by_value: dict[Decimal, list[Quantity]] = defaultdict(list)
+        self._take(results)
+
+    @classmethod
+    def of(cls, results: Sequence[ToolResult]) -> Self:
+        """Inside `reading_once`, it goes on from the results that were read before."""
+        kept = _kept.get({})
+        known = kept.get(cls)
+        if not isinstance(known, cls) or known.results != list(results[: len(known.results)]):
+            known = kept[cls] = cls([])
+        known._take(results[len(known.results) :])
+        return known
+
+    def _take(self, results: Sequence[ToolResult]) -> None:
+        self.results += results
         for result in results:
             if result.failed:
                 continue
