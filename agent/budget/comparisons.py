@@ -61,6 +61,7 @@ class Comparisons:
             figures = within(self._layout.figures, sentence)
             starts = [figure.start for figure in figures]
             is_series = one.labels.differences(other.labels) == ["year"] and not one.against
+            is_series &= bool(one.labels.year and other.labels.year)
             is_alike = (
                 (one.unit, one.per_person) == (other.unit, other.per_person)
             ) and one.unit in ("money", "percent")

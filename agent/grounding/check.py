@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from operator import itemgetter
 
@@ -178,7 +179,7 @@ class Check:
                 return True
             if any(held.quantity.period == _LENGTHS.get(figure.digits, "") for held in supported):
                 return True
-        if figure.readings == (0,):  # "no report is not R$ 0"
+        if figure.readings == (Decimal(0),):  # "no report is not R$ 0"
             return is_denied(figure, self.layout, is_corrected=False)
         asked = [one for one in self._asked if set(one.readings) & set(figure.readings)]
         if not asked:

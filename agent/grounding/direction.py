@@ -12,7 +12,7 @@ _RISE = (
     r"|expan\w+|salt(?:o|ou)|ganh(?:o|ou)|gr[eo]w\w*|ris(?:e|es|ing)|rose|increas\w+|up|jump\w*|gain\w*"
 )
 _FALL = (
-    r"ca(?:iu|iram|indo)|quedas?|redu[czt]\w+|recu(?:o|ou|aram)|diminu\w+|encolh\w+|decresc\w+"
+    r"ca(?:iu|iram|indo)|quedas?|redu[czt]\w+|recu(?:os?|ou|aram)|diminu\w+|encolh\w+|decresc\w+"
     r"|retra\w+|perd(?:a|eu)|cort(?:es?|ou|aram)"
     r"|f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|down|cuts?|shr[aiu]nk\w*"
 )
