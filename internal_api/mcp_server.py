@@ -3,7 +3,9 @@
 import gc
 import json
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,34 +18,41 @@ from govlab_common.errors import ConfigError
 if TYPE_CHECKING:
     from internal_api.gateway.options import Options
 
-_OWN_API = "Your own API"
-_FLAGS = (
-    *("app", "openapi", "upstream", "header", "name", "include", "exclude"),
-    *("writes", "tools", "slashes", "timeout", "max_reply"),
-)
+# For an API of the user's own: each flag's type, metavariable and help.
+_FLAGS: dict[str, tuple[Any, str | None, str]] = {
+    "app": (str, "MODULE:ATTRIBUTE", "A FastAPI app, to run in this process."),
+    "openapi": (str, "FILE_OR_URL", "The description of a running service."),
+    "upstream": (str, "URL", "Where that service runs."),
+    "header": (list[str], "'Name: ${VARIABLE}'", "Sent to the API. Repeatable."),
+    "name": (str, "TEXT", "Of the server and its scopes. By default, api."),
+    "include": (list[str], "PATTERN", "Only these ids, tags or paths."),
+    "exclude": (list[str], "PATTERN", "Not these ids, tags or paths."),
+    "writes": (bool, None, "Also POST, PUT, PATCH and DELETE."),
+    "tools": (str, "auto|all|search", "A tool for each operation, or a search."),
+    "slashes": (list[str], "PARAMETER", "A path parameter that may hold a /."),
+    "timeout": (float, "SECONDS", "For a call. By default, 30."),
+    "max_reply": (int, "CHARACTERS", "A longer reply is cut. By default, 40000."),
+    "config": (Path, "FILE", "These options, in YAML."),
+}
 
 
-def _flag(metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=_OWN_API)
+def _with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's signature, so there each flag stands in for its `**flags`."""
+    *parameters, _ = signature(command).parameters.values()
+    for name, (kind, metavar, text) in _FLAGS.items():
+        flag = f"--{name.replace('_', '-')}"
+        option = typer.Option(
+            None, flag, metavar=metavar, help=text, rich_help_panel="Your own API"
+        )
+        parameters.append(
+            Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind | None)
+        )
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return command
 
 
-App = Annotated[str | None, _flag("MODULE:ATTRIBUTE", "A FastAPI app, to run in this process.")]
-OpenApi = Annotated[str | None, _flag("FILE_OR_URL", "The description of a running service.")]
-Upstream = Annotated[str | None, _flag("URL", "Where that service runs.")]
-Header = Annotated[list[str] | None, _flag("'Name: ${VARIABLE}'", "Sent to the API. Repeatable.")]
-Name = Annotated[str | None, _flag("TEXT", "Of the server and its scopes. By default, api.")]
-Include = Annotated[list[str] | None, _flag("PATTERN", "Only these ids, tags or paths.")]
-Exclude = Annotated[list[str] | None, _flag("PATTERN", "Not these ids, tags or paths.")]
-Writes = Annotated[bool | None, _flag(None, "Also POST, PUT, PATCH and DELETE.", "--writes")]
-Tools = Annotated[str | None, _flag("auto|all|search", "A tool for each operation, or a search.")]
-Slashes = Annotated[list[str] | None, _flag("PARAMETER", "A path parameter that may hold a /.")]
-Timeout = Annotated[float | None, _flag("SECONDS", "For a call. By default, 30.")]
-MaxReply = Annotated[int | None, _flag("CHARACTERS", "A longer reply is cut. By default, 40000.")]
-Config = Annotated[Path | None, _flag("FILE", "These options, in YAML.")]
-
-
+@_with_flags
 def serve(
-    context: typer.Context,
     workers: Annotated[
         int, typer.Option(min=1, max=64, help="Processes. Several serve no legacy SSE.")
     ] = 1,
@@ -53,19 +62,7 @@ def serve(
     analysis: Annotated[
         bool, typer.Option("--analysis", help="With --stdio: the analysis tools, not the lab's.")
     ] = False,
-    app: App = None,
-    openapi: OpenApi = None,
-    upstream: Upstream = None,
-    header: Header = None,
-    name: Name = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    writes: Writes = None,
-    tools: Tools = None,
-    slashes: Slashes = None,
-    timeout: Timeout = None,
-    max_reply: MaxReply = None,
-    config: Config = None,
+    **flags: Any,
 ) -> None:
     """Serve the lab's API or your own, in the foreground, at GOVLAB_HOST and GOVLAB_PORT."""
     if stdio and workers > 1:
@@ -78,7 +75,7 @@ def serve(
     from internal_api.gateway import service, serving
     from internal_api.gateway.settings import ServerSettings
 
-    if own := _own_options(context, config):
+    if own := _own_options(**flags):
         from internal_api.gateway.own_api import plan_of
 
         if analysis:
@@ -95,22 +92,10 @@ def serve(
         serving.serve(plan, settings, workers)
 
 
+@_with_flags
 def inspect(
-    context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print it all as JSON.")] = False,
-    app: App = None,
-    openapi: OpenApi = None,
-    upstream: Upstream = None,
-    header: Header = None,
-    name: Name = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    writes: Writes = None,
-    tools: Tools = None,
-    slashes: Slashes = None,
-    timeout: Timeout = None,
-    max_reply: MaxReply = None,
-    config: Config = None,
+    **flags: Any,
 ) -> None:
     """Show what `serve` would offer with the same options, an mcp.yaml entry and a first skill."""
     gc.disable()
@@ -120,7 +105,7 @@ def inspect(
     from internal_api.gateway.settings import ServerSettings
 
     base_url, lines = read_settings(ServerSettings).base_url, []
-    if own := _own_options(context, config):
+    if own := _own_options(**flags):
         from internal_api.gateway.own_api import describe, scopes_of
 
         with redirect_stdout(sys.stderr):  # an app may print as it is imported
@@ -144,9 +129,8 @@ def inspect(
         print(printable("\n".join([*lines, *found.lines()])))
 
 
-def _own_options(context: typer.Context, config: Path | None) -> "tuple[Options, Path] | None":
+def _own_options(config: Path | None = None, **flags: Any) -> "tuple[Options, Path] | None":
     """None if no option speaks of an API of the user's own."""
-    flags = {name: context.params[name] for name in _FLAGS}
     given = {name: value for name, value in flags.items() if value not in (None, (), [])}
     if not (given or config):
         return None

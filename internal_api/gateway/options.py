@@ -22,6 +22,7 @@ from govlab_common.variables import VariableError, expand_variables
 from govlab_common.yamlfiles import FormatVersion, load_yaml
 from internal_api.gateway.openapi.operations import HEADER_NAME
 from internal_api.gateway.secrets import Secrets
+from internal_api.gateway.settings import plain_url
 from internal_api.gateway.upstreams.protocol import Headers
 
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|\$[A-Z_][A-Z0-9_]*")
@@ -85,11 +86,7 @@ class Options(BaseModel):
     @field_validator("upstream")
     @classmethod
     def _a_base_url(cls, value: str) -> str:
-        url = urlsplit(value)
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-            raise ValueError("give a URL like https://orders.example.org/api")
-        if "@" in url.netloc or url.query or url.fragment:
-            raise ValueError("give a URL with no password or query, and a key in a header")
+        plain_url(value, "https://orders.example.org/api")
         return value.rstrip("/")
 
     @field_validator("openapi")

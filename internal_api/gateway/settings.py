@@ -2,7 +2,7 @@
 
 import re
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -36,10 +36,7 @@ class ServerSettings(BaseSettings):
     def _a_base_url(cls, value: str | None) -> str | None:
         if value is None:
             return None
-        url = urlsplit(value)
-        has_more = url.query or url.fragment or "@" in url.netloc
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or has_more:
-            raise ValueError("give a URL like https://gov.example.org, or https://example.org/gov")
+        url = plain_url(value, "https://gov.example.org, or https://example.org/gov")
         path = url.path.rstrip("/")
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII) or path.endswith("/mcp"):
             raise ValueError("give the path that comes before /mcp, in letters, digits and hyphens")
@@ -63,6 +60,15 @@ class ServerSettings(BaseSettings):
         names = {host_name(entry.rstrip("/")) for entry in [*LOOPBACK_NAMES, bound, *named]}
         # A web page can reach a local server through these two.
         return frozenset(names - {"0.0.0.0", "[::]"})
+
+
+def plain_url(value: str, example: str) -> SplitResult:
+    """A URL that paths can be added to. Raises ValueError."""
+    url = urlsplit(value)
+    has_more = url.query or url.fragment or "@" in url.netloc
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or has_more:
+        raise ValueError(f"give a URL with no password or query, like {example}")
+    return url
 
 
 def host_name(authority: str) -> str:

@@ -1,7 +1,6 @@
 """A request body: which media type to send, and how to write an argument in it."""
 
 import base64
-import binascii
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
@@ -162,5 +161,5 @@ def _parts(body: Body, name: str, value: Any) -> Iterator[bytes]:
 def _decoded(name: str, value: Any) -> bytes:
     try:
         return base64.b64decode("".join(value.split()), validate=True)
-    except (binascii.Error, ValueError, AttributeError):
+    except (ValueError, AttributeError):
         raise ArgumentError(f"{name} takes a file's bytes, in base64.") from None

@@ -19,6 +19,8 @@ MAX_DESCRIPTION_BYTES = 64 * 1024 * 1024
 FETCH_SECONDS = 30
 MAX_REDIRECTS = 3
 
+_OTHER_HOST = "nothing is fetched from another host"
+
 
 def load_file(path: Path) -> Document:
     folder = path.resolve().parent
@@ -29,7 +31,7 @@ def load_file(path: Path) -> Document:
     def read_other(uri: str) -> Any:
         url = urlsplit(uri)
         if url.scheme != "file" or url.netloc:
-            raise GovlabError("nothing is fetched from another host")
+            raise GovlabError(_OTHER_HOST)
         if not (other := Path(url2pathname(url.path)).resolve()).is_relative_to(folder):
             raise GovlabError("it is outside the description's folder")
         return parse(other)
@@ -42,16 +44,12 @@ def load_url(url: str, headers: Headers) -> Document:
     deadline = time.monotonic() + FETCH_SECONDS
 
     def read(uri: str) -> Any:
-        return parse_description(
-            decode_text(_fetch(uri, headers, deadline), _shown(uri)), _shown(uri)
-        )
-
-    def read_other(uri: str) -> Any:
         if origin_of(uri) != origin_of(url):
-            raise GovlabError("nothing is fetched from another host")
-        return read(uri)
+            raise GovlabError(_OTHER_HOST)
+        text = decode_text(_fetch(uri, headers, deadline), _shown(uri))
+        return parse_description(text, _shown(uri))
 
-    return Document(read(url), _shown(url), url, read_other)
+    return Document(read(url), _shown(url), url, read)
 
 
 def origin_of(url: str) -> str:
@@ -73,9 +71,8 @@ def upstream_url(document: Document, upstream: str, description_url: str) -> str
     if upstream and is_absolute:  # that server's whole URL is what --upstream replaces
         return upstream
     path = rest.partition("/")[2] if is_absolute else written.removeprefix(".")
-    return f"{upstream or origin_of(description_url)}/{quote(path.strip('/'), safe='/%:@')}".rstrip(
-        "/"
-    )
+    base_path = quote(path.strip("/"), safe="/%:@")
+    return f"{upstream or origin_of(description_url)}/{base_path}".rstrip("/")
 
 
 def _fetch(url: str, headers: Headers, deadline: float) -> bytes:
