@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 
 from govlab_common.environment import typed_text
 
@@ -18,15 +19,23 @@ class VariableError(ValueError):
     """Its arguments are the cause and the remedy."""
 
 
-def expand_variables(text: str, *, bare_only_alone: bool = False) -> str:
+def expand_variables(text: str, warn: Callable[[VariableError], None] | None = None) -> str:
     """What a variable holds is text: it is never expanded again, nor read as YAML.
 
-    With `bare_only_alone`, a `$NAME` inside a longer text is left for a shell to read.
+    With `warn`, do as other MCP clients do: a variable that is not set is empty if it stands
+    alone. Inside a longer text it stays, as does any `$NAME`, for a shell to read.
     """
 
     def replacement(reference: re.Match[str]) -> str:
-        stays = bare_only_alone and reference["bare"] and reference[0] != text
-        return reference[0] if stays else _value_of(reference)
+        if warn and reference["bare"] and reference[0] != text:
+            return reference[0]
+        try:
+            return _value_of(reference)
+        except VariableError as error:
+            if warn is None:
+                raise
+            warn(error)
+            return "" if reference[0] == text else reference[0]  # never "/" for "${ROOT}/"
 
     return _REFERENCE.sub(replacement, text)
 

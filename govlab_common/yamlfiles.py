@@ -45,19 +45,18 @@ def load_yaml(path: Path, model: type[ModelT], expand: bool = False) -> ModelT:
 def parse_yaml(
     text: str, name: object, model: type[ModelT], expand: bool = False, first_line: int = 1
 ) -> ModelT:
-    document = _Document(text, name, expand, first_line)
-    try:
-        return model.model_validate({} if document.data is None else document.data)
-    except ValidationError as error:
-        raise document.explain(error, model) from None
+    document = Document(text, name, expand, first_line)
+    return document.checked(document.data, model)
 
 
 def parse_yaml_data(text: str, name: object) -> Any:
     """Dictionaries, lists, strings and None, with no model and no variables."""
-    return _Document(text, name).data
+    return Document(text, name).data
 
 
-class _Document:
+class Document:
+    """A file's data, and the line of each of its places."""
+
     def __init__(self, text: str, name: object, expand: bool = False, first_line: int = 1) -> None:
         self._name = name
         self._expand = expand
@@ -74,13 +73,30 @@ class _Document:
         except yaml.YAMLError as error:
             raise self._syntax_error(error, text) from None
 
-    def explain(self, error: ValidationError, model: type[BaseModel]) -> ConfigError:
+    def checked(self, data: Any, model: type[ModelT], place: Place = ()) -> ModelT:
+        """`data` stands for what the file has at `place`."""
+        try:
+            return model.model_validate({} if data is None else data)
+        except ValidationError as error:
+            raise self._explain(error, model, place) from None
+
+    def error_at(self, place: Place, cause: str, remedy: str = "") -> ConfigError:
+        place = self._written(place)
+        return self._error(self._lines[place], f"{'.'.join(map(str, place))}: {cause}", remedy)
+
+    def _written(self, place: Place) -> Place:
+        """The members of a union add parts that are not in the file."""
+        written: Place = ()
+        for part in place:
+            written = (*written, part) if (*written, part) in self._lines else written
+        return written
+
+    def _explain(
+        self, error: ValidationError, model: type[BaseModel], within: Place
+    ) -> ConfigError:
         # A misspelt key also shows as a missing one: name the spelling.
         fault = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        place: Place = ()
-        for part in fault["loc"]:
-            # The members of a union add parts that are not in the file.
-            place = (*place, part) if (*place, part) in self._lines else place
+        place = self._written((*within, *fault["loc"]))
         line, where = self._lines[place], ".".join(map(str, place)) or "the file"
         if fault["type"] == "extra_forbidden":
             key = str(fault["loc"][-1])

@@ -12,17 +12,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ModelWrapValidatorHandler,
     PrivateAttr,
     SecretStr,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
 from agent.connections.addresses import checked_url, is_loopback
 from agent.connections.other_clients import Translation
-from govlab_common.yamlfiles import FormatVersion, load_yaml
+from govlab_common.yamlfiles import FormatVersion
 
 MAX_SERVERS = 50
 _TRANSPORTS = {
@@ -69,8 +67,10 @@ VariableName = Annotated[str, _matching(r"[^=\0]+", "a variable's name has no ="
 ServerName = Annotated[
     str, _matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "use up to 40 of a-z, A-Z, 0-9, - and _")
 ]
-HeaderName = Annotated[str, _matching(r"[A-Za-z0-9_-]+", "not a header's name")]
-HeaderValue = Annotated[str, _matching(r"[!-~]([ -~]*[!-~])?", "use one line of ASCII")]
+HeaderName = Annotated[str, _matching(r"[A-Za-z0-9_.-]+", "not a header's name")]
+HeaderValue = Annotated[
+    Word, AfterValidator(str.strip), _matching("[ -~]*", "use one line of ASCII")
+]
 
 
 class _Section(BaseModel):
@@ -104,6 +104,9 @@ class OAuthConfig(_Section):
         default=True, union_mode="left_to_right"
     )
     audience: str = ""
+    refresh_token: SecretStr | None = None  # starts a login with no browser
+    token_field: str = "access_token"
+    expires_in_field: str = "expires_in"
     extra_token_params: dict[str, str] = Field(default={}, repr=False)
 
     @property
@@ -194,25 +197,8 @@ class McpConfig(_Section):
         return {name: server for name, server in self.servers.items() if server.enabled}
 
 
-class _File(McpConfig):
-    """The same, as people write and paste it."""
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _translate(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        translation = Translation(ServerConfig.model_fields, OAuthConfig.model_fields, _is_valid)
-        config = validate(translation.file(data) if isinstance(data, dict) else data)
-        config._warnings = translation.warnings
-        return config
-
-
-def _is_valid(entry: object) -> bool:
-    try:
-        ServerConfig.model_validate(entry)
-    except ValidationError:
-        return False
-    return True
-
-
 def load_mcp_config(path: Path) -> McpConfig:
-    return load_yaml(path, _File)
+    translation = Translation(path, ServerConfig, OAuthConfig)
+    config = translation.document.checked(translation.file(), McpConfig)
+    config.warnings.extend(translation.warnings)
+    return config

@@ -9,6 +9,7 @@ from govlab_common.known_secrets import MASK, is_secret_setting
 
 # Hiding a shorter value could alter an honest result.
 _SHORTEST_HIDDEN = 8
+_OPTION = re.compile(r"(?<!\S)--([\w-]+)[ =](?!-)(\S+)")
 
 
 class Secrets:
@@ -29,8 +30,11 @@ class Secrets:
 
     def add_configured(self, server: ServerConfig) -> None:
         self.add_named(server.env | server.headers | dict(parse_qsl(urlsplit(server.url).query)))
-        if server.oauth and server.oauth.client_secret:
-            self.add(server.oauth.client_secret.get_secret_value())
+        self.add_named(dict(_OPTION.findall(" ".join(server.args))))
+        if oauth := server.oauth:
+            self.add_named(oauth.extra_token_params)
+            for secret in filter(None, (oauth.client_secret, oauth.refresh_token)):
+                self.add(secret.get_secret_value())
 
     def hide(self, text: str) -> str:
         for value in sorted(self._values, key=len, reverse=True):

@@ -1,6 +1,7 @@
 """The SDK's three transports, set up from an entry of `mcp.yaml`."""
 
 import os
+import shutil
 from collections.abc import AsyncIterator, Callable
 from typing import IO, Any, Self
 
@@ -17,8 +18,9 @@ from agent.connections.network import HEADERS, MAX_REPLY_BYTES
 
 
 def over_stdio(server: ServerConfig, stderr: IO[Any]) -> Transport:
+    own_path = server.env.get("PATH", "")
     program = StdioServerParameters(
-        command=find_program(server.command),
+        command=shutil.which(server.command, path=own_path) or find_program(server.command),
         args=list(server.args),
         env=dict(server.env),
         cwd=os.path.expanduser(server.cwd) or None,  # noqa: PTH111 - a Path cannot be empty

@@ -111,7 +111,10 @@ class Doctor:
         if (settings.config_dir / "tenants.yaml").exists():
             load_tenants(settings.config_dir)
         if not self._servers:
-            raise ConfigError(f"{path} has no enabled server.", "Add one under servers.")
+            cause = " ".join([*self._config.warnings, f"{path} has no enabled server."])
+            raise ConfigError(cause, "Add one under servers.")
+        if self._config.warnings:
+            raise _Weak("\n".join(self._config.warnings))
         return f"{path}: {', '.join(self._servers)}"
 
     async def _port(self) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import re
 import time
-from typing import Any
 from urllib.parse import quote
 
 import httpx2
@@ -87,14 +86,17 @@ class Issuer:
             endpoints, endpoints.token_url, form | self.oauth.extra_token_params
         )
         body = json_object(response)
-        access, refresh = body.get("access_token"), body.get("refresh_token")
+        access, refresh = body.get(self.oauth.token_field), body.get("refresh_token")
         if not isinstance(access, str) or not re.fullmatch(r"[!-~]{1,16000}", access):
             raise content_fault(httpx2.URL(endpoints.token_url), response, "a token in JSON")
         refresh = refresh if isinstance(refresh, str) else None
         self._secrets.add(access)
         self._secrets.add(refresh)
         can_be_renewed = refresh or form["grant_type"] != "authorization_code"
-        life = _life(body, _ASSUMED_LIFE if can_be_renewed else _UNTIL_REFUSED)
+        life = _life(
+            body.get(self.oauth.expires_in_field),
+            _ASSUMED_LIFE if can_be_renewed else _UNTIL_REFUSED,
+        )
         return Token(access, asked_at, asked_at + life, refresh)
 
     async def post(self, endpoints: Endpoints, url: str, form: dict[str, str]) -> httpx2.Response:
@@ -138,7 +140,7 @@ class Issuer:
         return Fault(cause, check_address(url))
 
 
-def _life(body: dict[str, Any], assumed: float) -> float:
+def _life(said: object, assumed: float) -> float:
     """Seconds. When the issuer does not say, a 401 corrects our guess."""
-    written = str(body.get("expires_in"))
+    written = str(said)
     return float(written) if re.fullmatch(r"[0-9]{1,10}(\.[0-9]+)?", written) else assumed

@@ -36,10 +36,15 @@ class Login:
         identity = [server.url, self._oauth.token_url, self._oauth.client_id, self._oauth.scope]
         if self._oauth.audience or self._oauth.chosen_resource is not None:
             identity += [self._oauth.audience, self._oauth.chosen_resource]
+        given = self._oauth.refresh_token
+        self._given = given.get_secret_value() if given else None
+        identity += [self._given] if self._given else []
         self.vault = Vault(home, repr(identity), self._log_in)
 
     async def renew(self, stale: str | None) -> Token:
         """The saved token if another process has just renewed it, else a new one."""
+        if self._given:
+            await self._adopt(self._given)
         old = (await self._saved()).token
         is_usable = old.access != stale and old.is_fresh(skew=0)
         if is_usable and old.is_fresh(self._oauth.refresh_skew_seconds):
@@ -86,6 +91,14 @@ class Login:
             finally:
                 await self.vault.delete()
         return f"Logged out of {self._name}."
+
+    async def _adopt(self, refresh_token: str) -> None:
+        """The file's token is good once where the issuer rotates them, so it too is kept here."""
+        async with self.vault.locked():
+            if await self.vault.read() is None:
+                resource = self._oauth.chosen_resource or ""
+                endpoints = replace(await self._issuer.endpoints(), resource=resource)
+                await self.vault.create(SavedLogin(endpoints, Token("", 0, 0, refresh_token)))
 
     async def _saved(self) -> SavedLogin:
         saved = await self.vault.read()

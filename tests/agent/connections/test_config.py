@@ -117,14 +117,15 @@ PASTED = {
 def test_servers_as_other_clients_write_them(load, indent):
     os.environ["ROOT"] = "/srv"
     config = load(json.dumps(PASTED, indent=indent))
-    assert list(config.servers) == ["example-org-My-Files", "deerflow", "editor", "off"]
+    assert list(config.servers) == ["example-org-My-Files", "deerflow", "editor", "unset", "off"]
     files, deerflow, editor = config.enabled_servers.values()
     assert (files.transport, files.env, files.cwd) == ("stdio", {"KEY": "/srv"}, "~/files")
     assert files.args == ["-c", f"serve $PORT /srv {os.getcwd()}", "2"]  # noqa: PTH109
     assert (deerflow.transport, deerflow.oauth.audience) == ("sse", "api")
     assert (editor.transport, editor.oauth.grant_type) == ("http", "refresh_token")
     assert editor.oauth.redirect_uri == "http://localhost:9/callback"
-    assert config.warnings == ["mcp.yaml: example.org/My Files: not used here: autoApprove"]
+    (warning,) = config.warnings
+    assert warning.endswith("My Files.autoApprove: not used here.")
 
 
 def test_pasted_servers_stand_beside_ours(load, tmp_path):
@@ -137,8 +138,42 @@ def test_pasted_servers_stand_beside_ours(load, tmp_path):
     assert config.servers["x"].env == {"A": "1", "B": "3"}
     with pytest.raises(ConfigError, match=r"line 2: .*an entry of this name too"):
         load(pasted.replace("  x:", "  internal-api:") + SHIPPED)
-    with pytest.raises(ConfigError, match=r"line 5: .*NOT_SET is not set"):
-        load(pasted.replace("3", '"${NOT_SET}"'))
+
+
+@pytest.mark.parametrize(
+    ("entry", "loaded", "warning"),
+    [
+        ({"command": "sh -c 'a b'"}, {"command": "sh", "args": ["-c", "a b"]}, None),
+        ({"command": "x", "args": ["😀"], "tool_call_timeout": 90}, {"timeout_seconds": 90}, None),
+        (
+            {"url": "http://a/", "headers": {"X.Y": " a "}, "oauth": {}},
+            {"headers": {"X.Y": "a"}},
+            None,
+        ),
+        ({"command": "x", "env": {"A": "$NOT_SET"}}, {"env": {"A": ""}}, "NOT_SET is not set"),
+        ({"command": "x", "args": ["echo ${1}"]}, {"args": ["echo ${1}"]}, "does not enclose"),
+        ({"type": "ws", "url": "ws://a"}, None, "write http-sse"),
+        ({"url": "${NOT_SET}"}, None, "NOT_SET is not set"),
+        ({"command": "x", "envFile": "gone.env"}, None, "Cannot read gone.env"),
+        ("x", None, "should hold keys and values"),
+    ],
+)
+def test_a_pasted_entry_works_or_gets_a_warning_and_costs_no_other(load, entry, loaded, warning):
+    servers = json.dumps({"odd": entry, "good": {"command": "x"}})
+    config = load(f'{{\n  // mine\n  "mcpServers": {servers},\n}}')
+    assert list(config.servers) == (["odd", "good"] if loaded else ["good"])
+    if loaded:
+        assert config.servers["odd"].model_dump(include=set(loaded)) == loaded
+    if warning:
+        assert "mcp.yaml, line 3: mcpServers.odd" in config.warnings[0]
+        assert warning in config.warnings[0]
+    else:
+        assert config.warnings == []
+
+
+def test_another_clients_key_under_servers_is_only_a_warning(load):
+    config = load("servers:\n  s:\n    command: x\n    autoApprove: [read]\ninputs: []")
+    assert (list(config.servers), "line 4" in config.warnings[0]) == (["s"], True)
 
 
 @given(

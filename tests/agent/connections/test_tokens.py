@@ -166,6 +166,18 @@ async def test_a_login_with_no_refresh_token_serves_until_it_ends(server, later)
     assert server.seen["token"] == 1
 
 
+async def test_a_refresh_token_in_the_file_is_spent_once(server, later):
+    oauth = {"grant_type": "refresh_token", "refresh_token": "from-the-file", "token_field": "t"}
+    server.tokens.append("good")
+    server.fail("token", Reply(200, {"t": "good", "refresh_token": "rotated", "expires_in": 60}))
+    for _ in range(2):
+        async with connected(s=server.entry("http", oauth)) as agent:
+            assert (await agent.call("s_read", n=1)).status == "success"
+        later(61)
+    spent = [form["refresh_token"] for step, _, form, _ in server.requests if step == "token"]
+    assert spent == ["from-the-file", "rotated"]
+
+
 def publish(server, about=(), metadata=()):
     issuer = f"{server.url}/realm"
     resource = {"resource": f"{server.url}/mcp", "authorization_servers": [issuer]}
