@@ -23,7 +23,7 @@ _LIST_SEPARATOR = re.compile(
 )
 _RELATIVE = re.compile(r", (?:o )?(?:que|which)\b")
 _OF_ALL = re.compile(
-    r"\W*(?:(?:todos|os|all|the|esses|these) )*(?:valores|numeros|figures|values)\b"
+    r"\W*(?:(?:(?:todos|os|all|the) )*(?:valores|numeros|figures|values)|es[st][ae]s?|this|these)\b"
 )
 _OFFER = re.compile(r"\b(?:posso|quer|quiser|deseja|gostaria|i can|would you|let me know)\b")
 _SOURCE_LINE = re.compile(r"\W*(?:fontes?|sources?|popula\w+|notas?|notes?)\b")

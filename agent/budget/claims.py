@@ -69,6 +69,8 @@ class Claims(Check):
             ):
                 yield "how many should be there, not how many are"
         if not isinstance(quantity, Fact):
+            if quantity.unit == "money":
+                yield from self._labelling.contradicted(figure, self.evidence.facts)
             return
         if quantity.unit == "people" and not quantity.against:
             serves = quantity.serves if isinstance(quantity, Population) else None

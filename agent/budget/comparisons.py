@@ -31,10 +31,11 @@ class Comparisons:
             yield from self._whole(figure, fact, fact.against, axes[0])
             return
         axis, base = axes[0], fact.against
-        if axis == "year":
+        is_of_years = axis == "year" and bool(base.year and fact.labels.year)
+        if is_of_years:
             yield from self._period(figure, fact)
         said = direction_of(figure, self._layout) if fact.is_comparison else None
-        if axis == "year" and fact.is_comparison and (said is None or said.in_time):
+        if is_of_years and fact.is_comparison and (said is None or said.in_time):
             as_computed: bool | None = min(base.year) < min(fact.labels.year)
         else:
             as_computed = self._speaks_of_subject(figure, fact.labels, base, axis)

@@ -169,7 +169,8 @@ def is_said_of_all(figure: Number, layout: Layout) -> bool:
 
 
 def is_called_all(count: Number, layout: Layout) -> bool:
-    return bool(_ALL_OF.search(layout.text, max(0, count.start - 20), count.start))
+    before = layout.text[max(0, count.start - 20) : count.start]
+    return bool(_ALL_OF.search(before) or re.match(r"\w+, (?:tod[ao]s|all)\b", layout.after(count)))
 
 
 def is_called_weighted(figure: Number, layout: Layout) -> bool | None:

@@ -17,6 +17,10 @@ WHOLE_BUDGET = re.compile(
     r"\btota(?:l|is)\b|tod[ao]s? [ao]s? (?:funcoes|areas|gasto|despesa)|all (?:functions|areas)"
     r"|overall|orcamento|(?<!intra-)budget"
 )
+_EVERY_FUNCTION = re.compile(
+    r"todas as (?:demais )?(?:funcoes|areas)|all (?:functions|areas)"
+    r"|(?:despesa|gasto) total d[oa] (?:municipio|prefeitura)"
+)
 _TOGETHER = re.compile(
     r"\b(?:soma\w*|junt[ao]s|conjunt\w+|total\w*|acumul\w+|periodo|media|mediana|ambas|ambos|duas"
     r"|dois|tres|capitais|municipios|cidades|regiao|combin\w+|together|sum|both|mean|average"
@@ -67,7 +71,28 @@ class Labelling:
                 yield f"for {named(own, axis)}, not for {stated[0].text}"
             elif len(fact.labels.on(axis)) > 1:
                 yield from self._combined(figure, fact, axis)
+        sentence = self._layout.sentence(figure)
+        is_part = fact.unit == "money" and TOTAL not in fact.labels.account
+        is_unnamed = is_part and not self._attribution.inside(sentence, "account")
+        if is_unnamed and _EVERY_FUNCTION.search(self._layout.label(figure)):
+            yield f"only for {named(fact.labels, 'account')}"
         yield from self._prices(figure, fact)
+
+    def contradicted(self, figure: Number, facts: Sequence[Fact]) -> Iterator[str]:
+        """A file's number may be quoted for a town's spending only beside the filed figure."""
+        sentence = self._layout.sentence(figure)
+        said = [self._attribution.inside(sentence, axis) for axis in AXES[:3]]
+        filed = [
+            fact
+            for fact in facts
+            if fact.unit == "money"
+            and all(
+                any(one.labels == codes_of(fact.labels, axis) for one in mentions)
+                for axis, mentions in zip(AXES, said, strict=False)
+            )
+        ]
+        if filed and not any(support.quantity in filed for support in self._given):
+            yield "not what was filed, which the answer must also give"
 
     def population_faults(self, figure: Number, people: Fact, serves: frozenset[int]) -> list[str]:
         (year, *_), towns = sorted(people.labels.year), people.labels.town

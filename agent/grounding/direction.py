@@ -79,7 +79,8 @@ def trend_in(words: str) -> bool | None:
 def is_called_a_move(figure: Number, layout: Layout) -> bool:
     """As in "rose 9%" or "9% more", and not in "rose from 9% to 10%"."""
     after = layout.after(figure)
-    if figure.unit != "times" and _COMPARED.match(after):
+    is_headed = figure.unit == "percent" and _TREND.search(layout.text, *layout.heading(figure))
+    if figure.unit != "times" and (_COMPARED.match(after) or is_headed or figure.sign == "+"):
         return True
     is_moved_by = figure.unit != "times" and _MOVED_BY.search(layout.before(figure))
     return bool(is_moved_by) and not is_origin(figure, layout)

@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 
+from agent.budget.replies import Refusal
 from agent.domain import domain_for
 from agent.graph import is_correction, tool_output
 from agent.grounding.results import ToolResult
@@ -148,8 +149,9 @@ async def results_of(harness, calls):
             results.append(ToolResult("read_file", {}, arguments, str(at)))
         else:
             reply = await harness.call_tool(names[name], arguments)
-            assert reply.status == "success", reply.text
-            results.append(ToolResult(name, arguments, tool_output(reply), str(at)))
+            failed = reply.status == "error"
+            assert not failed or Refusal.read(tool_output(reply)), reply.text
+            results.append(ToolResult(name, arguments, tool_output(reply), str(at), failed))
     return results
 
 
@@ -162,8 +164,10 @@ async def test_true_wordings_pass_and_wrong_ones_do_not(replay, case):
             one.text for one in domain_for(results).check(text, results, case["question"]).problems
         ]
 
-    assert [(text, problems(text)) for text in case["true_answers"] if problems(text)] == []
-    assert [text for text in case["wrong_answers"] if not problems(text)] == []
+    true, wrong = case.get("true_answers", ()), case.get("wrong_answers", ())
+    assert true or wrong
+    assert [(text, problems(text)) for text in true if problems(text)] == []
+    assert [text for text in wrong if not problems(text)] == []
 
 
 def budget(town, year, function):
