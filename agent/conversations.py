@@ -29,6 +29,7 @@ class Conversations:
 
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database, self._path = database, path
+        self._unsaved: dict[str, list[AnyMessage]] = {}
 
     def latest_first(self) -> list[str]:
         query = "SELECT conversation FROM turns GROUP BY 1 ORDER BY max(id) DESC"
@@ -52,14 +53,20 @@ class Conversations:
         return int(self._database.execute(query, [conversation]).fetchone()[0])
 
     def recent_messages(self, conversation: str) -> list[AnyMessage]:
-        return self._read(conversation, "DESC", MAX_WHOLE_TURNS + MAX_SHORT_TURNS)
+        return self._unsaved.get(conversation) or self._read(
+            conversation, "DESC", MAX_WHOLE_TURNS + MAX_SHORT_TURNS
+        )
 
     def add(self, conversation: str, turn: Sequence[AnyMessage]) -> None:
-        """An answer is not lost because it cannot be saved."""
+        """A turn that cannot be saved stays in memory, or a follow-up would take an older one."""
+        if conversation in self._unsaved:
+            self._unsaved[conversation] += turn
         try:
             _insert(self._database, conversation, turn)
         except sqlite3.Error as error:
             log.warning("this question was not saved in %s: %s", self._path, error)
+            if conversation not in self._unsaved:
+                self._unsaved[conversation] = [*self.recent_messages(conversation), *turn]
 
     def prune(self, keep: int) -> int:
         gone = [[conversation] for conversation in self.latest_first()[keep:]]
