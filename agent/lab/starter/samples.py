@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError
 
@@ -46,7 +47,7 @@ class Sample:
         """Raises `Missing` unless `output`, which `source` gave, is the reply for this sample."""
         reply = _parsed(kind, output, source)
         facts: list[tuple[str, object, object]] = []  # each with its name: given, then right
-        if fold(reply.municipio.name) != fold(self.town):
+        if fold(normalize("NFC", reply.municipio.name)) != fold(self.town):
             facts.append(("o município", reply.municipio.name[:80], self.town))
         if isinstance(reply, BudgetReply):
             facts.append(("o ano", reply.year, self.year))
@@ -90,7 +91,7 @@ def _records(path: Path) -> list[_Record]:
     except json.JSONDecodeError as error:
         raise Missing(
             f"{MOCK_FILE} deixa de ser JSON na linha {error.lineno}, coluna {error.colno}.",
-            "Procure uma vírgula a mais ou a menos. Um número se escreve assim: 1234567.89",
+            "Veja o que sobra ou falta ali, como uma vírgula. Um número se escreve 1234567.89",
         ) from None
     except (ValueError, RecursionError):
         return []

@@ -60,6 +60,7 @@ async def test_from_the_bare_exercise_to_full_marks(tmp_path):
 async def test_another_solution_saved_on_windows_passes_and_leaves_nothing_behind(tmp_path, home):
     folder = solved(tmp_path)
     edit(folder, MOCK, "576361", "500000")
+    edit(folder, MOCK, "Florianópolis", "Floriano\u0301polis")
     edit(folder, CONFIG, "localhost:${INTERNAL_API_PORT:-8765}/mcp", "127.0.0.1:8765/mcp")
     edit(folder, CONFIG, "scope: gov:read", "scope: [gov:read]")
     edit(folder, SERVER, "from internal_api import oauth", "from internal_api import api, oauth")
