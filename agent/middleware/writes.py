@@ -124,4 +124,7 @@ def _outcome_of(reply: ToolMessage) -> Outcome:
     if reply.response_metadata.get("refused"):
         return "refused"
     error = tool_output(reply)
-    return "done" if isinstance(error, dict) and error.get(TOOK_EFFECT) is True else "failed"
+    problem = error if isinstance(error, dict) else {}
+    if problem.get("status") in (502, 504):  # a gateway's API fell silent, perhaps after acting
+        return "unknown"
+    return "done" if problem.get(TOOK_EFFECT) is True else "failed"

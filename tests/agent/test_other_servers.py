@@ -19,6 +19,7 @@ from tests.support.scripted_model import activate, scripted_model
 
 SKILL = "---\nname: shop\ndescription: Orders.\n---\nUse the tools.\n"
 WRITE = [("s_write", {"n": 7})]
+TIMED_OUT = {"structuredContent": {"status": 504}, "isError": True}
 
 
 def returning(tool="s_read", **result):
@@ -144,6 +145,7 @@ async def test_who_may_write(shop, confirm, approve, outcome):
         ([], [WRITE, "It cost $19.99."], "error", "took effect"),
         (["tools/call=die"], [WRITE], "error", "may have taken effect"),
         ([], [returning("s_write", content=[], isError=True), "No."], "answered", "in an error"),
+        ([], [returning("s_write", **TIMED_OUT), "No."], "answered", "may have taken effect"),
     ],
 )
 async def test_a_write_is_told_whatever_becomes_of_the_answer(
