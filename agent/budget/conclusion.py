@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from decimal import Decimal
 
-from agent.budget import idioms
-from agent.budget.claims import Claims
 from agent.budget.facts import Fact
 from agent.budget.figures import TOTAL, Figure, merged_by_key
 from agent.budget.findings import Findings
 from agent.budget.ledger import Ledger
-from agent.budget.mentions import Dimension
+from agent.budget.prose import idioms
+from agent.budget.prose.claims import Claims
+from agent.budget.prose.mentions import Dimension
+from agent.budget.prose.towns import is_capital
 from agent.budget.replies import QueryReply, RankingReply, Refusal, Reply
-from agent.budget.towns import is_capital
 from agent.budget.vocabulary import DEFAULT_STAGE
 from agent.budget.wording import Wording, note_sentence
 from agent.domain import WITHHELD_NOTICE, Results, Status

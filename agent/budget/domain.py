@@ -4,10 +4,10 @@ import re
 
 from langchain_core.messages import AIMessage
 
-from agent.budget.claims import Claims
 from agent.budget.conclusion import Concluding
 from agent.budget.findings import Findings
 from agent.budget.ledger import Ledger
+from agent.budget.prose.claims import Claims
 from agent.budget.replies import Refusal, read_reply
 from agent.domain import Conclusion, Results
 from agent.grounding.check import Verdict

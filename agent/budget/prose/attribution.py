@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse, pairwise
 from operator import itemgetter
 
-from agent.budget.mentions import Dimension, Mention
+from agent.budget.prose.mentions import Dimension, Mention
 from agent.grounding.layout import Layout, Span, within
 from agent.grounding.numbers import Number
 

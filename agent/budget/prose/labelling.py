@@ -1,12 +1,13 @@
-"""Holds a figure to its fact's town, year, account, stage and prices."""
+"""Holds a figure to its fact's town, year, account and stage."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from agent.budget.attribution import Attribution
 from agent.budget.facts import AXES, Axis, Fact, Labels
 from agent.budget.figures import INTRA_BUDGET, TOTAL, Account
-from agent.budget.mentions import NOMINAL, REAL, Dimension, Mention
+from agent.budget.prose.attribution import Attribution
+from agent.budget.prose.mentions import Dimension, Mention
+from agent.budget.prose.prices import price_faults
 from agent.budget.vocabulary import DEFAULT_STAGE
 from agent.grounding.check import Support, Unsaid
 from agent.grounding.layout import Layout
@@ -76,7 +77,7 @@ class Labelling:
         is_unnamed = is_part and not self._attribution.inside(sentence, "account")
         if is_unnamed and _EVERY_FUNCTION.search(self._layout.label(figure)):
             yield f"only for {named(fact.labels, 'account')}"
-        yield from self._prices(figure, fact)
+        yield from price_faults(figure, fact, self._layout, self._attribution, self._given)
 
     def contradicted(self, figure: Number, facts: Sequence[Fact]) -> Iterator[str]:
         """A file's number may be quoted for a town's spending only beside the filed figure."""
@@ -209,48 +210,6 @@ class Labelling:
         is_of_one = len(beside) == 1 and beside < terms and not _TOGETHER.search(label)
         if is_of_one or (said and not codes <= said and not self._is_called_together(figure)):
             yield Unsaid(f"for {named(fact.labels, axis)} together")
-
-    def _prices(self, figure: Number, fact: Fact) -> Iterator[str]:
-        is_of_money = fact.unit == "money" or fact.operation in ("change", "ratio")
-        if not is_of_money or any(operand.unit != "money" for operand in fact.operands[:1]):
-            return
-        others = [
-            (support, other)
-            for support in self._given
-            if isinstance(other := support.quantity, Fact) and other.base_year != fact.base_year
-        ]
-
-        def is_taken(mention: Mention) -> bool:
-            """By the same figure in the other prices; or, from afar, by any figure in them."""
-            if not self._attribution.is_close(mention, figure):
-                return bool(others)
-            sentence = self._layout.sentence(figure)
-            twins = (
-                one
-                for one, other in others
-                if other.measure[:-1] == fact.measure[:-1] and other.labels == fact.labels
-            )
-            return any(self._layout.sentence(twin) == sentence for twin in twins)
-
-        stated = self._attribution.stated(figure, "prices", is_taken)
-        said = {label for mention in stated for label in mention.labels}
-        years = self._attribution.stated(figure, "price_year") or self._attribution.anywhere(
-            "price_year"
-        )
-        money_of = {label for one in years for label in one.labels}
-        if fact.base_year is None:
-            # Within one year, inflation changes no comparison.
-            is_unmoved = len(fact.footprint.year) == 1 and (
-                fact.unit != "money" or money_of == fact.footprint.year
-            )
-            if said == {REAL} and not is_unmoved:
-                yield "nominal, not corrected for inflation"
-        elif said == {NOMINAL}:
-            yield "corrected for inflation, not nominal"
-        elif not any(REAL in one.labels for one in self._attribution.anywhere("prices")):
-            yield "corrected for inflation, and the answer does not say so"
-        elif fact.unit == "money" and money_of and fact.base_year not in money_of:
-            yield f"in the money of {fact.base_year}"
 
 
 def _differs(stated: Sequence[Mention], labels: Set[object], truth: object) -> Iterator[str]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby, pairwise
 
-from agent.budget.attribution import Attribution
 from agent.budget.facts import Axis, Fact, Labels
 from agent.budget.figures import TOTAL
-from agent.budget.labelling import WHOLE_BUDGET, codes_of, named
-from agent.budget.mentions import Mention
+from agent.budget.prose.attribution import Attribution
+from agent.budget.prose.labelling import WHOLE_BUDGET, codes_of, named
+from agent.budget.prose.mentions import Mention
 from agent.grounding.check import Problem, Support
 from agent.grounding.direction import direction_of, multiples_in, trend_in
 from agent.grounding.layout import Layout, within

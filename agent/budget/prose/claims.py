@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from agent.budget import idioms
-from agent.budget.attribution import Attribution
-from agent.budget.comparisons import Comparisons
 from agent.budget.facts import Eligible, Fact, Place, Population
 from agent.budget.figures import INTRA_BUDGET
-from agent.budget.labelling import Labelling, named
 from agent.budget.ledger import Ledger
-from agent.budget.mentions import Known, Mention, find_mentions
+from agent.budget.prose import idioms
+from agent.budget.prose.attribution import Attribution
+from agent.budget.prose.comparisons import Comparisons
+from agent.budget.prose.labelling import Labelling, named
+from agent.budget.prose.mentions import Known, Mention, find_mentions
 from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Unsaid, Verdict
 from agent.grounding.direction import is_called_a_comparison, is_called_a_level, is_called_a_move
 from agent.grounding.layout import Span

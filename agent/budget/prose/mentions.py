@@ -9,7 +9,7 @@ from typing import Literal, cast
 
 from agent.budget.facts import Axis
 from agent.budget.figures import INTRA_BUDGET, TOTAL, Account, Town
-from agent.budget.towns import known_towns, other_towns
+from agent.budget.prose.towns import known_towns, other_towns
 from agent.budget.vocabulary import phrases
 from agent.grounding.numbers import Number
 from agent.grounding.words import fold
