@@ -18,6 +18,7 @@ from agent.grounding.wording import (
     cited_spans,
     is_denied,
     is_list_marker,
+    is_negated,
     is_threshold,
     supposed_spans,
 )
@@ -170,7 +171,7 @@ class Check:
 
     def needs_no_tool(self, figure: Number, supported: Sequence[Support]) -> bool:
         """A small count, a number that an error gave, or the user's own, repeated and not held."""
-        if self.is_supposed(figure):
+        if self.is_supposed(figure) or (supported and is_negated(figure, self.layout)):
             return True
         if figure.is_plain_integer:
             if figure.readings and figure.readings[0] <= self.free_count:

@@ -33,9 +33,10 @@ _COMPARISON = re.compile(
 )
 _ANY_DIRECTION = re.compile(rf"\b(?:{_RISE}|{_FALL}|{_MORE}|{_LESS})\b")
 _MOVED_TO = re.compile(
-    rf"\b(?:(?:{_RISE}|{_FALL}) (?:para|to)|chegando a|atingindo|reaching)"
+    rf"\b(?:(?:{_RISE}|{_FALL}) (?:para|to))"
     r"[ *]+(?:cerca de |about )?$"
 )
+_REACHED = re.compile(r"\b(?:cheg\w+ a|ating\w+|alcanc\w+|reach\w+)[ *]+(?:cerca de |about )?$")
 _MULTIPLE = re.compile(
     r"\b(?P<more>mais (?:d?o )?que (?:o )?|mais d[oa] |more than )?"
     r"(?P<almost>quase (?:o )?|(?:almost|nearly) )?"
@@ -102,7 +103,8 @@ def is_called_a_comparison(figure: Number, layout: Layout) -> bool:
 def is_called_a_level(figure: Number, layout: Layout) -> bool:
     """As in "sales fell to X", and not in "the gap fell to X"."""
     before = layout.text[layout.sentence(figure)[0] : figure.start]
-    return bool(_MOVED_TO.search(before)) and not _COMPARISON.search(before)
+    is_reached = _REACHED.search(before) and not _TREND.search(layout.before(figure))
+    return bool(is_reached or _MOVED_TO.search(before)) and not _COMPARISON.search(before)
 
 
 def multiples_in(words: str) -> Iterator[tuple[str, float, float]]:

@@ -26,6 +26,7 @@ _SENTENCE_END = re.compile(
     r"|(?<=\d\d)[.!?]\** +(?![a-z])"
 )
 _CELL = re.compile(r"[^|│\s]+(?: [^|│\s]+)*")
+_HAS_UNIT = re.compile(r"\|[^|]*\([^|]*\)")  # a table's corner cell
 _ITEM = re.compile(r" *(?:[-*•] |\d+[.)] |.*\|)")
 # Where the words between two figures pass from the first to the second, strongest first.
 _CLAUSE_BREAKS = [
@@ -106,6 +107,8 @@ class Layout:
             figures = within(self.figures, line.span())
             if not _ITEM.match(line[0]) or (not figures and "|" not in line[0]):
                 title = line.span() if not figures or line[0].rstrip("* ").endswith(":") else (0, 0)
+            elif not figures and _HAS_UNIT.match(line[0]):
+                title = line.start(), self.text.index(")", line.start()) + 1
             else:
                 yield from ((figure.start, title) for figure in figures)
 

@@ -27,7 +27,7 @@ _SUPPOSED = re.compile(
     r"\b(?:suponha|imagine|hipotetic\w+|suppose|hypothetic\w+|exemplo|example)\b"
     r"(?:.|\n(?!\n)|(?<=[:*]\n)\n)*"
 )
-_NEGATION = r"(?:nao|nem|not|never|n't)"
+_NEGATION = r"(?:nao|nem|not|never|\w+n't)"
 _OPENS_WITH = re.compile(
     r"\W*(?:(?P<yes>sim|correto|certo|isso|exato|yes|correct|right)|nao|no(?=[,.:!]))\b"
 )
@@ -36,7 +36,8 @@ _DENIED_BEFORE = re.compile(
     r"|\b(?:voce|you) (?:cit|menc|menti|diss|said|inform|quot)\w*)(?:[ *]+[a-z]+){0,7}[ *\"“]+$"
 )
 _DENIED_AFTER = re.compile(
-    r"(?:(?![,;:] (?:e|mas|and|but)\b)[^;\d]){0,70}?\b(?:errad|incorret|equivocad|wrong|incorrect"
+    r"(?:(?![,;:] (?:e|mas|and|but)\b)[^;\d]){0,70}?\b(?:voce (?:cit|menc|diss)"
+    r"|you (?:cit|ment|quot)|errad|incorret|equivocad|wrong|incorrect"
     rf"|{_NEGATION} (?:esta cor|esta cert|e cor|e o valor|confere|bate|procede|corresponde|consta"
     r"|aparece|se confirma|correct|right|match))"
 )
@@ -64,6 +65,12 @@ def is_threshold(figure: Number, layout: Layout) -> bool:
     """A round number in a sentence such as "it passed the mark of 3 billion"."""
     is_round = len(figure.digits.replace(".", "").rstrip("0")) <= 2 and "," not in figure.digits
     return is_round and bool(_THRESHOLD.search(layout.text, *layout.sentence(figure)))
+
+
+def is_negated(figure: Number, layout: Layout) -> bool:
+    """As in "37%, not 100%"."""
+    before = layout.text[max(0, figure.start - 20) : figure.start]
+    return bool(re.search(r"(?:,| e| and) (?:nao|not) (?:de )?$", before))
 
 
 def is_denied(figure: Number, layout: Layout, is_corrected: bool) -> bool:

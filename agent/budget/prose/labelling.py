@@ -122,11 +122,11 @@ class Labelling:
             (support, codes_of(other.labels, axis))
             for support in (self._given if self._is_spoken_of(fact, axis) else ())
             if isinstance(other := support.quantity, Fact)
-            and other.measure == fact.measure
+            and (other.measure == fact.measure or other.against == fact.labels)
             and other.labels.differences(fact.labels) == [axis]
         ]
-
-        subject = self._attribution.inside((self._layout.clause(figure)[0], figure.start), "town")
+        subject = self._in_clause(figure, "town")
+        is_group = axis == "town" and not any(town.ibge_code for town in fact.labels.town)
 
         def is_taken(mention: Mention) -> bool:
             if mention.labels & own:
@@ -136,7 +136,7 @@ class Labelling:
             if mention in subject:
                 return False
             is_far = not self._attribution.is_close(mention, figure)
-            return any(
+            return (is_far and is_group and self._is_called_together(figure)) or any(
                 codes <= mention.labels and (is_far or self._layout.sentence(support) == sentence)
                 for support, codes in rivals
             )
@@ -190,7 +190,9 @@ class Labelling:
         return bool(_TOGETHER.search(f"{sentence} {self._layout.label(figure)}"))
 
     def _of_group(self, figure: Number, fact: Fact, axis: Axis) -> Iterator[str]:
-        beside = self._in_clause(figure, axis)
+        beside = self._attribution.inside(
+            (self._layout.sentence(figure)[0], self._layout.clause(figure)[1]), axis
+        )
         is_average = fact.operation in ("mean", "median")  # it must be called so
         if axis == "town" and beside and not is_average and not self._is_called_together(figure):
             yield f"for a group of towns, not for {beside[0].text}"
