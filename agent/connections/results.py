@@ -16,6 +16,8 @@ _FIELDS = ("content", "structuredContent", "isError", "resultType", "_meta")
 def repaired_result(reply: dict[str, Any]) -> dict[str, Any]:
     """With every part as text, since the SDK would refuse a whole result for one odd part."""
     blocks = reply.get("content") or []
+    if isinstance(blocks, int | float):  # no result at all
+        return reply
     blocks = blocks if isinstance(blocks, list) else [blocks]
     texts = [_text_of(block, is_alone=len(blocks) == 1) for block in blocks]
     if others := {name: value for name, value in reply.items() if value and name not in _FIELDS}:
