@@ -172,7 +172,10 @@ class Redactor:
                 name += f" {len(copy)}"
             is_hidden = may_be_secret and self._is_secret(str(key), item)
             is_hidden = is_hidden or (name in DOUBTFUL_NAMES and _holds_a_key(item))
-            copy[name] = MASK if is_hidden else self.value(item, within, name)
+            if type(item) is str and len(item) <= _CACHED_LENGTH and not is_hidden:
+                copy[name] = self._cached_text(item, known)  # most fields: it saves three calls
+            else:
+                copy[name] = MASK if is_hidden else self.value(item, within, name)
         return copy
 
     def _name(self, name: str) -> tuple[str, bool]:

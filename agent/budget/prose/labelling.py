@@ -55,7 +55,7 @@ class Labelling:
         labels = fact.labels.union(fact.against) if fact.against else fact.labels
         for axis in (axis for axis in AXES if axis not in unbound):
             codes = codes_of(fact.labels, axis)
-            if axis in ("town", "year") and self._attribution.names_only(axis, codes):
+            if axis != "stage" and self._attribution.names_only(axis, codes):
                 continue
             stated = self._stated(figure, fact, axis)
             # A share is of its part: "the total" beside it must not stand in for its function.

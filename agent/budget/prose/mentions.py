@@ -154,6 +154,11 @@ def _vocabulary() -> dict[tuple[str, ...], Meaning | None]:
     return meanings | dict.fromkeys(map(_words, _NO_LABEL))
 
 
+@cache
+def _openers() -> set[str]:
+    return {phrase[0] for phrase in _vocabulary() if phrase}
+
+
 def _phrases(folded: str, known: Known) -> Iterator[tuple[int, int, Meaning]]:
     """The longest phrase at each word."""
     vocabulary = _vocabulary()
@@ -162,7 +167,11 @@ def _phrases(folded: str, known: Known) -> Iterator[tuple[int, int, Meaning]]:
         for name in (account.name, account.code, *asked_as) if account != TOTAL else ():
             returned[_words(name)].add(account.code)
     words, at = list(_WORD.finditer(folded)), 0
+    openers = _openers() | {phrase[0] for phrase in returned if phrase}
     while at < len(words):
+        if words[at][0] not in openers:
+            at += 1
+            continue
         run = words[at : at + 1]
         for word in words[at + 1 : at + _LONGEST_PHRASE]:
             if not _BETWEEN_WORDS.fullmatch(folded, run[-1].end(), word.start()):
