@@ -177,6 +177,13 @@ def census_break(counts: Iterable[tuple[int, int | None]]) -> Iterator[Note]:
                 year_after=year_after,
                 after=after,
             )
+        elif year_before == CENSUS_YEAR < year_after:
+            yield note(
+                "after_census",
+                f"IBGE's estimates mostly correct the {CENSUS_YEAR} Census upwards, so part of a "
+                "change per inhabitant comes from the change of population source.",
+                census_year=CENSUS_YEAR,
+            )
 
 
 def minimum_notes(subject: Subject) -> Iterator[Note]:

@@ -13,7 +13,8 @@ CENSUS_YEAR = 2022
 WARNINGS = ("impossible_filing", "implausible_jump", "unbalanced", "empty_stage")
 _MAX_OF_A_KIND = 3
 _TOLD_ELSEWHERE = ("demo", "incomplete_ranking", "incomplete_coverage")
-_ON_PEOPLE = ("census_break", "census_preview", "earlier_population", "no_population")
+_ON_CENSUS = ("census_break", "after_census", "census_preview")
+_ON_PEOPLE = (*_ON_CENSUS, "earlier_population", "no_population")
 _IMPORTABLE = {"not_filed", "no_population", "no_price_index"}
 
 

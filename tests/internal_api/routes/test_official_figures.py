@@ -160,7 +160,7 @@ async def test_2020_in_2024_money(api):
     assert (first["per_capita"], first["real_per_capita"]) == ("705.89", "911.97")
     assert last["real_per_capita"] == last["per_capita"] == "991.60"
     assert [row["population_year"] for row in body["rows"]] == [2020, 2021, 2022, 2022, 2024]
-    assert notes(body).keys() == {"census_break", "earlier_population"}
+    assert notes(body).keys() == {"census_break", "after_census", "earlier_population"}
 
 
 async def test_a_share_is_of_the_total_without_intra_budget_spending(api, filed):

@@ -207,3 +207,20 @@ async def test_all_the_years_of_a_town_run_to_its_last_report(lab, town, last):
     outcome = await lab.ask(f"série histórica da saúde em {town}")
     assert [figure["year"] for figure in outcome.figures] == list(range(2020, last + 1))
     assert "Faltam" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("question", "is_noted"),
+    [
+        ("quanto cresceu o gasto por habitante em saúde de Salvador em 2024?", True),
+        ("qual capital mais cresceu em saúde por habitante de 2022 a 2024?", True),
+        ("quanto cresceu o gasto por habitante em saúde de Salvador em 2023?", False),
+        ("quanto cresceu o gasto por habitante em saúde de Salvador em 2025?", False),
+        ("quanto cresceu o gasto em saúde de Salvador em 2024?", False),
+    ],
+)
+async def test_a_change_from_the_census_to_an_estimate_is_noted(lab, question, is_noted):
+    """The country has 4.7% more people in the 2024 estimate, and 0.4% more in the next."""
+    text = (await lab.ask(question)).text
+    assert "R$" in text
+    assert ("corrigem para cima o Censo de 2022" in text) == is_noted
