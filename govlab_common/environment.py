@@ -64,6 +64,11 @@ def home_dir() -> Path:
     return home
 
 
+def store_path() -> Path:
+    """The official data, which may not exist yet."""
+    return home_dir() / "store" / "official.sqlite3"
+
+
 def program_in(folders: Iterable[Path], name: str) -> str | None:
     """Never from the working folder, where `shutil.which` looks first on Windows."""
     file = f"{name.removesuffix('.exe')}.exe" if sys.platform == "win32" else name

@@ -51,11 +51,13 @@ class BackgroundServer:
         self._url = f"http://{named}:{port}"
         self._log = home / "logs" / f"server-{port}.log"
         self._pid_file = home / f"server-{port}.pid"
+        self._data_file = home / f"server-{port}.data"  # the GOVLAB_DATA of the pid's process
 
     def up(self) -> str:
         with self._one_at_a_time():
             if self._pid():
                 if _until(self._is_healthy, START_SECONDS):
+                    self._check_data()
                     return f"The server is already up at {self._url}/mcp"
                 remedy = f"See {self._log}, then run `govlab-api down` and `govlab-api up`."
                 raise GovlabError(f"The server at {self._url} does not answer.", remedy)
@@ -90,13 +92,24 @@ class BackgroundServer:
         """What the process in the background runs."""
         gc.disable()  # until it serves: the imports make many objects and little garbage
         from internal_api.gateway.serving import serve
-        from internal_api.lab_api import LAB
+        from internal_api.lab_api import LAB, LabSettings
 
         def claim_pid_file() -> None:
+            self._data_file.write_text(read_settings(LabSettings).data, encoding="utf-8")
             self._pid_file.write_bytes(b" %d\n" % os.getpid())
             lock_descriptor(os.open(self._pid_file, os.O_RDWR))
 
         serve(LAB, self._settings, workers=1, on_port=claim_pid_file)
+
+    def _check_data(self) -> None:
+        wanted = os.environ.get("GOVLAB_DATA", "").strip().lower()
+        with suppress(FileNotFoundError):
+            served = self._data_file.read_text(encoding="utf-8")
+            if wanted not in ("", served):
+                raise GovlabError(
+                    f"The server at {self._url} is up with GOVLAB_DATA={served}, not {wanted}.",
+                    "Run `govlab-api down`, and then `govlab-api up`.",
+                )
 
     def _pid(self) -> int | None:
         with suppress(FileNotFoundError), self._pid_file.open("r+b") as file:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from agent.cli.demo_warning import demo_warning
 from govlab_common.cli import printable
 from govlab_common.environment import read_settings
 from govlab_common.errors import GovlabError
@@ -76,6 +77,8 @@ def show(answer: "Answer", as_json: bool = False) -> None:
         print(f"error: {printable(answer.text)}", file=sys.stderr)
     elif not as_json:
         print(printable(answer.text), flush=True)
+    if warning := demo_warning(answer.figures):
+        print(f"warning: {warning}", file=sys.stderr)
     saved = answer.trace_id if answer.trace_path else None
     for reference in filter(None, (saved, answer.trace_url)):
         print(f"trace: {reference}", file=sys.stderr)

@@ -27,6 +27,9 @@ def test_up_and_down_can_be_repeated_and_run_at_once(url, home):
     (home / "secrets.py").write_text("raise SystemExit('a learner file')", encoding="utf-8")
     said = sorted(up.stdout.split(" at ")[0] for up in ups_at_once(home, home))
     assert said == ["The server is already up", "The server is up"]
+    assert run("govlab-api", "up", GOVLAB_DATA="Demo").returncode == 0
+    other = run("govlab-api", "up", GOVLAB_DATA="local")
+    assert (other.returncode, "up with GOVLAB_DATA=demo, not local" in other.stderr) == (1, True)
     assert answers(f"{url}/healthz")
     assert run("govlab-api", "down").stdout == "The server is stopped.\n"
     assert not answers(f"{url}/healthz")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from govlab_common.cli import printable
 from govlab_common.environment import typed_text
-from govlab_common.errors import GovlabError
+from govlab_common.errors import ConfigError, GovlabError
 from internal_api.domain.places import find_uf
 from internal_api.sources.official import export
 from internal_api.sources.official.database import store_path
@@ -33,7 +33,7 @@ def run_import(paths: list[Path], force: bool) -> None:
     if not any(outcome.counts["new"] or outcome.counts["changed"] for outcome in outcomes):
         print("No figure changed.")
     if os.environ.get("GOVLAB_DATA", "demo").lower() in ("", "demo"):
-        print("To serve official figures, start the server with GOVLAB_DATA=local.")
+        print("Questions get the demo's figures until you set GOVLAB_DATA=local, here or in .env.")
 
 
 def show_status() -> None:
@@ -44,6 +44,9 @@ def show_status() -> None:
 
 
 def run_export(output: Path, table: export.Table, years: list[int], state: str) -> None:
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        remedy = "Give -o a name that ends in .csv. Excel opens it as it is."
+        raise ConfigError(f"Cannot write {output}: an export is a CSV, not a workbook.", remedy)
     uf = find_uf(state) or ""
     if state and not uf:
         raise GovlabError(f"{state!r} is not a Brazilian state.", "Give its two letters.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from govlab_common.environment import home_dir
+from govlab_common.environment import store_path as store_path
 from internal_api.sources.protocol import SourceUnavailable
 
 FORMAT_VERSION = 1
@@ -81,10 +81,6 @@ CREATE TABLE fetches (
     checked_at REAL NOT NULL
 )
 """
-
-
-def store_path() -> Path:
-    return home_dir() / "store" / "official.sqlite3"
 
 
 def open_for_reading(path: Path) -> sqlite3.Connection | None:

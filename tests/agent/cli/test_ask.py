@@ -113,6 +113,15 @@ def test_a_ranking_goes_to_a_spreadsheet_in_order_with_its_sources(govlab, tmp_p
     assert row["fonte_publicador"]
 
 
+def test_whoever_meant_official_figures_is_told_why_they_got_the_demos(govlab):
+    assert "warning" not in govlab("ask", LAB_QUESTION).stderr
+    assert "though GOVLAB_DATA is local" in govlab("ask", LAB_QUESTION, GOVLAB_DATA="local").stderr
+    imported = run("govlab-api", "import", *official_data().glob("finbra/*2025.zip"))
+    assert "GOVLAB_DATA=local" in imported.stdout
+    assert "not the official ones that you stored" in govlab("ask", LAB_QUESTION).stderr
+    assert "warning" not in govlab("ask", LAB_QUESTION, GOVLAB_DATA="demo").stderr
+
+
 def test_each_row_of_an_official_series_cites_its_own_files(tmp_path):
     data = official_data()
     files = [*data.glob("finbra/*202[234].zip"), *data.glob("ibge/[CP]*202[24]_*")]

@@ -96,6 +96,8 @@ def file_hash(path: Path) -> str:
 def open_tables(path: Path) -> Iterable[list[Table]]:
     """The tables of each document in a file: a zip may hold several, and a workbook has sheets."""
     size = path.stat().st_size
+    if path.is_dir():
+        raise FileRefused(f"{path} is a folder.", f"Name its files, or all of them: {path / '*'}")
     if not path.is_file():
         raise FileRefused(f"{path} is not a regular file.", "Name the files to import.")
     _check_size(str(path), size)

@@ -56,6 +56,12 @@ def test_a_table_a_year_and_a_state_can_be_chosen(export):
     assert "in the store's folder" in export(output=store_path())
 
 
+def test_a_csv_is_not_written_under_a_workbooks_name(export, tmp_path):
+    workbook = save(tmp_path / "mine.XLSX", "earlier")
+    assert "ends in .csv" in export(output=workbook)
+    assert workbook.read_text() == "earlier"
+
+
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     def rows():
         yield [1]

@@ -2,6 +2,7 @@ import csv
 import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -309,8 +310,9 @@ def test_a_workbook_with_a_far_off_cell_is_refused(tmp_path):
 
 
 def test_what_is_not_a_file_is_refused(tmp_path):
-    message = refusal(tmp_path / "absent.zip", tmp_path)
+    message = refusal(tmp_path / "absent.zip", tmp_path, Path("/dev/null"))
     assert "absent.zip: No such file" in message
+    assert f"is a folder.\nName its files, or all of them: {tmp_path}/*" in message
     assert "not a regular file" in message
 
 
