@@ -277,7 +277,9 @@ class Check:
 
     def _misnamed_average(self, figure: Number, name: str, word: re.Pattern[str]) -> Iterator[str]:
         label = self.layout.label(figure)
-        is_called_other = any(other.search(label) for other in _CALLED.values())
+        unnamed = self.layout.without_names(self.layout.clause(figure))  # as in "Ensino Médio"
+        unnamed += f" {self.layout.words(self.layout.heading(figure))}"
+        is_called_other = any(other.search(unnamed) for other in _CALLED.values())
         is_called_other |= bool(_TOTAL.search(self.layout.before(figure)))
         if not word.search(label if is_called_other else f"{self.folded} {fold(self.question)}"):
             yield f"a {name}, and not what it is called" if is_called_other else Unsaid(f"a {name}")

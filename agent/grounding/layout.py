@@ -87,6 +87,9 @@ class Layout:
         """The rest of its sentence, from the end of its unit."""
         return self.text[figure.unit_end : self.sentence(figure)[1]]
 
+    def without_names(self, span: Span) -> str:
+        return self._without_names[span[0] : span[1]]
+
     def label(self, figure: Number) -> str:
         """The words that speak of this figure alone: its clause and its heading."""
         return f"{self.words(self.clause(figure))} {self.words(self.heading(figure))}"

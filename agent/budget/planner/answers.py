@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent.budget.figures import Figure, merged_by_key
 from agent.budget.findings import Drawing, Findings, Point
+from agent.budget.planner.dialogue import MAX_REMEMBERED
 from agent.budget.planner.fetch import ordering_value
 from agent.budget.planner.intent import Intent
 from agent.budget.planner.labels import Labels, varying
@@ -23,8 +24,6 @@ from agent.budget.planner.vocabulary import Term
 from agent.budget.replies import QueryReply, QueryRow
 from agent.budget.wording import Wording
 from agent.grounding.evidence import Computed
-
-MAX_REMEMBERED = 10
 
 
 class Answer(NamedTuple):

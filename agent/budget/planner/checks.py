@@ -1,9 +1,14 @@
 """Accounts for every part of a question. One that the answer would ignore stops it here."""
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
 from agent.budget.planner.decline import Decline
 from agent.budget.planner.grammar.rules import RANKING
 from agent.budget.planner.kinds import When, kinds
 from agent.budget.planner.parts import Parts
+from agent.budget.planner.query import Query
+from agent.budget.planner.vocabulary import Term
 
 MONEY = "spend invest stage per_capita share areas subareas budget execution"
 TOPICS = f"{MONEY} function population total near search change area subarea"
@@ -17,9 +22,12 @@ _UNDERSTOOD = kinds(
     f"""{_TO_BE_TAKEN} {TOPICS} place year span who town capital within country parent absolute
     population census nominal latest compare versus respectively also how yes follow_up some_object
     yearly which_year term_of_office points in_reais whole remark pronoun about
-    records meaning both"""
+    records meaning both of_group each_town"""
 )
 _HARMLESS_TO_DENY = ("per_capita", "real", "nominal", "total", "absolute", "share")
+_TOO_MUCH = "unsupported.combination"
+# A query holds one value of each of these.
+_SINGLE = ("floor", "ceiling", "min", "max", "spread", "since_year", "last_years", "limit nth")
 _RATIOS = "share execution many_stages"
 
 # Parts that make sense alone, and not in this company: (parts, given, unless, the reply).
@@ -34,7 +42,14 @@ _CONFLICTS = (
     ("budget", "", f"{_RATIOS} stage spend change areas area most least", "unsupported.kind"),
     ("invest", "", "function area areas", "unsupported.kind"),
     ("population", f"{MONEY} function", "per_capita", "ask.measure"),
-    ("least", "most, many_functions, capital capitals towns", "", "unsupported.combination"),
+    ("least", "most exceeds, many_functions, capital capitals towns", "", _TOO_MUCH),
+    ("least", "most, many_stages", "", _TOO_MUCH),
+    ("ceiling", "floor, many_functions many_years", "change", _TOO_MUCH),
+    # A query has one group, so a second would silently narrow the first, or be lost.
+    ("state", "region", "", _TOO_MUCH),
+    ("country", "state region, mean median position compare versus", "", _TOO_MUCH),
+    ("capital", "towns", "", _TOO_MUCH),
+    ("capitals", "towns, compare versus", "", _TOO_MUCH),
     ("census", "", "population", "ask.unplaced"),
     ("parent", "per_capita, share", "", "unsupported.share"),
     ("respectively", "many_places, many_years many_functions", "", "ask.unplaced"),
@@ -92,6 +107,57 @@ def check_company(parts: Parts) -> None:
     for names, when, reason in _REFUSALS:
         if when.holds(parts.kinds):
             raise Decline(reason, text=parts.all(names)[0].text)
+    for term in _one_too_many(parts):
+        raise Decline(_TOO_MUCH, text=term.text)
+
+
+def _one_too_many(parts: Parts) -> Iterator[Term]:
+    """A second threshold, direction, group or period, of which the query has room for one."""
+    for names in _SINGLE:
+        if len(parts.values(names)) > 1:
+            yield parts.all(names)[-1]
+    if parts.has("many_functions, capitals towns") and {"up", "down"} <= {*parts.values("change")}:
+        yield parts.all("change")[-1]
+    groups, narrowing = parts.all("capitals towns"), parts.all("state region min max")
+    is_compared = parts.has("mean median compare versus most least", unless="share")
+    if narrowing and len(groups) > len(parts.all("state region") or "1") and is_compared:
+        yield groups[-1]  # "as capitais do Sul acima da média das capitais"
+    if parts.has("min, max") and int(parts.values("min")[0]) > int(parts.values("max")[0]):
+        yield from groups
+    # The years of a range have no text of their own.
+    is_apart = parts.has("span, mean median sum") and any(it.text for it in parts.all("year"))
+    if is_apart or (len(parts.all("span")) > 1 and parts.has("mean median sum change compare")):
+        yield from parts.all("mean median sum change compare")
+    if parts.has("many_stages, difference share times"):
+        for kind in ("year", "function", "place"):
+            # "O empenhado em 2023 menos o pago em 2024"
+            runs = [key for key, _ in groupby(term.kind for term in parts.all(f"stage {kind}"))]
+            if len(runs) == 4 and parts.has(f"many_{kind}s"):
+                yield from parts.all("difference share times")
+
+
+def check_rows(queries: Iterable[Query], parts: Parts) -> None:
+    """The finished queries must list what was asked for, and hold a threshold to its own unit."""
+    for query in queries:
+        if names := _misfit(query, parts):
+            raise Decline(_TOO_MUCH, text=parts.all(names)[0].text)
+
+
+def _misfit(query: Query, parts: Parts) -> str:
+    is_of_towns = query.is_group and query.over_towns == "each"
+    if query.group_by and parts.has("each_town"):
+        return "region_word state_word region state"
+    if is_of_towns and query.breakdown and not query.above and parts.has("most least, area areas"):
+        return "area areas"  # a winner in each town
+    is_of_years = query.has_many_years and query.over_years == "each"
+    if is_of_towns and is_of_years and parts.has("each_year, most least"):
+        return "each_year"  # a winner in each year
+    if parts.has("floor ceiling"):
+        if parts.has("in_reais") and not query.is_money:
+            return "floor ceiling"
+        if not query.is_group and not {"mean", "median"}.isdisjoint(parts.values("floor ceiling")):
+            return "mean median"
+    return ""
 
 
 def check_taken(parts: Parts) -> None:
@@ -99,4 +165,4 @@ def check_taken(parts: Parts) -> None:
         if term.kind in ("state", "region", "state_word", "region_word"):
             raise Decline("unsupported.level", text=term.text)
         reasons = (reason for reason, lacking in _LACKING.items() if term.kind in lacking)
-        raise Decline(next(reasons, "unsupported.combination"), text=term.text)
+        raise Decline(next(reasons, _TOO_MUCH), text=term.text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent.budget.planner.ordering import RANKED, is_ranking, ordered
 from agent.budget.planner.parts import Parts
-from agent.budget.planner.query import MEASURED, PERIOD, STEPS, Query, Request
+from agent.budget.planner.query import STEPS, Query, Request
 
 _SIDE_BY_SIDE = "compare versus exceeds trails most least rank respectively"
 _YEAR_BY_YEAR = "each_year which_year which_years"
@@ -16,7 +16,11 @@ def combined(query: Query, parts: Parts) -> Iterator[Request]:
     if sides := _one_against_a_sum(query, parts):
         yield from map(Request, sides)
         return
-    query = _averaged(_summed(_grouped(query, parts), parts), parts)
+    for summed in _sums(_grouped(query, parts), parts):
+        yield from _compared(_averaged(summed, parts), parts)
+
+
+def _compared(query: Query, parts: Parts) -> Iterator[Request]:
     if query.focus and parts.has("moved series each_year", unless="mean"):
         yield from _places_over_time(query, parts)
     elif _asks_for_change(query, parts):
@@ -47,8 +51,7 @@ def _one_against_a_sum(query: Query, parts: Parts) -> list[Query]:
         return []
     if query.focus:
         town, group = query.focus, query._replace(focus=None, over_towns="sum")
-        alone = Query(towns=(town,), **{name: getattr(query, name) for name in MEASURED + PERIOD})
-        sides = [alone, group._replace(except_towns=(*query.except_towns, town))]
+        sides = [query.of_town(town), group._replace(except_towns=(*query.except_towns, town))]
     else:
         kind = next(iter(parts.values("exceeds trails")), "")
         field = {"place": "towns", "function": "functions"}.get(kind)
@@ -69,18 +72,20 @@ def _grouped(query: Query, parts: Parts) -> Query:
     if not query.is_group or query.focus or query.group_by:
         return query
     is_compared = parts.has(f"{_SIDE_BY_SIDE} difference times", unless="who")
+    is_by_town = parts.has("each_town") or parts.has("who, town capital", unless="area areas")
     if parts.take("region_word") or (len(query.region) > 1 and is_compared):
         query = query._replace(group_by="region")
     elif parts.take("state_word") or (len(query.uf) > 1 and is_compared):
         query = query._replace(group_by="uf")
-    elif not query.breakdown or query.above or parts.has("who, town capital", unless="area areas"):
+    elif not query.breakdown or query.above or is_by_town:
         return query
     how = "median" if parts.has("median") else "mean" if parts.has("mean", "weighted") else "sum"
     parts.take("mean median weighted")
     return query._replace(over_towns=how)
 
 
-def _summed(query: Query, parts: Parts) -> Query:
+def _sums(query: Query, parts: Parts) -> list[Query]:
+    """With several lists, "somadas" may be said of them all, or of the one beside it."""
     axes = _axes(query)
     if query.focus or (query.is_group and is_ranking(parts)):
         axes = [axis for axis in axes if axis != "over_towns"]
@@ -89,15 +94,17 @@ def _summed(query: Query, parts: Parts) -> Query:
     if parts.has("accumulated") and (parts.has("change") or "over_years" in axes):
         parts.take("accumulated")
         query = query if parts.has("change") else _over(query, "sum", "over_years")
-    if parts.has("sum") and (axes or query.over_towns == "sum"):
-        parts.take("sum")
-        if parts.has(f"{_SIDE_BY_SIDE} {_YEAR_BY_YEAR} series difference times") and len(axes) > 1:
-            nearest = parts.nearest("sum", " ".join(_NAMED_BY[axis] for axis in axes))
-            axes = [axis for axis in axes if nearest in _NAMED_BY[axis].split()]
-        elif parts.has(f"{_YEAR_BY_YEAR} series"):
-            axes = [axis for axis in axes if axis != "over_years"]
-        query = _over(query, "sum", *axes)
-    return query
+    if not (parts.has("sum") and (axes or query.over_towns == "sum")):
+        return [query]
+    parts.take("sum")
+    if parts.has(f"{_YEAR_BY_YEAR} series"):
+        axes = [axis for axis in axes if axis != "over_years"]
+    whole = _over(query, "sum", *axes)
+    if len(axes) < 2:
+        return [whole]
+    nearest = parts.nearest("sum", " ".join(_NAMED_BY[axis] for axis in axes))
+    beside = _over(query, "sum", *(axis for axis in axes if nearest in _NAMED_BY[axis].split()))
+    return [beside] if parts.has(f"{_SIDE_BY_SIDE} difference times") else [whole, beside]
 
 
 def _averaged(query: Query, parts: Parts) -> Query:
@@ -140,7 +147,9 @@ def _asks_for_change(query: Query, parts: Parts) -> bool:
 
 
 def _changed(query: Query, parts: Parts) -> Iterator[Request]:
-    parts.take("change difference times percent points series exceeds trails")
+    parts.take("change percent points series exceeds trails")
+    # "A diferença entre Recife e Natal aumentou?" is a change of a difference.
+    parts.take("" if parts.has("change, many_places many_functions") else "difference times")
     if query.over_towns in ("mean", "median") and query.is_group and not query.group_by:
         # The mean of the changes is not the change of the mean, and either may be meant.
         each = query._replace(over_towns="each", over_years="change", order="desc")
@@ -189,6 +198,8 @@ def _pair(query: Query, parts: Parts) -> list[Request]:
         return []
     is_asked = bool(parts.untaken("difference times percent"))
     is_filter = query.is_group and query.over_towns == "each"
+    if is_asked and parts.has("most least, which_year which_years"):
+        return []  # the largest difference may have either sign
     if not (is_asked or is_filter or (parts.has(_SIDE_BY_SIDE) and _axes(query) == [axis])):
         return []
     parts.take("difference times percent points")
@@ -205,7 +216,8 @@ def _pair(query: Query, parts: Parts) -> list[Request]:
 
 def _as_they_are(query: Query, parts: Parts) -> Iterator[Request]:
     axes = _axes(query)
-    parts.take("exceeds trails" if axes or query.group_by else "")
+    is_filter = query.is_group and query.over_towns == "each" and not query.focus
+    parts.take("exceeds trails" if (axes or query.group_by) and not is_filter else "")
     is_ranked = (query.is_group and query.over_towns == "each") or bool(query.breakdown)
     is_ranked = is_ranked and (is_ranking(parts) or bool(query.focus or query.breakdown))
     is_period = parts.has("span last_years since_year", unless=f"{_YEAR_BY_YEAR} series compare")

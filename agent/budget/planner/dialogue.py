@@ -11,10 +11,11 @@ from agent.budget.planner.decline import Decline
 from agent.budget.planner.vocabulary import Term, key_of, vocabulary
 
 CONTEXT_VERSION = 1
+MAX_REMEMBERED = 10  # rows of a ranking
 _DOUBTS = {"unsupported", "near", "unplaced", "number", "ordinal", "not", "except"}
 _NAMES = {"place", "unknown"}
 _GROUPS = {"capitals", "capital", "towns", "country"}
-_SCOPE = _GROUPS | {"state", "within", "region", "min", "max"}
+_SCOPE = _GROUPS | {"state", "within", "region", "min", "max", "of_group", "each_town"}
 _FILTERS = {"floor", "ceiling", "nothing", "how_many"}
 _ORDER = {"most", "least", "rank", "position", "limit", "nth", "peers", "moved", "who"} | _FILTERS
 _CENTRES = {"mean", "median"}
@@ -37,8 +38,8 @@ _REPLACES: tuple[tuple[set[str], set[str]], ...] = (
     (_YEARS, _YEARS | _OVER_YEARS),
     ({"series", "each_year", "which_year", "which_years"}, _COMPARISONS | {"sum", "accumulated"}),
     ({"sum", "accumulated"} | _CENTRES, {"sum", "accumulated", "series"} | _CENTRES | _COMPARISONS),
-    ({"sum", "accumulated"}, _ORDER),
-    (_CENTRES, _ORDER - {"position"}),
+    ({"sum", "accumulated"}, _ORDER | {"each_town"}),
+    (_CENTRES, _ORDER - {"position"} | {"each_town"}),
     ({"change"}, {"change", "series", "sum", "accumulated", "exceeds", "trails"} | _FILTERS),
     ({"stage"}, {"stage"}),
     (_COMPARISONS | {"compare", "versus", "series"}, {"peers"}),
@@ -73,7 +74,7 @@ class Context(NamedTuple):
     choices: Sequence[Term] = ()  # the towns that we offered for it
     answered: Sequence[Term] = ()  # the question in hand before a follow-up that was declined
     ranked: Sequence[Term] = ()  # the towns, areas or years that the last answer put in order
-    earlier: Sequence[Term] = ()  # the town, function or year that the last follow-up replaced
+    earlier: Sequence[Term] = ()  # the towns, functions or years that follow-ups replaced
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> "Context":
@@ -129,16 +130,20 @@ def complete(said: Sequence[Term], context: Context) -> list[Term]:
     if chosen := _pointed_at(new, old, context.ranked):
         is_placed = any(it.kind in ("nth", "ordinal") or it.value == "named" for it in new)
         new = [it for it in new if not (is_placed and it.kind in _ORDER | {"ordinal"})]
-        old = _narrowed(old, chosen, _kinds(new))
+        old = _narrowed(old, [chosen], _kinds(new))
+    elif listed := _those_listed(new, old, context.ranked):
+        old = _narrowed(old, listed, _kinds(new) - _CENTRES | {"spend"})
     if _kinds(old) & _ORDER:
         new = [term._replace(kind="nth") if term.kind == "ordinal" else term for term in new]
     return _merged(new, old)
 
 
-def replaced_by(terms: Sequence[Term], before: Sequence[Term]) -> list[Term]:
-    """The one town, function or year that has given way to another."""
-    gone = [term for term in before if term.kind in _LISTED and not _has(terms, term)]
-    return gone if len(gone) == 1 else []
+def given_way(terms: Sequence[Term], before: Context) -> Sequence[Term]:
+    """The towns, functions or years that have given way, one by one, to another."""
+    gone = [term for term in before.terms if term.kind in _LISTED and not _has(terms, term)]
+    if len(gone) != 1:
+        return before.earlier
+    return [*(term for term in before.earlier if term.kind == gone[0].kind), *gone]
 
 
 def _has(terms: Sequence[Term], term: Term) -> bool:
@@ -148,10 +153,11 @@ def _has(terms: Sequence[Term], term: Term) -> bool:
 
 def _with_earlier(old: list[Term], earlier: Sequence[Term], said: set[str]) -> list[Term]:
     """After "Recife?" and "e Natal?", "qual a diferença?" is about the two."""
-    for term in earlier:
+    earlier = earlier[-1:] if said & (_OF_TWO - {"sum", "compare"}) else earlier
+    for term in earlier[:1]:
         if term.kind == "year" or said & _OF_TWO != {"change"}:
             at = next((at for at, other in enumerate(old) if other.kind == term.kind), 0)
-            return [*old[:at], term, *old[at:]]
+            return [*old[:at], *earlier, *old[at:]]
     return old
 
 
@@ -178,15 +184,30 @@ def _pointed_at(new: Sequence[Term], old: Sequence[Term], ranked: Sequence[Term]
     return None
 
 
-def _narrowed(old: Sequence[Term], chosen: Term, said: set[str]) -> list[Term]:
-    """The question in hand, about the one that was chosen and not those it was chosen among."""
+def _those_listed(
+    new: Sequence[Term], old: Sequence[Term], ranked: Sequence[Term]
+) -> Sequence[Term]:
+    """After "as 5 que mais gastam", "quanto somam?" is about the five, and not their group."""
+    kinds, before = _kinds(new), _kinds(old)
+    is_plural = "many" in _values(old, "who")
+    is_of_them = "plural" in _values(new, "pronoun") or kinds & ({"sum"} | _CENTRES)
+    is_chosen = before & (_FILTERS | {"limit"}) or ("change" in before and is_plural)
+    if not (is_of_them and is_chosen) or kinds & (_SCOPE | _NAMES):
+        return ()
+    if not 0 < len(ranked) < MAX_REMEMBERED and _values(old, "limit") != {str(len(ranked))}:
+        raise Decline("ask.place")
+    return ranked
+
+
+def _narrowed(old: Sequence[Term], chosen: Sequence[Term], said: set[str]) -> list[Term]:
+    """The question in hand, about the chosen and not about those they were chosen among."""
     among = {"place": _SCOPE | {"place", "town"}, "function": _ACCOUNTS}
-    gone = _ORDER | among.get(chosen.kind, _YEARS | _OVER_YEARS)
+    gone = _ORDER | among.get(chosen[0].kind, _YEARS | _OVER_YEARS)
     if said & ({"position", "rank", "peers"} | _CENTRES):
         gone -= _SCOPE
     if "spend" in said:
         gone |= _COMPARISONS
-    return [*(term for term in old if term.kind not in gone), chosen]
+    return [*(term for term in old if term.kind not in gone), *chosen]
 
 
 def with_defaults(terms: list[Term], defaults: Sequence[Term]) -> list[Term]:
@@ -277,7 +298,7 @@ def _replaced(new: Sequence[Term], old: Sequence[Term]) -> set[str]:
         and len(_values(old, "year")) == 1
     ):
         replaced.add("year")
-    if "total" in kinds and not kinds & {"function", "share", "per_capita"}:
+    if "total" in kinds and not kinds & {"function", "share", "per_capita", "sum"}:
         # After a figure per inhabitant, "e o total?" asks for the same in total.
         measures = before & {"per_capita", "share", "spread"}
         is_of_a_list = "span" in before or len(_values(old, "place")) > 1 or before & _GROUPS

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from agent.budget.planner.checks import MONEY, check_company, check_taken, check_words
+from agent.budget.planner.checks import MONEY, check_company, check_rows, check_taken, check_words
 from agent.budget.planner.combining import combined
 from agent.budget.planner.decline import Decline
 from agent.budget.planner.measures import measures
@@ -45,6 +45,7 @@ def read_intent(terms: Sequence[Term], tenant_uf: str = "") -> Intent:
         for request in combined(measure.query, parts)
     )
     check_taken(parts)
+    check_rows((request.query for request in requests if not request.is_aside), parts)
     if len(requests) > MAX_REQUESTS:
         raise Decline("unsupported.size")
     remarks = [(term.value, term.text) for term in parts.all("remark")]
@@ -86,6 +87,8 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
         topics = ["years"]
     asks_for_figures = _FIGURES if "source" not in topics else MONEY
     is_beside_figures = parts.has(asks_for_figures) and not is_abstract and "suspect" not in topics
+    if topics == ["years"] and parts.has("change"):
+        raise Decline("ask.period")  # "desde quando cresce?"
     if not topics or is_beside_figures:
         return None  # every answer gives its sources, its years and who is missing
     for term in parts.all("unsupported near"):

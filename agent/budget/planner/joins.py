@@ -81,7 +81,9 @@ def _unjoined(terms: Sequence[Term], kind: str, language: str) -> Iterator[int]:
             is_joined = is_list or is_next or not joiners.isdisjoint(between)
         else:
             is_joined = not joiners.isdisjoint(between) or between[-1] in _MARKS
-        if not is_joined or _is_chatter(first, second, kinds[:at], between):
+        # "Natal equivale a que percentual de Recife?" is no list, and no share of ours.
+        is_ratio = {"than", "share"} <= {*between} and "and" not in between
+        if not is_joined or is_ratio or _is_chatter(first, second, kinds[:at], between):
             yield then
 
 

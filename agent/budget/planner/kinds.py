@@ -9,7 +9,7 @@ _MADE = """comma stop dash slash start place unknown aside unplaced follow_up so
     home_place within min max limit nth parent two_functions two_years two_stages except_place
     except_year not_place not_year not_real except_real many_places many_years many_functions
     many_stages many_states many_regions span since_year last_years floor ceiling how_many in_reais
-    gap exceeds trails remark whole"""
+    gap exceeds trails remark whole of_group each_town"""
 
 
 @cache

@@ -85,7 +85,8 @@ class Labels:
         if row.municipio and not row.group:
             return str(row.municipio)
         if named := self._reply.scope.towns:
-            return self._say.listed(named)
+            towns = self._say.listed(named)
+            return self._say("word.together", towns=towns) if len(named) > 1 else towns
         group = f"{self._say.number(row.town_count)} {self.scope()}"
         return f"{row.group} ({group})" if row.group else group
 

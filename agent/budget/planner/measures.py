@@ -84,22 +84,43 @@ def _at_a_stage(query: Query, parts: Parts) -> Iterator[Request]:
 
 
 def _shares(query: Query, parts: Parts) -> Iterator[Request]:
+    """A member's share may be of its group's spending, or of its own. Words seldom tell which."""
     parts.take("real nominal")  # a share is the same in any year's money
-    is_of_group = parts.has("capitals towns", unless=f"{_ORDERED} mean median budget compare")
-    if query.focus and is_of_group:
-        yield Request(query._replace(measure="share_of_towns", limit=1))
-        return
     names = [term.text for term in parts.all("place")]
     if parts.has("many_places") and len(names) > len(set(names)):
         raise Decline("unsupported.share", text=parts.all("share")[0].text)  # "X no gasto de X e Y"
+    of_group = _share_of_the_group(query, parts)
+    if not of_group:
+        yield from _own_shares(query, parts)
+        return
+    if query.functions == ("total",):
+        yield Request(of_group)
+    elif parts.has("whole budget") or not parts.has("of_group"):
+        yield from _own_shares(query, parts)
+        yield Request(of_group, is_aside=True)
+    else:
+        yield Request(of_group)
+        own = query._replace(over_towns="sum") if query.region else query
+        own = query.of_town(query.focus) if query.focus else own
+        yield from (it._replace(is_aside=True) for it in _own_shares(own, parts))
+
+
+def _share_of_the_group(query: Query, parts: Parts) -> Query | None:
+    share = query._replace(measure="share_of_towns")
+    if query.focus:
+        is_ranked = parts.has(f"{_ORDERED} mean median budget compare", unless="of_group")
+        return share._replace(limit=1) if parts.has("capitals towns") and not is_ranked else None
     groups = [term.kind for term in parts.all("capitals towns region state")]
-    if len(groups) > 1 and groups[-1] in ("capitals", "towns"):
-        # "O peso do Nordeste no gasto das capitais" is not the Nordeste's own share of anything.
+    if len(groups) > 1 and groups[-1] in ("capitals", "towns") and not parts.has("each_town"):
+        # "O peso do Nordeste no gasto das capitais"
         if not query.region:
             raise Decline("unsupported.share", text=parts.all("share")[0].text)
-        by_region = query._replace(region=(), group_by="region", over_towns="sum")
-        yield Request(by_region._replace(measure="share_of_towns"))
-        return
+        return share._replace(region=(), group_by="region", over_towns="sum")
+    has_members = parts.has("of_group, capital town each_town region_word state_word")
+    return share if query.is_group and has_members else None
+
+
+def _own_shares(query: Query, parts: Parts) -> Iterator[Request]:
     if query.functions == ("total",) and not query.breakdown:
         raise Decline("ask.function")
     if parts.has("many_functions, versus", unless="most least"):

@@ -22,7 +22,7 @@ def is_ranking(parts: Parts) -> bool:
     """Whether a group's members are wanted, and not the group as one."""
     asks_which = "many" in parts.values("who") or parts.has("who, town capital")
     is_ordered = parts.has(RANKED, unless="which_year which_years")
-    return asks_which or is_ordered or parts.has("floor ceiling nothing how_many")
+    return asks_which or is_ordered or parts.has("floor ceiling nothing how_many each_town")
 
 
 def ordered(query: Query, parts: Parts) -> Iterator[Request]:
@@ -106,6 +106,9 @@ def _orders(query: Query, parts: Parts) -> list[str]:
         return [query.order]
     if _is_change(query) and not _direction(parts) and parts.has("most", unless="rank"):
         return ["desc", "asc"]  # the largest change may be a rise or a fall
+    if _is_change(query) and not _direction(parts) and parts.has("least", unless="rank"):
+        # The smallest change is the one nearest to zero, which is at neither end of the list.
+        raise Decline("unsupported.combination", text=parts.all("least")[0].text)
     is_falling = _is_change(query) and _direction(parts) == "down"
     # The largest gap, in percent, is the lowest rate.
     is_falling |= query.measure == "execution_rate" and parts.has(
@@ -132,8 +135,6 @@ def _measured_by(query: Query, parts: Parts) -> list[Query]:
 def _rows_wanted(query: Query, parts: Parts) -> tuple[int, int]:
     """The offset and the limit."""
     counts = parts.all("limit nth")
-    if len({term.value for term in counts}) > 1:
-        raise Decline("ask.unplaced", text=counts[1].text)
     if counts and not query.focus:
         count = int(counts[0].value)
         if count > MAX_ROWS:

@@ -68,6 +68,10 @@ class Query(NamedTuple):
     def is_money(self) -> bool:
         return self.measure in ("amount", "gap")
 
+    def of_town(self, town: Place) -> "Query":
+        """The same figure for one town, outside any group."""
+        return Query(towns=(town,), **{name: getattr(self, name) for name in MEASURED + PERIOD})
+
     def differs_only_in(self, *fields: str) -> bool:
         """Whether every other field has its default."""
         return self._replace(**{name: self._field_defaults[name] for name in fields}) == Query()

@@ -9,12 +9,13 @@ from langchain_core.messages import BaseMessage
 from agent.budget.findings import Findings
 from agent.budget.planner.about import data_answer, population_answer, search_answer
 from agent.budget.planner.answers import Answer, figures_answer
+from agent.budget.planner.clauses import second_question
 from agent.budget.planner.decline import Decline
 from agent.budget.planner.dialogue import (
     Context,
     complete,
+    given_way,
     has_topic,
-    replaced_by,
     stands_alone,
     with_defaults,
 )
@@ -76,7 +77,9 @@ def _scan(question: str, last_language: str) -> tuple[str, Names | None]:
 
 @lru_cache(maxsize=8)
 def _parse(terms: tuple[Term, ...], this_year: int, language: str) -> tuple[Term, ...]:
-    return tuple(settle(parse(without_purpose(terms), this_year), language))
+    said = without_purpose(terms)
+    second = [Term("unsupported", "combination", it.text)] if (it := second_question(said)) else []
+    return (*settle(parse(said, this_year), language), *second)
 
 
 class _Turn:
@@ -166,7 +169,7 @@ class _Turn:
         terms = complete(said, before)
         self.context = Context(self._language, terms)
         if not stands_alone(said):
-            earlier = replaced_by(terms, before.terms) or before.earlier
+            earlier = given_way(terms, before)
             self.context = self.context._replace(answered=before.answered, earlier=earlier)
         if not has_topic(terms) and not any(term.kind == "place" for term in terms):
             self.context = before

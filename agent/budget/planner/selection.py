@@ -14,6 +14,8 @@ MAX_FIGURES = 60
 GROUPS = "capitals towns min max"
 _SEVERAL = "many_places many_functions area areas subarea subareas which_year which_years"
 
+_YEARS = "many_years last_years since_year"
+
 
 class _Lists(NamedTuple):
     places: tuple[Place, ...]
@@ -139,20 +141,21 @@ def _is_about_a_group(parts: Parts) -> bool:
     if parts.has("many_places"):
         return parts.has("capitals towns, others mean")
     is_against_mean = parts.has(
-        "mean, most least floor ceiling compare", unless=f"{_SEVERAL} many_years"
+        "mean, most least floor ceiling compare", unless=f"{_SEVERAL} {_YEARS}"
     )
     if parts.has("capitals towns") or parts.has("mean, country state region") or is_against_mean:
         return True
     if parts.has(f"{_SEVERAL} many_stages"):
         return False
-    is_among = parts.has("most least nth, capital within country state region")
+    is_among = parts.has("most least nth versus, capital within country state region")
     return is_among or parts.has("rank", unless="many_years")
 
 
 def _with_group(query: Query, parts: Parts, tenant_uf: str) -> Query:
     if parts.has("state region country", unless=f"{GROUPS} {RANKING} town capital place about"):
         raise Decline("unsupported.level", text=parts.all("state region country")[0].text)
-    parts.take(f"{GROUPS} state region country others except_place not_place")
+    parts.take(f"{GROUPS} state region country except_place not_place")
+    parts.take("others" if parts.has("place except_place not_place") else "")
     capitals, regions = parts.has("capitals capital"), parts.values("region")
     states = parts.values("state")
     if not (capitals or regions or states or parts.has("country")):
@@ -165,8 +168,8 @@ def _with_group(query: Query, parts: Parts, tenant_uf: str) -> Query:
         capitals=capitals,
         uf=tuple(states),
         region=tuple(regions),
-        min_population=max(map(int, parts.values("min")), default=None),
-        max_population=min(map(int, parts.values("max")), default=None),
+        min_population=next(map(int, parts.values("min")), None),
+        max_population=next(map(int, parts.values("max")), None),
         except_towns=tuple(Place(it.text, it.value) for it in parts.all("except_place not_place")),
     )
 

@@ -8,7 +8,7 @@ from agent.budget.planner.grammar.comparisons import COMPARISONS, with_exceeding
 from agent.budget.planner.grammar.cues import without_fillers
 from agent.budget.planner.grammar.places import PLACES
 from agent.budget.planner.grammar.quantities import QUANTITIES
-from agent.budget.planner.grammar.rules import RANKING, Rule, apply, becomes, keep
+from agent.budget.planner.grammar.rules import RANKING, Action, Rule, apply, becomes, keep, stray
 from agent.budget.planner.grammar.years import year_rules
 from agent.budget.planner.vocabulary import Term
 
@@ -49,6 +49,15 @@ def _without(negation: Term, term: Term) -> list[Term]:
 
 def _also_without(first: Term, term: Term) -> list[Term] | None:
     return [first, term._replace(kind=first.kind)] if first.kind == f"except_{term.kind}" else None
+
+
+def _marked(kind: str) -> Action:
+    """An action that keeps the terms in capitals, and adds a mark after them."""
+    return lambda *terms: [*terms, Term(kind, "", terms[-1].text)]
+
+
+def _each_town(per: Term, noun: Term) -> list[Term]:
+    return [noun._replace(kind=f"{noun.kind}s"), Term("each_town", "", f"{per.text} {noun.text}")]
 
 
 def _which(mark: Term, word: Term, noun: Term) -> list[Term]:
@@ -108,9 +117,21 @@ _NEGATIONS = (
 _RANKINGS = (
     Rule("per|by AREA", becomes("areas")),
     Rule("per|by SUBAREA", becomes("subareas")),
+    Rule("SHARE of per? CAPITAL|TOWN|REGION_WORD|STATE_WORD", _marked("of_group"), unless="place"),
+    Rule("SHARE|SPEND|TOTAL|BUDGET of CAPITALS|TOWNS", _marked("of_group"), "share"),
+    Rule("FOR to? FUNCTION", _marked("whole"), "share, capitals towns"),
+    Rule("SHARE of FUNCTION IN", _marked("whole"), "capitals towns"),
+    Rule("SHARE of? function? in|of change", becomes("unsupported", "share")),
     Rule("per|by REGION_WORD|STATE_WORD", keep),
+    Rule("PER|BY TOWN|CAPITAL", _each_town, unless="place mean median"),
     Rule("per|by TOWN", becomes("towns"), unless="place"),
     Rule("per|by CAPITAL", becomes("capitals"), unless="place"),
+    Rule("SEPARATELY", becomes("each_town"), "capitals towns"),
+    Rule("separately", keep),
+    Rule("WHO to? CAPITAL|TOWN|CAPITALS|TOWNS", _marked("each_town"), "region_word state_word"),
+    # These order the areas, or the towns by size.
+    Rule("POSITION of? FUNCTION", stray, "place", "capitals towns state region country"),
+    Rule("most|least POPULATION", becomes("unsupported", "group"), "spend function"),
     Rule("per FUNCTION|NEAR", becomes("unsupported", "denominator"), unless=RANKING),
     Rule("START|STOP|COMMA in? THAN TOWN|CAPITAL|TOWNS|CAPITALS|AREA|AREAS", _which),
     Rule("WHO TOWNS|CAPITALS|AREAS|SUBAREAS", _which_of),

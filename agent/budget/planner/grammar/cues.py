@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.budget.planner.grammar.rules import Rule, apply, becomes, keep
+from agent.budget.planner.grammar.rules import Rule, apply, becomes, stray
 from agent.budget.planner.vocabulary import Term
 
 _TOWN = "PLACE|CITY_OR_STATE|TOWN"
@@ -10,19 +10,17 @@ _MONEY = "spend invest stage per_capita budget prices money share percent"
 _FILLERS = {"filler", "modal", "wish", "has", "gauge", "article", "purpose"}
 
 
-def _stray(word: Term, *rest: Term | None) -> list[Term]:
-    return keep(word._replace(kind="unplaced"), *rest)
-
-
 _CUES = (
     # What a town would spend, needs or got is not what it spent.
     Rule(f"{_TOWN} MODAL|WISH", becomes("unplaced")),
-    Rule(f"MODAL filler? {_TOWN}", _stray),
+    Rule(f"MODAL filler? {_TOWN}", stray),
     # Someone else is the spender: "o Brasil gastou", "o vereador de Natal gastou".
     Rule("article|filler COUNTRY spend", becomes("unsupported", "level"), "place"),
-    Rule("article ASIDE of? PLACE? SPEND", _stray),
+    Rule("article ASIDE of? PLACE? SPEND", stray),
+    # "Onde a saúde é o maior gasto?" orders each town's areas, and not the towns.
+    Rule("FUNCTION filler article|to MOST|LEAST SPEND|AREA", stray, "capitals towns"),
     # With no word of money, "nível de educação" and "tem mais hospitais" are not about spending.
-    Rule("GAUGE of? FUNCTION", _stray, unless=_MONEY),
+    Rule("GAUGE of? FUNCTION", stray, unless=_MONEY),
     Rule("has filler? most|least FUNCTION", becomes("unsupported", "count"), unless=_MONEY),
 )
 

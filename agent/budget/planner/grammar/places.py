@@ -57,6 +57,7 @@ def _within(place: Term, state: Term) -> list[Term] | None:
 PLACES = (
     Rule("region_word of? REGION", keep),
     Rule("REGION region_word", keep),
+    Rule("REGION of? country", keep),
     Rule("capital|town|budget DWELLER", lambda people: [_capital(people)]),
     Rule("person? DWELLER", lambda people: [Term("per_capita"), _capital(people)], unless="place"),
     Rule("person? DWELLER", becomes("per_capita")),

@@ -116,6 +116,7 @@ QUANTITIES = (
     Rule("COUNT of? TOWNS|CAPITALS", lambda count, towns: [count._replace(kind="how_many"), towns]),
     Rule("count POPULATION|PRICES|MONEY|PERCENT|POINTS", keep),
     Rule("COUNT", becomes("unsupported", "count")),
+    Rule("PERCENT|SHARE of capitals|towns than", becomes("unsupported", "share")),
     Rule("PERCENT of BUDGET|TOTAL|STAGE", _share_of),
     Rule("PERCENT", becomes("share"), unless="change difference times outpaced"),
     Rule("REPRESENTS", becomes("share"), unless="per_capita prices money base real spread change"),

@@ -41,8 +41,9 @@ class Rule:
             end, replacement = self._match(terms, at)
             if replacement is not None:
                 terms[at:end] = replacement
-            # What a rule made shorter may match it again, as the items of a list do.
-            at += replacement is None or len(replacement) >= end - at
+            # What a rule made shorter may match it again, as the items of a list do. What it
+            # added is stepped over, so that fewer terms lie ahead after every turn.
+            at += 1 if replacement is None else max(len(replacement) - (end - at) + 1, 0)
 
     def _match(self, terms: Sequence[Term], at: int) -> tuple[int, Sequence[Term] | None]:
         passed = []
@@ -68,6 +69,11 @@ def apply(rules: Iterable[Rule], terms: Iterable[Term]) -> list[Term]:
 def keep(*terms: Term | None) -> list[Term]:
     """An action that keeps the terms in capitals, and drops the rest."""
     return [term for term in terms if term]
+
+
+def stray(word: Term, *rest: Term | None) -> list[Term]:
+    """An action that keeps the terms in capitals, and has the first one asked about."""
+    return keep(word._replace(kind="unplaced"), *rest)
 
 
 def becomes(kind: str, value: str | None = None) -> Action:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from agent.budget.planner.grammar.rules import Rule, becomes, keep
+from agent.budget.planner.grammar.rules import Rule, becomes, keep, stray
 from agent.budget.planner.vocabulary import Term
 
 MAX_SPAN = 30  # years
@@ -35,14 +35,20 @@ def _apart(first: Term, last: Term) -> list[Term] | None:
     return None
 
 
-def _stray(word: Term, year: Term) -> list[Term]:
-    return [word._replace(kind="unplaced"), year]
-
-
 def _before(word: Term, year: Term) -> list[Term]:
     last = int(year.value) - 1
     said = Term("remark", "episode", f"{word.text} {year.text}")
     return [said, Term("series"), *_years(last - TERM + 1, last)]
+
+
+def _after(year: Term) -> list[Term]:
+    return [Term("since"), year._replace(value=str(int(year.value) + 1))]
+
+
+def _each_on_its_last(first: Term, joiner: Term, last: Term) -> list[Term] | None:
+    """ "Cresceu em 2023 e em 2024?" is about two changes."""
+    is_next = abs(int(first.value) - int(last.value)) == 1
+    return [Term("each_year", "", first.text), first, joiner, last] if is_next else None
 
 
 def _last(count: Term) -> list[Term] | None:
@@ -76,11 +82,14 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("EPISODE", episode),
         # An occasion only describes the year given. Beside it, it is a second year, and unknown.
         Rule("YEAR and|versus|until|to|for|with in|of|to? OCCASION", becomes("unplaced")),
-        Rule("OCCASION and|versus|until|to|for|with in|of? YEAR", _stray),
+        Rule("OCCASION and|versus|until|to|for|with in|of? YEAR", stray),
         Rule("than in? OCCASION", becomes("unplaced")),
         Rule("OCCASION", becomes("unplaced"), unless="year"),
         Rule("years BEFORE", becomes("unplaced")),
         Rule("BEFORE YEAR", _before, unless="two_years"),
+        Rule("after YEAR", _after, unless="change outpaced compare series"),
+        Rule("AFTER", becomes("since")),
+        Rule("in YEAR AND in? YEAR", _each_on_its_last, "change"),
         Rule("WORTH_TODAY", becomes("base", "latest")),
         Rule("above YEAR", keep),  # "over 2021-2024"
         Rule("last NUMBER years", _last),

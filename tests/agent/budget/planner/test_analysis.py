@@ -92,6 +92,32 @@ def share(town):
             100 * sum(map(spent, SOUTH)) / sum(map(spent, CAPITALS)),
         ),
         (
+            "entre as capitais do Sul, que fatia do gasto das capitais vai para a saúde?",
+            "share",
+            100 * sum(map(spent, SOUTH)) / sum(spent(town, "total") for town in SOUTH),
+        ),
+        (
+            "qual capital concentra a maior parte do gasto das capitais com saúde?",
+            "share",
+            100 * max(map(spent, CAPITALS)) / sum(map(spent, CAPITALS)),
+        ),
+        (
+            "quanto cada capital do Sul gastou com saúde, somando 2023 e 2024?",
+            "sum",
+            spent(SOUTH[0]) + spent(SOUTH[0], year=2023),
+        ),
+        (
+            "gasto ponderado por habitante em saúde nas capitais do Sul",
+            "mean",
+            sum(map(spent, SOUTH)) / sum(map(people, SOUTH)),
+        ),
+        ("soma de saúde e educação em Natal e Recife", "sum", spent(NATAL) + spent(NATAL, "12")),
+        (
+            "soma da saúde em Natal depois de 2022",
+            "sum",
+            spent(NATAL) + spent(NATAL, year=2023),
+        ),
+        (
             "Recife gasta quantas vezes mais que Natal em saúde?",
             "ratio",
             spent(RECIFE) / spent(NATAL),
@@ -150,6 +176,28 @@ async def test_a_ranking_is_by_what_was_asked(lab, question, town):
         "Natal, saúde, em valores de 2021 para 2022",
         "gasto de Natal com saúde corrigido pela inflação de 2021",
         "quanto Natal deixou em restos a pagar?",
+        # One query chooses, and another would measure.
+        "quanto gastou por habitante a capital que mais gastou em saúde?",
+        "how much per capita did the capital that spent most on health spend?",
+        "das capitais que aumentaram a saúde, qual gasta mais?",
+        "quanto cresceu a maior área de Natal desde 2020?",
+        "em que ano Natal mais gastou em saúde, e quanto gastou em educação?",
+        # Two of what a query has one of.
+        "quais capitais aumentaram a saúde e cortaram a educação?",
+        "quais capitais gastam mais de 25% em educação e menos de 15% em saúde?",
+        "quais capitais do Sul gastam mais que a média das capitais em saúde?",
+        "quais capitais do Sul estão acima da média nacional em saúde?",
+        "o Nordeste gasta mais que as demais capitais em saúde?",
+        "média de 2020-2021 contra a de 2023-2024 em saúde em Natal",
+        "diferença entre o empenhado em 2023 e o pago em 2024 em Natal",
+        # The rows would not be what was asked for.
+        "qual capital mais gasta em saúde em cada região?",
+        "qual a maior função de cada capital?",
+        "qual capital liderou em saúde em cada ano?",
+        "em quais capitais a saúde é o maior gasto?",
+        "qual função menos mudou em Natal de 2020 a 2024?",
+        "qual a participação da saúde no aumento do gasto de Natal desde 2020?",
+        "a diferença entre Natal e Recife em saúde aumentou desde 2020?",
     ],
 )
 async def test_what_cannot_be_computed_gets_no_other_figure(lab, question):
@@ -165,6 +213,18 @@ async def test_an_occasion_beside_its_year_changes_nothing(lab):
 async def test_who_spends_most_is_no_longer_about_growth(lab):
     _, outcome = await lab.chat("qual capital mais aumentou a saúde em 2024?", "e qual gasta mais?")
     assert [it["amount"] for it in outcome.figures] == [two_places(max(map(spent, CAPITALS)))]
+
+
+@pytest.mark.parametrize(
+    ("turns", "towns"),
+    [
+        (["top 3 capitais em saúde"], sorted(CAPITALS, key=spent)[-3:]),
+        (["saúde em Natal", "e Recife?", "e Curitiba?"], [NATAL, RECIFE, SOUTH[0]]),
+    ],
+)
+async def test_a_sum_is_of_the_towns_that_were_shown(lab, turns, towns):
+    outcome = (await lab.chat(*turns, "quanto somam?"))[-1]
+    assert outcome.computed[0]["value"] == two_places(sum(map(spent, towns)))
 
 
 async def test_a_ranking_after_one_town_gives_its_place(lab):

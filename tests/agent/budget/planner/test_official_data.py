@@ -196,6 +196,19 @@ async def test_a_list_by_one_account_also_gives_it_with_the_account_that_others_
     assert re.search(r"São Paulo.*soma das contas.*R\$ 10.564.768.485,42", outcome.text)
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "mediana do gasto das capitais com educação por subfunção",
+        "soma do gasto de Macapá entre as capitais com previdência em 2021 e 2024",
+        "soma do gasto de Natal, Recife e Salvador com educação por subfunção, por habitante",
+    ],
+)
+async def test_the_check_of_figures_passes_combinations(lab, question):
+    outcome = await lab.ask(question)
+    assert (outcome.status, outcome.problems) == ("answered", [])
+
+
 async def test_who_has_filed_is_told_for_each_year(lab):
     outcome = await lab.ask("todas as capitais entregaram 2024 e 2025?")
     assert "Para 2024, os dados têm a declaração de 26 de 26" in outcome.text
