@@ -38,15 +38,15 @@ def measure() -> Iterator[Row]:
             return stack.enter_context(calling(port, MODERN, questions, token, 1, "/analysis/mcp"))
 
         ranking = rate(int(release.env["GOVLAB_PORT"]), [_ranking(year) for _, year in PERIODS])
-        for name, per_capita, target in [
-            ("A growth ranking", False, 3),
-            ("The same per inhabitant", True, None),
+        for name, per_capita in [
+            ("A growth ranking", False),
+            ("The same per inhabitant", True),
         ]:
             growth = rate(server.port, [_growth(*years, per_capita) for years in PERIODS])
             found = interleaved(ranking, growth, ROUNDS)
             detail = f"{1000 / found.baseline:.1f} ms against {1000 / found.ours:.1f} ms"
             measured = f"{name}, against the release's ranking"
-            yield Row(measured, found.ratio, at_most=target, detail=detail)
+            yield Row(measured, found.ratio, at_most=3, detail=detail)
         resident = psutil.Process(server.process.pid).memory_info().rss / 1e6
         yield Row("Server's resident memory afterwards", resident, "MB", at_most=130)
 

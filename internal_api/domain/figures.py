@@ -1,10 +1,11 @@
 """What a source holds: reports, populations and prices, each with its provenance."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from internal_api.domain.money import Amounts
@@ -53,6 +54,32 @@ class Population(NamedTuple):
     people: int
     basis: Basis
     provenance: Provenance
+
+
+class Residents(Mapping[int, Population]):
+    """Populations by IBGE code, kept so that a whole country's are small and quick to read."""
+
+    def __init__(self, figures: Iterable[tuple[int, Population]]) -> None:
+        self.people: dict[int, int] = {}
+        self._edition: dict[int, tuple[int, Basis, Provenance]] = {}
+        same: dict[tuple[int, Basis, Provenance], tuple[int, Basis, Provenance]] = {}
+        for code, (year, people, basis, provenance) in figures:
+            edition = year, basis, provenance
+            self.people[code], self._edition[code] = people, same.setdefault(edition, edition)
+
+    def __getitem__(self, code: int) -> Population:
+        year, basis, provenance = self._edition[code]
+        return Population(year, self.people[code], basis, provenance)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.people)
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def editions(self, codes: Iterable[int]) -> list[Population]:
+        """One figure of each run from the same year and source, of the towns that have one."""
+        return [self[next(run)] for held, run in groupby(codes, self._edition.get) if held]
 
 
 def pick_population(history: Iterable[Population], year: int | None) -> Population | None:

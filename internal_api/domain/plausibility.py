@@ -20,7 +20,7 @@ _LIMITS: tuple[tuple[Stage, Stage], ...] = (
 
 def impossible(town: Municipality, subject: Subject, year: int, line: Amounts) -> Iterator[Note]:
     for stage, limit_stage in _LIMITS:
-        amount, limit = line.at(stage), line.at(limit_stage)
+        amount, limit = getattr(line, stage), getattr(line, limit_stage)
         if amount is not None and limit is not None and amount > limit:
             yield note(
                 "impossible_filing",

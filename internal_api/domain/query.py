@@ -9,12 +9,13 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal, getcontext
+from decimal import Decimal
 from operator import add, sub
 from typing import Literal, NamedTuple, TypeVar
 
 from internal_api.domain.money import Number, Stage
 from internal_api.domain.places import region_of, uf_of
+from internal_api.domain.quotients import Differences, Quotients
 from internal_api.domain.subjects import Subject, combined
 
 Measure = Literal[
@@ -108,7 +109,7 @@ def compute(query: Query, grid: Sequence[Sequence[Tally]], towns: Sequence[int])
         [tally.year for tally in grid[0]],
         towns,
         [Group(None, towns)] if query.over_towns == "change" else end.groups,
-        list(map(sub, end.values, start.values)),
+        Differences(end.values, start.values),
         ends=(start, end),
     )
 
@@ -196,11 +197,10 @@ def _measure(query: Query, period: Sequence[Tally]) -> Sequence[Number]:
 
 
 def _in_reais(query: Query, tally: Tally) -> Sequence[Number]:
-    values: Sequence[Number] = tally.amounts
+    amounts = tally.amounts
     if query.measure == "gap":
-        values = list(map(sub, tally.bases, tally.amounts))
-    if query.per_capita:
-        values = list(map(getcontext().divide, values, tally.people))
+        amounts = list(map(sub, tally.bases, amounts))
+    values: Sequence[Number] = Quotients(amounts, tally.people) if query.per_capita else amounts
     if query.deflators:
         deflator = query.deflators[tally.year]
         values = [value * deflator for value in values]
@@ -229,7 +229,7 @@ def _only(figures: Figures, at: int) -> Figures:
     return replace(
         figures,
         groups=figures.groups[one],
-        values=figures.values[one],
+        values=[figures.values[at]],
         amounts=figures.amounts[one],
         bases=figures.bases[one],
         people=figures.people[one],

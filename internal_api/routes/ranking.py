@@ -26,8 +26,9 @@ from internal_api.routes.query import coverage, selection
 from internal_api.routes.query.notes import row_notes
 from internal_api.routes.query.ordering import Ordered, Place
 from internal_api.routes.query.parameters import Parameters
-from internal_api.routes.query.reading import Reader, editions
+from internal_api.routes.query.reading import Reader
 from internal_api.routes.replies import RankedRow, RankingReply
+from internal_api.sources.protocol import residents_of
 
 router = APIRouter(tags=["analysis"], dependencies=[Depends(refuse_unknown_parameters)])
 
@@ -86,9 +87,8 @@ async def rank_municipalities(
     divided = block.figures.towns
     if not per_capita and not asked.banded:
         divided = [place.towns[0] for place in shown + placed]
-    populations = block.populations.get(year) or await source.population_column(year, divided)
-    used = [figure for _, figure in block.editions]
-    used = used or editions(filter(None, map(populations.get, divided)))
+    populations = block.populations.get(year) or await residents_of(source, year, divided)
+    used = [figure for _, figure in block.editions] or populations.editions(divided)
     origins: dict[Provenance, int] = {}
     lookup.cite(origins, *block.origins(), *(each.provenance for each in used))
 

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from govlab_common.errors import GovlabError
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Filing, History, Population, PriceIndex
+from internal_api.domain.figures import Column, Filing, History, Population, PriceIndex, Residents
 from internal_api.domain.money import Stage
 
 SourceKind = Literal["demo", "local", "live"]
@@ -54,6 +54,12 @@ class Source(Protocol):
 
     async def price_index(self) -> PriceIndex:
         """The IPCA, with no years in it if none is held."""
+
+
+async def residents_of(source: Source, year: int, codes: Collection[int]) -> Residents:
+    """A source's `population_column` may be any mapping."""
+    found = await source.population_column(year, codes)
+    return found if isinstance(found, Residents) else Residents(found.items())
 
 
 async def history_of(

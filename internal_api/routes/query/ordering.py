@@ -12,6 +12,7 @@ from internal_api.domain.money import Number
 from internal_api.domain.notices import Refusal
 from internal_api.domain.places import Municipality
 from internal_api.domain.query import Query, compute, mean
+from internal_api.domain.quotients import Differences
 from internal_api.domain.ranking import Ranking
 from internal_api.routes.query.coverage import Absences
 from internal_api.routes.query.parameters import Parameters
@@ -39,7 +40,7 @@ class Ordered:
         self._blocks = blocks
         self._positions: list[Sequence[int]] = []  # by block, the rows that can be ordered
         keys = [self._keys(block, absences) for block in blocks]
-        self.keys = list(chain.from_iterable(keys))
+        self.keys = keys[0] if len(keys) == 1 else list(chain.from_iterable(keys))
         self._starts = list(accumulate(map(len, keys), initial=0))
         self._ranking = Ranking(self.keys, descending=asked.order != "asc")
 
@@ -104,14 +105,14 @@ class Ordered:
 
     def _keys(self, block: Block, absences: Absences) -> Sequence[Number | float]:
         figures = block.figures
+        values, every = figures.values, range(len(figures.values))
         if self._asked.order_by == "value" or figures.ends is None:
-            self._positions.append(range(len(figures.values)))
-            return figures.values
-        start = figures.ends[0]
-        changes, starts = figures.values, start.values
-        based = [at for at, value in enumerate(starts) if value > 0]
-        self._positions.append(based)
-        for at in set(range(len(starts))).difference(based) if len(based) < len(starts) else ():
+            self._positions.append(every)
+            return list(values) if figures.ends else values
+        start, end = figures.ends
+        changes = Differences(end.values, start.values)
+        baseless = changes.baseless()
+        self._positions.append(sorted(set(every).difference(baseless)) if baseless else every)
+        for at in baseless:
             absences.add("no_base", start.subject, start.years[0], figures.towns_at(at))
-        # Whole centavos give floats, which order much faster. No row is written from one.
-        return [changes[at] * 10_000 / starts[at] for at in based]
+        return changes.percents()

@@ -1,19 +1,18 @@
 """Reads what a query needs, leaves out who lacks any of it, and has the rest computed."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, product
-from operator import attrgetter
 
-from internal_api.domain.figures import Column, Population, Provenance
+from internal_api.domain.figures import Column, Population, Provenance, Residents
 from internal_api.domain.functions import TOTAL, function_of
 from internal_api.domain.query import BETWEEN_STAGES, Figures, Query, Tally, compute, has_two_sides
 from internal_api.domain.subjects import Subject, combined
 from internal_api.routes.lines import LineReader, Lines, Reason
 from internal_api.routes.query.coverage import Absences
-from internal_api.sources.protocol import Source
+from internal_api.sources.protocol import Source, residents_of
 
 _BY_ITSELF = ("each", "sum")  # a sum of functions is one subject
 
@@ -25,7 +24,7 @@ class Block:
     figures: Figures
     grid: Sequence[Sequence[Tally]]
     reports: Mapping[int, Column]  # by year, for who filed and how
-    populations: Mapping[int, Mapping[int, Population]]  # by year, if per inhabitant
+    populations: Mapping[int, Residents]  # by year, if per inhabitant
     unlined: Mapping[tuple[Subject, int], Collection[int]]  # who counts as zero, in what and when
 
     @cached_property
@@ -34,7 +33,7 @@ class Block:
         return [
             (year, figure)
             for year, populations in self.populations.items()
-            for figure in editions(map(populations.__getitem__, self.figures.towns))
+            for figure in populations.editions(self.figures.towns)
         ]
 
     def origins(self, towns: Sequence[int] | None = None) -> Iterator[Provenance]:
@@ -46,11 +45,6 @@ class Block:
             yield from (figure.provenance for _, figure in self.editions)
         else:
             yield from (each[c].provenance for each in self.populations.values() for c in towns)
-
-
-def editions(figures: Iterable[Population]) -> list[Population]:
-    """One figure of each run from the same year and source."""
-    return [next(run) for _, run in groupby(figures, attrgetter("year", "provenance"))]
 
 
 @dataclass
@@ -89,7 +83,7 @@ class Reader:
         bases = {(s, y): base for s, y in cells if (base := await self._base(s, y, fill))}
         populations = {}
         if query.per_capita:
-            populations = {y: await self.source.population_column(y, self.towns) for y in years}
+            populations = {y: await residents_of(self.source, y, self.towns) for y in years}
 
         towns = self._complete(lines, bases, populations)
         one_sided = query.over_towns == "change" and not has_two_sides(query.group_by, towns)
@@ -114,7 +108,7 @@ class Reader:
         self,
         lines: Mapping[tuple[Subject, int], Lines],
         bases: Mapping[tuple[Subject, int], Lines],
-        populations: Mapping[int, Mapping[int, Population]],
+        populations: Mapping[int, Residents],
     ) -> Sequence[int]:
         """The towns that lack nothing. What each of the others lacks is recorded."""
         left_out: set[int] = set()
@@ -132,7 +126,9 @@ class Reader:
                 leave_out("no_function", cell, unlined)
         reported = self._lines.towns - left_out if left_out else self._lines.towns
         for subject, year in lines:
-            unpeopled = reported.difference(populations[year]) if populations else frozenset()
+            unpeopled = (
+                reported.difference(populations[year].people) if populations else frozenset()
+            )
             leave_out("no_population", (subject, year), unpeopled | (reported & self.unsized))
         for (subject, year), found in bases.items() if self.query.measure != "gap" else ():
             period = self.query.years if self.query.over_years == "sum" else [year]
@@ -149,14 +145,14 @@ class Reader:
         towns: Sequence[int],
         lines: Lines,
         base: Lines | None,
-        populations: Mapping[int, Mapping[int, Population]],
+        populations: Mapping[int, Residents],
     ) -> Tally:
         amounts = list(map(lines.centavos.__getitem__, towns))
         bases = list(map(base.centavos.__getitem__, towns)) if base else []
         if self.query.measure == "share_of_towns":
             bases = [sum(amounts)] * len(towns)
         residents = populations.get(year)
-        people = [residents[code].people for code in towns] if residents else []
+        people = list(map(residents.people.__getitem__, towns)) if residents else []
         return Tally(subject, year, amounts, bases, people)
 
     async def _base(self, subject: Subject, year: int, fill: bool) -> Lines | None:

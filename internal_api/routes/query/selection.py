@@ -13,7 +13,7 @@ from internal_api.domain.subjects import Subject, find_subject, single, subject_
 from internal_api.routes import lookup
 from internal_api.routes.parameters import MAX_YEARS
 from internal_api.routes.query.parameters import Parameters
-from internal_api.sources.protocol import Source
+from internal_api.sources.protocol import Source, residents_of
 
 FIRST_REPORTS = 2013
 _NEARLY_ALL = 0.9
@@ -77,9 +77,9 @@ async def keep_band(source: Source, asked: Parameters, towns: Towns, year: int) 
         if high is not None and low > high:
             raise Refusal("invalid_request", "min_population is above max_population. Swap them.")
         band = range(low, 10**10 if high is None else high + 1)
-        sizes = await source.population_column(year, towns.codes)
+        sizes = (await residents_of(source, year, towns.codes)).people
         towns.unsized = frozenset(towns.codes).difference(sizes)
-        towns.codes = [c for c in towns.codes if c not in sizes or sizes[c].people in band]
+        towns.codes = [c for c in towns.codes if c not in sizes or sizes[c] in band]
     if not towns.codes:
         notes = lookup.list_notes(source, towns.directory)
         if asked.uf == ["DF"]:

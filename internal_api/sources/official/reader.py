@@ -11,7 +11,15 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from internal_api.domain.directory import Directory
-from internal_api.domain.figures import Column, Filing, History, Population, PriceIndex, Provenance
+from internal_api.domain.figures import (
+    Column,
+    Filing,
+    History,
+    Population,
+    PriceIndex,
+    Provenance,
+    Residents,
+)
 from internal_api.domain.functions import TOTAL
 from internal_api.domain.money import STAGES, Amounts, Stage
 from internal_api.domain.places import Municipality, uf_of
@@ -21,8 +29,8 @@ from internal_api.sources.official.prices import chain
 from internal_api.sources.official.reports import notes_on
 from internal_api.sources.protocol import SourceKind, SourceUnavailable
 
-_YEARS_OF_FILERS = 30  # half a megabyte each
-_YEARS_OF_RESIDENTS = 4  # over a megabyte each
+_YEARS_OF_FILERS = 30  # 0.3 MB each
+_YEARS_OF_RESIDENTS = 4  # 0.8 MB each
 _HISTORIES_KEPT = 500  # 2 KB each
 _FEW = 500  # municipalities that are quicker to look up than the whole country is to read
 _CITATION = "'official', publisher, dataset, reference, sha256, retrieved_at"
@@ -71,7 +79,7 @@ class LocalSource:
         self._inode = self._data_version = self._names_version = -1
         self._directory = Directory(())
         self._filers: dict[int, tuple[dict[int, Provenance], dict[int, str]]] = {}
-        self._residents: dict[int, dict[int, Population]] = {}
+        self._residents: dict[int, Residents] = {}
         self._years: list[int] = []
         # Every budget asks for one, and it costs more than the budget.
         self._one_history = lru_cache(_HISTORIES_KEPT)(self._history)
@@ -167,8 +175,8 @@ class LocalSource:
         centavos = dict(zip(*map(from_json, rows[0]), strict=True)) if rows else {}
         gaps = {
             code: by_stage[stage]
-            for code in remarks.keys() & codes
-            if stage in (by_stage := from_json(remarks[code])["gaps"])
+            for code, text in remarks.items()
+            if code in codes and stage in (by_stage := from_json(text)["gaps"])
         }
         return Column(centavos, filed, gaps=gaps)
 
@@ -204,7 +212,7 @@ class LocalSource:
             )
             _make_room(self._filers, _YEARS_OF_FILERS)
             self._filers[year] = (
-                {code: sources[source_id] for code, source_id, _ in rows},
+                {self._shared(code): sources[source_id] for code, source_id, _ in rows},
                 {code: remarks for code, _, remarks in rows if remarks},
             )
         return self._filers[year]
@@ -215,14 +223,17 @@ class LocalSource:
             found.setdefault(row[:2], {})[row[2]] = _as_amounts(row[3:])
         return found
 
-    def _read_residents(self, condition: str, *parameters: object) -> dict[int, Population]:
+    def _read_residents(self, condition: str, *parameters: object) -> Residents:
         rows, sources = self._with_sources(_POPULATION_COLUMN.format(condition), *parameters)
-        copies: dict[Any, Any] = {}
-        same = copies.setdefault  # one object for each year and basis, and not 5,570
-        return {
-            code: Population(same(year, year), people, same(basis, basis), sources[source_id])
+        return Residents(
+            (self._shared(code), Population(year, people, basis, sources[source_id]))
             for code, year, people, basis, source_id, _ in rows
-        }
+        )
+
+    def _shared(self, code: int) -> int:
+        """The directory's own object: it takes no more memory, and is found by identity."""
+        town = self._directory.towns.get(code)
+        return town.ibge_code if town else code
 
     def _with_sources(
         self, sql: str, *parameters: object
