@@ -98,19 +98,21 @@ async def check_skill(work: Work) -> str:
 
 
 async def check_question(work: Work) -> str:
-    if not any(map(_skill(work).allows, (DIVIDE, CALCULATE))):
-        raise Missing(
-            "A skill não dá ao agente com que dividir o gasto pela população.",
-            f"Ele só usa o que está em allowed-tools. Veja o TODO do passo 7 em {SKILL_FILE}.",
-        )
+    can_divide = any(map(_skill(work).allows, (DIVIDE, CALCULATE)))
     async with work.agent(_entry(work), with_skills=True) as agent:
         answer = await agent.ask(QUESTION)
+    if _is_whole(answer):  # then the hand-in has earned the trace, whatever the skill lacks
+        _keep_trace(work, "trace.jsonl", answer)
+    if not can_divide:
+        raise Missing(
+            "A skill não dá com que dividir: um modelo de linguagem faria a conta de cabeça.",
+            f"Ele só usa o que está em allowed-tools. Veja o TODO do passo 7 em {SKILL_FILE}.",
+        )
     if not _is_whole(answer):
         raise Missing(
             f"O agente não chegou ao gasto por habitante. Ele disse: {answer.text}",
             "Faça a pergunta com `govlab ask`, e veja cada chamada com `govlab trace show`.",
         )
-    _keep_trace(work, "trace.jsonl", answer)
     return answer.text.partition("\n")[0]
 
 

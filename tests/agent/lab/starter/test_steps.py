@@ -110,7 +110,6 @@ async def test_another_solution_saved_on_windows_passes_and_leaves_nothing_behin
             (SERVER, "await servidor.list", "servidor.list", "Passo 3", "coroutine"),
             (CONFIG, "    transport:", "\ttransport:", "Passo 4", "YAML válido"),
             (SKILL, "name: brazilian-gov", "name: minha", "Passo 6", "nome da pasta"),
-            (SKILL, "  - divide\n", "", "Passo 7", "com que dividir"),
         ],
         [
             (MOCK, "576361}", "576361,}", "Passo 1", "linha 6"),
@@ -130,6 +129,12 @@ async def test_each_mistake_is_told_at_its_own_step(tmp_path, mistakes):
     told = failures(await check_work(folder, keep_going=True))
     for *_, step, words in mistakes:
         assert words in told[step]
+
+
+async def test_a_right_answer_is_handed_in_though_the_skill_lacks_divide(tmp_path):
+    progress = await check_work(solved(tmp_path, steps=6))
+    assert "com que dividir" in failures(progress)["Passo 7"]
+    assert b"991,60" in progress.evidence["trace.jsonl"]
 
 
 async def test_a_mock_of_the_learners_own_shape_passes(tmp_path):
