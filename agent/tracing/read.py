@@ -37,6 +37,9 @@ def read_traces(path: Path) -> list[Trace]:
         if files and sum(file.stat().st_size for file in files) <= MAX_BYTES:
             traces = (trace for file in files for trace in read_traces(file))
             return sorted(traces, key=_likeness_to_a_question, reverse=True)
+    if path.suffix.lower() == ".zip" and path.is_file():
+        remedy = "Unpack it and name the trace inside, or use `govlab grade --pages`."
+        raise ConfigError(f"{path} is an archive.", remedy)
     if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= MAX_BYTES:
         # A file that was cut short may end inside an accented letter.
         text = decode_text(path.read_bytes().rstrip(bytes(range(128, 256))), path)

@@ -153,3 +153,9 @@ def test_a_file_past_a_limit_is_refused(monkeypatch, limit, cause):
     monkeypatch.setattr(read, limit, 3)
     with pytest.raises(ConfigError, match=f"limit of {cause}"):
         read_trace(SAMPLE)
+
+
+def test_a_hand_in_s_zip_is_not_taken_for_a_badly_saved_trace(tmp_path):
+    (tmp_path / "entrega.zip").write_bytes(b"PK\x03\x04\0\0")
+    with pytest.raises(ConfigError, match="is an archive"):
+        read_trace(tmp_path / "entrega.zip")
