@@ -51,7 +51,7 @@ def grade(
     from agent.lab.grading.overrides import Overrides, load_overrides
     from agent.lab.grading.pages import Pages, class_page
     from agent.lab.grading.report import GradeReport
-    from agent.lab.grading.roll import hand_ins
+    from agent.lab.grading.roll import hand_ins, left_out, may_be_classmates
     from agent.lab.grading.roster import Roster
     from agent.lab.grading.rubric import load_rubric
     from agent.lab.grading.terminal import print_report
@@ -60,6 +60,12 @@ def grade(
     folders = folders or [Path()]
     _check_paths(folders, [csv, html], pages)
     roll = hand_ins(folders, filter(None, [pages, template]))
+    ours = [path for path in (pages, template, csv, html, overrides, roster, rubric, trace) if path]
+    for folder in folders:
+        if loose := left_out(folder, roll, ours):
+            _warn(f"not graded: {loose} in {folder}. Put a learner's files in a folder of theirs.")
+    if len(roll) == 1 and (tops := may_be_classmates(roll[0])):
+        _warn(f"{tops} get one mark together. If they are several learners, name each folder.")
     if len(roll) > 1 and (url or trace):
         _warn("--url and --trace count for every submission alike.")
     rules = load_rubric(rubric or _usual_rubric([path for one in roll for path in one.paths]))

@@ -43,6 +43,10 @@ class LabQuestion:
         """A population has no subject, and may be of any year."""
         return LabQuestion(self.town, None, ())
 
+    def as_asked_in(self, text: str) -> "LabQuestion":
+        """A question that names no year leaves it to the figures that were fetched."""
+        return self if YEAR.search(text) else LabQuestion(self.town, None, self.subjects)
+
     def missing_from(self, text: str) -> list[Mention]:
         words = words_of(text)
         return [mention for mention in self.mentions if not mention.is_in(words)]

@@ -11,6 +11,7 @@ from agent.lab.grading.finding import Finding, Link, failed, passed, unchecked
 from agent.lab.grading.submission import MAX_TRACE_BYTES, File, Submission
 from agent.lab.question import LabQuestion
 from agent.review.check import Check
+from agent.review.keys import words_of
 from agent.review.messages import messages_in
 from agent.review.outline import anchor
 from agent.review.transcribe import transcribe
@@ -23,6 +24,7 @@ from govlab_common.textfiles import decode
 MAX_TRACES = 50
 SAMPLE = "sample-trace.jsonl"
 
+_TRACE_FILES = r".*\.(jsonl?|ndjson|txt|csv)|trace[^.]*(\.log)?"
 _RUN_KEY = re.compile(r'\b(run_type|dotted_order|parent_run_id|child_runs|tool_calls?(_id)?)"?[:,]')
 _NAMED_AS_ONE = re.compile(r"trace|langsmith|^runs?[-_.]")
 
@@ -69,7 +71,7 @@ class Attempt:
         steps = [self.finding(check) for check in self.work.steps]
         if any(step.status == "fail" for step in steps[1:3]):
             steps = steps[:3]  # the answer then has nothing to rest on, which goes without saying
-        return [passed("trace.read", path=path), *steps, *self._tampering]
+        return [passed("trace.read", path=path), *steps, *self._tampering, *self._no_year]
 
     @property
     def fingerprints(self) -> set[str]:
@@ -83,12 +85,23 @@ class Attempt:
         return {hashlib.sha256(mark.encode(errors="replace")).hexdigest() for mark in marks}
 
     @cached_property
-    def _missing_words(self) -> Sequence[object]:
+    def _said(self) -> str:
         # A program may take the question as fields, and a chat may have it in an earlier turn.
         root = self.trace.root
         turns = [one.text[:1000] for one in messages_in(root.outputs) if one.role == "user"]
         said = [self.transcript.question, self.transcript.answer[:5000], *turns, root.inputs]
-        return self.work.question.missing_from(" ".join(map(str, said)))
+        return " ".join(map(str, said))
+
+    @cached_property
+    def _missing_words(self) -> Sequence[object]:
+        return self.work.question.as_asked_in(self.transcript.question).missing_from(self._said)
+
+    @property
+    def _no_year(self) -> list[Finding]:
+        year, calls = self.work.question.year, self.work.calls
+        if year and calls and not year.is_in(f"{words_of(self._said)} {calls[0].words}"):
+            return [unchecked("trace.no_year", *self.calls[:1], year=year)]
+        return []
 
     @property
     def _tampering(self) -> list[Finding]:
@@ -131,16 +144,20 @@ def find_attempts(
 ) -> Attempts:
     """`given` stands in for the traces inside the submission."""
     attempts, traces = Attempts(), list(given)
-    files = [] if given else submission.work(r".*\.(jsonl?|ndjson|txt|csv)|trace[^.]*(\.log)?")
+    # A trace kept with the tests is the learner's too, if there is code that they could test.
+    has_code = bool(submission.work(r".*\.(py|ipynb)"))
+    files = [] if given else submission.work(_TRACE_FILES, with_tests=has_code)
     files = [file for file in files if _may_hold_runs(file)]
     # A copy of this workspace comes with its sample, which must not cover for the learner's own.
-    for file in [file for file in files if file.name != SAMPLE] or files:
+    for file in sorted(files, key=lambda file: file.name == SAMPLE):
+        if file.name == SAMPLE and (traces or attempts.unreadable):
+            break
         try:
             traces += parse_traces(file.text(MAX_TRACE_BYTES), file.path)
             attempts.files.add(file.path)
         except ConfigError as error:
             unread = unchecked("trace.unreadable", path=file.path, cause=error.cause)
-            attempts.unreadable.append(unread)
+            attempts.unreadable += [] if file.is_aside else [unread]  # it may be any test's data
     traces.sort(key=lambda trace: len(question.missing_from(str(trace.root.inputs))))
     for trace in traces[:MAX_TRACES]:
         submission.deadline.check()

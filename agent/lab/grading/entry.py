@@ -216,13 +216,13 @@ def _values(data: Any, keys: str, depth: int) -> Iterator[tuple[str, str]]:
 
 
 def _fault_in(entry: Entry) -> str | None:
-    switches = [entry.value(keys).lower() for keys in ("^enabled$", "auth2? enabled$")]
-    if {"false", "no", "off"} & {*switches} or entry.value("^disabled$").lower() == "true":
-        return "config.disabled"
     transport = entry.value(r"^(?:transporte?|type|transport (?:type|kind|name))$").lower()
     has_address = entry.url or entry.value(r"^(?!.*(?:token|auth)).*\burl env")
     if not has_address or "stdio" in transport:
         return "config.no_url"
+    switches = [entry.value(keys).lower() for keys in ("^enabled$", "auth2? enabled$")]
+    if {"false", "no", "off"} & {*switches} or entry.value("^disabled$").lower() == "true":
+        return "config.disabled"
     client = entry.value(r"^(?!header).*\bcliente?\b|credentials (?:id|env|file|ref)")
     told = words_of([one for one in entry.values.items() if not one[0].startswith("header")])
     if not client and not re.search("oauth|client ?credentials", told):

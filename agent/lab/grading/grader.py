@@ -204,9 +204,11 @@ def _check_authorship(source: Source, template: Authorship | None, checked: _Che
 
 def _known_tools(source: Source, listed: ToolList | None, best: Attempt | None) -> KnownTools:
     offered = [tool.name for _, tool in source.tools]
+    names = listed.names if listed else []
+    are_routes = not (offered or names)
     offered = offered or [name for _, route in source.routes for name in route.function.split()]
     called = {call.tool for call in best.work.calls} if best else set()
-    return KnownTools(set(map(bare_name, [*(listed.names if listed else []), *offered])), called)
+    return KnownTools(set(map(bare_name, [*names, *offered])), called, are_routes)
 
 
 def _add_live(checked: _Checked, live: "Observed", url: str) -> None:
@@ -230,7 +232,7 @@ def _leave_to_the_teacher(checked: _Checked, link: Finding | None) -> None:
 
 
 def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> None:
-    names = [grade.hand_in.learner for grade in grades]
+    names = [grade.hand_in.label for grade in grades]
     copies = copies_among([each.authorship for each in checked])
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for position, each in enumerate(checked):

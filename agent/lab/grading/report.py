@@ -69,6 +69,7 @@ class GradeReport:
             "name": _plain(hand_in.name),
             "path": _plain(hand_in.paths[0]),
             "learner": _plain(hand_in.learner),
+            "label": _plain(hand_in.label),
             "participant": hand_in.participant,
             "email": self._roster.address_of(hand_in) if self._roster else "",
             "status": grade.status,

@@ -3,21 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent.grounding.words import fold
 from agent.lab.grading.archives import ARCHIVE
 from agent.lab.grading.deerflow import clones_among
 from agent.lab.grading.finding import UnreadableError
+from agent.lab.grading.server_steps import lab_routes, mcp_module
+from agent.lab.grading.source import read_source
 from agent.lab.grading.submission import ASIDE, Submission, open_submission
 from govlab_common.environment import typed_text
 
 _MOODLE = re.compile(r"(?P<learner>.+?)_(?P<participant>\d+)_assignsubmission_")
-_PARTS = [
-    re.compile(part, re.IGNORECASE)
-    for part in (r"\.py$", r"(^|/)skill\.md$", r"(^|/)(mcp\.ya?ml|extensions_config\.json)$")
-]
+_SKILL = r"skill\.md"
+_CONFIG = r"mcp\.ya?ml|extensions_config\.json"
+_PARTS = [re.compile(rf"(?i)(^|/)({name})$") for name in (r"[^/]*\.py", _SKILL, _CONFIG)]
 _NO_LEARNER = re.compile(r"config|skills|deer-?flow(-main)?|[._].*", re.IGNORECASE)
 
 
@@ -25,6 +26,14 @@ _NO_LEARNER = re.compile(r"config|skills|deer-?flow(-main)?|[._].*", re.IGNORECA
 class HandIn:
     name: str
     paths: Sequence[Path]
+    has_a_namesake: bool = False
+
+    @property
+    def label(self) -> str:
+        """The shortest name that tells it from the others in the class."""
+        if not self.has_a_namesake:
+            return self.learner
+        return f"{self.learner} ({self.participant})" if self.participant else self.name
 
     @property
     def learner(self) -> str:
@@ -53,7 +62,34 @@ def hand_ins(folders: Iterable[Path], teacher_s: Iterable[Path] = ()) -> list[Ha
         for paths in groups.values()
         for name in [paths[0].resolve().name]
     ]
+    learners = Counter(one.learner for one in named)
+    named = [replace(one, has_a_namesake=learners[one.learner] > 1) for one in named]
     return sorted(named, key=lambda one: _as_portuguese_sorts(one.learner))
+
+
+def left_out(folder: Path, roll: Sequence[HandIn], teacher_s: Iterable[Path]) -> list[str]:
+    """What lies in a class's folder and is part of nobody's submission."""
+    used = {path.resolve() for path in (*teacher_s, *(p for one in roll for p in one.paths))}
+    if not folder.is_dir() or folder.resolve() in used:
+        return []
+    loose = (one for one in sorted(folder.iterdir()) if one.resolve() not in used)
+    return [typed_text(one.name) for one in loose if not one.name.startswith(".")]
+
+
+def may_be_classmates(hand_in: HandIn) -> list[str]:
+    """Folders graded together that nothing shows to be one person's, as `ana/` and `prints/`."""
+    try:
+        with open_submission(*hand_in.paths) as submission:
+            files = submission.files
+    except (UnreadableError, OSError):
+        return []
+    tops: defaultdict[str, list[str]] = defaultdict(list)
+    for file in files:
+        top, slash, _ = file.path.partition("/")
+        tops[top if slash and _may_be_a_learner(top) else ""].append(file.path)
+    if hand_in.participant or _has_a_part(tops.pop("", [])) or len(tops) < 2:
+        return []
+    return sorted(tops) if any(map(_is_whole, tops.values())) else []
 
 
 def holds_several(submission: Submission) -> bool:
@@ -92,7 +128,41 @@ def _submissions_in(folder: Path, ours: set[Path]) -> list[Path]:
         if whole > 2:
             break
     rest += [entry.name for entry in entries if entry.is_file()]
-    return children if _are_several(whole, rest) else [folder]
+    if _are_several(whole, rest):
+        return children
+    people = [child for child in children if _may_be_a_learner(child.name)]
+    own = [one for one in entries if one not in people and one.resolve() not in ours]
+    if len(people) < 2 or any(map(_is_a_project_s, own)):
+        return [folder]
+    return children if _did_the_same_step(people) else [folder]
+
+
+def _is_a_project_s(entry: Path) -> bool:
+    if entry.name.startswith((".", "_")) or ASIDE.match(f"{entry.name}/"):
+        return False
+    return _has_a_part([entry.name] if entry.is_file() else _paths_in(entry) or [])
+
+
+def _did_the_same_step(folders: Sequence[Path]) -> bool:
+    """The folders of one project share out the steps; those of a class repeat them."""
+    done = sorted(map(_steps_in, folders), key=len)
+    fullest = done.pop()
+    return any(steps & fullest for steps in done)
+
+
+def _steps_in(path: Path) -> set[str]:
+    try:
+        with open_submission(path) as submission:
+            source = read_source(submission)
+            signs = {
+                "api": "budget" in lab_routes(source),
+                "mcp": mcp_module(source),
+                "config": submission.work(_CONFIG),
+                "skill": submission.work(_SKILL),
+            }
+    except (UnreadableError, OSError):
+        return set()
+    return {step for step, sign in signs.items() if sign}
 
 
 def _are_several(whole: int, rest: Sequence[str]) -> bool:
@@ -112,6 +182,10 @@ def _paths_in(path: Path) -> list[str] | None:
             return [file.path for file in submission.files]
     except (UnreadableError, OSError):
         return None if path.is_file() else []
+
+
+def _has_a_part(paths: Sequence[str]) -> bool:
+    return any(part.search(path) for path in paths if not ASIDE.search(path) for part in _PARTS)
 
 
 def _is_whole(paths: Sequence[str]) -> bool:

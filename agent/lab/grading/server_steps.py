@@ -27,7 +27,7 @@ _BEST_FIRST = ("real", "canned", "empty")
 
 
 def lab_routes(source: Source) -> dict[Role, Placed]:
-    return _by_role(source.routes)
+    return _by_role(sorted(source.routes, key=lambda placed: placed[1].method != "GET"))
 
 
 def mcp_module(source: Source) -> Module | None:
@@ -44,7 +44,8 @@ def check_api(source: Source, mock: Mock, calls: Sequence[Link]) -> Iterator[Fin
         return
     found = lab_routes(source)
     # Routes under other words will do once a trace shows them in use.
-    others = [one for one in source.routes if "{" in one[1].name and one not in found.values()]
+    others = [one for one in source.routes if "{" in one[1].name and one[1].method == "GET"]
+    others = [one for one in others if one not in found.values()]
     others = [one for one in others if all(one[0] is module for module, _ in found.values())]
     for position, role in enumerate(WORDS):
         placed = found.get(role) or (others.pop(0) if others else None)
@@ -56,7 +57,8 @@ def check_api(source: Source, mock: Mock, calls: Sequence[Link]) -> Iterator[Fin
             )
         else:
             links = calls[position : position + 1]
-            route = passed("api.route", *links, route=placed[1].name, place=_place(placed))
+            shown = f"{placed[1].method} {placed[1].name}"
+            route = passed("api.route", *links, route=shown, place=_place(placed))
             yield _unless_hollow(placed) or route
     yield mock.finding if mock.readings else unless_unparsed(source, "json", mock.finding)
 

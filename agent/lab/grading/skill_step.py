@@ -40,6 +40,7 @@ class KnownTools:
 
     offered: set[str]
     called: set[str]
+    are_routes: bool = False  # no tool was seen, so `offered` has what might be made into one
 
 
 def read_skills(submission: Submission) -> list[SkillFile]:
@@ -95,7 +96,8 @@ def _check_file(skill: SkillFile, tools: KnownTools, links: Sequence[Link]) -> F
     is_vague = not (allowed or named or STAND_IN.search(skill.text))
     if is_vague and re.search(f"(?i){SERVER_NAME}", skill.text):
         return unchecked("skill.server_only", *links, path=skill.path)
-    expected = ", ".join(sorted(tools.called or tools.offered)[:6]) or "get_budget, get_population"
+    known = tools.called or (set() if tools.are_routes else tools.offered)
+    expected = ", ".join(sorted(known)[:6]) or "get_budget, get_population"
     return failed("skill.no_tools", *links, path=skill.path, names=expected)
 
 

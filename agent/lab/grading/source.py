@@ -23,12 +23,13 @@ _AGENT_TOOLS = ("langchain", "langchain_core", "langsmith")
 
 @dataclass(frozen=True)
 class Handler:
-    """A GET route or a tool."""
+    """A route or a tool."""
 
     name: str  # the route's path, or the tool's name
     function: str
     line: int
     body: Body = "real"
+    method: str = "GET"
 
 
 @dataclass(eq=False)
@@ -163,12 +164,13 @@ def _note_handler(
     first = call.args[0] if call.args else call
     called = function.name if function else _name(first)
     body = body_of(function) if function else "real"
-    if (decorates and name in ("get", "api_route")) or name == "add_api_route":
+    if (decorates and name in ("get", "post", "api_route")) or name == "add_api_route":
         path = _text(first) or _keyword(call, "path") or _name(first)
         # A router's prefix may be all that names the route.
         prefix = "" if re.match(r"/?\w", path) else " ".join(sorted(prefixes)).strip()
         named = f"{called} {_keyword(call, 'operation_id')}".strip()
-        module.routes.append(Handler(prefix + path, named, call.lineno, body))
+        method = "POST" if name == "post" else "GET"
+        module.routes.append(Handler(prefix + path, named, call.lineno, body, method))
     elif name in ("tool", "Tool", "add_tool"):
         tool = _keyword(call, "name") or _text(first) or called
         module.tools.append(Handler(tool, called, call.lineno, body))

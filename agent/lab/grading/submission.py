@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 20 * MB
 MAX_TRACE_BYTES = 128 * MB
 CPU_SECONDS = 60
 
-# Files in these folders may leak a secret, but they do not stand in for a step of the lab.
+# Files in these folders may leak a secret, but their code stands in for no step of the lab.
 ASIDE = re.compile(r"(^|/)(tests?|testes|benchmarks)/", re.IGNORECASE)
 
 
@@ -83,11 +83,11 @@ class Submission:
     files: list[File]  # those nearest the top come first
     deadline: Deadline
 
-    def work(self, name: str) -> list[File]:
-        """The learner's own files, outside tests, whose lower-case name fits a pattern."""
+    def work(self, name: str, with_tests: bool = False) -> list[File]:
+        """The learner's own files whose lower-case name fits a pattern."""
         fits = re.compile(name).fullmatch
-        own = (file for file in self.files if not (file.is_aside or file.is_deerflow_s))
-        return [file for file in own if fits(file.name)]
+        own = (file for file in self.files if not file.is_deerflow_s)
+        return [file for file in own if fits(file.name) and (with_tests or not file.is_aside)]
 
 
 @contextmanager

@@ -47,12 +47,12 @@ def _print_class(console: Console, report: GradeReport) -> None:
         signs = [Text(SIGNS[row["status"]], _COLOURS[row["status"]]) for row in one["rows"]]
         result = report.label(one["status"]) + (" !" if _notes(one) else "")
         mark = report.mark(one["score"], one["out_of"])
-        table.add_row(Text(one["learner"]), *signs, mark, Text(result))
+        table.add_row(Text(one["label"]), *signs, mark, Text(result))
     console.print(table)
     console.print(Text(f"\n{report.label('legend')}", "dim"))
     for one in report.submissions:
         for note in _notes(one):
-            console.print(Text(f"! {one['learner']}: {note}", "yellow"), soft_wrap=True)
+            console.print(Text(f"! {one['label']}: {note}", "yellow"), soft_wrap=True)
 
 
 def _notes(one: Worded) -> list[str]:

@@ -11,7 +11,7 @@ import pytest
 
 from agent.lab.grading.pages import class_page
 from agent.lab.grading.report import GradeReport
-from agent.lab.grading.roll import hand_ins
+from agent.lab.grading.roll import hand_ins, may_be_classmates
 from agent.lab.grading.rubric import load_rubric
 from agent.review.phrases import Phrasebook
 from govlab_common.errors import ConfigError
@@ -82,6 +82,47 @@ def test_one_submission_is_not_taken_for_a_class(work):
         [[work], [REPO]],
         [[REPO], [work]],
     )
+
+
+@pytest.mark.parametrize("part", ["tools/internal-api/api.py", "extensions_config.json", "skills"])
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_whole_submission_lends_no_marks_to_a_partial_one(minimal, tmp_path, part, zipped):
+    folder = make_class(minimal[0], tmp_path / "turma", 2)
+    write(folder, "caio/print.png", "")
+    (folder / "bia").mkdir()
+    shutil.move(folder / "aluno-001" / part, folder / "bia")
+    shutil.rmtree(folder / "aluno-001")
+    if zipped:
+        shutil.make_archive(folder / "bia", "zip", folder / "bia")
+        shutil.rmtree(folder / "bia")
+    assert [one.learner for one in hand_ins([folder])] == ["aluno-000", "bia", "caio"]
+
+
+def test_a_class_in_which_nobody_finished_is_a_class(work, tmp_path):
+    for name in ("ana", "bia"):
+        shutil.copytree(work / "tools", tmp_path / "turma" / name)
+    assert [one.name for one in hand_ins([tmp_path / "turma"])] == ["ana", "bia"]
+
+
+def test_folders_that_share_out_the_steps_get_one_mark_and_a_warning(work, tmp_path):
+    folder = tmp_path / "projeto"
+    shutil.copytree(work, folder / "agente")
+    shutil.move(folder / "agente/tools", folder / "servidor")
+    done = run("govlab", "grade", folder)
+    assert done.stdout.splitlines()[-1].startswith("Score: 90/100")
+    assert "['agente', 'servidor'] get one mark together" in done.stderr
+    assert may_be_classmates(*hand_ins([work])) == []
+
+
+def test_the_teacher_is_told_of_loose_files_and_can_tell_namesakes_apart(minimal, tmp_path):
+    folder = make_class(minimal[0], tmp_path / "turma", 2)
+    for number in range(2):
+        (folder / f"aluno-00{number}").rename(folder / f"Ana_{number}_assignsubmission_file")
+    for name in ("caio.pdf", "notas.csv", ".DS_Store"):
+        write(folder, name, "")
+    done = run("govlab", "grade", folder, "--csv", folder / "notas.csv")
+    assert done.stderr.startswith("warning: not graded: ['caio.pdf'] in")
+    assert "! Ana (0): The server's code is much the same as that of Ana (1)." in done.stdout
 
 
 def test_a_learner_whom_moodle_names_may_hand_in_two_versions(minimal, tmp_path):

@@ -11,6 +11,7 @@ from agent.lab.leaks import Leak, find_leak
 from tests.support.langsmith_exports import langgraph_runs, traceable_runs
 from tests.support.processes import CLOSED_URL
 from tests.support.saving import WAYS_OF_SAVING
+from tests.support.starter import solved
 from tests.support.submissions import EXPORT, edit, flags, graded, lost, shortfalls, write
 
 NO_BONUS = {"bonus": ("fail", "bonus.no_limiter")}
@@ -159,6 +160,8 @@ def test_other_layouts_of_the_entry_pass(work, text):
         ("tools/internal-api/api.py", '"/budget/', '"/v1/orçamento/'),
         (SERVER, "@servidor.tool()", "@servidor.tool"),
         (API, '"/budget/{municipio}/{year}"', "app.state.ROTA"),
+        (API, "@app.get(", "@app.post("),
+        (API, '@app.get("/budget/{municipio}/{year}")', '@app.post("/consultas/gasto")'),
         (API, '"dados.json"', 'f"{__name__}.json"'),
         (API, 'with_name("dados.json")', "with_name(input())"),
         (SKILL, "description: Gasto", "description: Use: gasto"),
@@ -298,12 +301,46 @@ def test_deerflow_s_clone_stands_in_for_no_step_and_its_files_are_no_secrets(wor
 
 @pytest.mark.parametrize(
     ("part", "folder"),
-    [("tools/internal-api/dados.json", "tests"), ("tools", "examples"), (EXPORT, "fixtures")],
+    [
+        ("tools/internal-api/dados.json", "tests"),
+        ("tools", "examples"),
+        (EXPORT, "fixtures"),
+        (EXPORT, "tests"),
+        (EXPORT, "testes"),
+    ],
 )
 def test_a_folder_s_name_hides_no_part_of_the_work(work, part, folder):
     (work / folder).mkdir()
     shutil.move(work / part, work / folder)
     assert lost(work) == {}
+
+
+def test_a_test_s_data_is_not_taken_for_a_damaged_trace(work):
+    (work / EXPORT).unlink()
+    write(work, "tests/trace_cases.json", '{"tool_calls": 3}')
+    assert lost(work) == {"trace": ("fail", "trace.absent")}
+
+
+def test_a_question_with_no_year_is_judged_by_the_year_that_was_fetched(work):
+    edit(work / EXPORT, " em 2024", "")
+    assert lost(work) == {}
+    for year in ("2024,", ": 2024"):
+        edit(work / EXPORT, year, year.replace("2024", "2023"))
+    assert lost(work)["trace"][0] == "fail"
+    for year in ("2023,", ": 2023"):
+        edit(work / EXPORT, year, year.replace("2023", "null"))
+    assert lost(work) == {"trace": ("not_checked", "trace.no_year")}
+
+
+def test_a_question_about_another_year_fails_whatever_was_fetched(work):
+    edit(work / EXPORT, " em 2024", " em 2023")
+    assert lost(work) == {"trace": ("fail", "trace.other_question")}
+
+
+def test_the_unfinished_exercise_is_told_what_it_lacks(tmp_path):
+    rows = {row.id: row.findings[0] for row in graded(solved(tmp_path, steps=1)).rows}
+    assert rows["config"].message == "config.no_url"
+    assert "(get_budget, get_population)" in rows["skill"].phrase.text()
 
 
 def test_tests_stand_in_for_no_step(work, tmp_path):

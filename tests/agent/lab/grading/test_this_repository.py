@@ -68,7 +68,7 @@ def edit_runs(path, change):
 SPOILT = {
     "api.no_route": (
         "api",
-        lambda c: edit(c / "internal_api/routes/lab.py", 'get("/population/', 'post("/population/'),
+        lambda c: edit(c / "internal_api/routes/lab.py", 'get("/population/', 'put("/population/'),
     ),
     "api.lost_data": ("api", lambda c: (c / "internal_api/data/demo.json").unlink()),
     "api.bad_data": ("api", lambda c: edit(c / "internal_api/data/demo.json", "{", "{{")),
