@@ -70,7 +70,7 @@ class Overrides(BaseModel):
             fitting = [one for one in hand_ins if one.name == name] or [
                 one
                 for one in hand_ins
-                if words_of(name) in (words_of(one.name), words_of(one.learner))
+                if words_of(name) in map(words_of, (one.name, one.learner, one.label))
             ]
             if len(fitting) > 1 or (fitting and fitting[0].name in decided):
                 remedy = f"Write each learner once, by the whole name, such as {fitting[0].name!r}."

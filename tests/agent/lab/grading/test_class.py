@@ -120,7 +120,10 @@ def test_the_teacher_is_told_of_loose_files_and_can_tell_namesakes_apart(minimal
         (folder / f"aluno-00{number}").rename(folder / f"Ana_{number}_assignsubmission_file")
     for name in ("caio.pdf", "notas.csv", ".DS_Store"):
         write(folder, name, "")
-    done = run("govlab", "grade", folder, "--csv", folder / "notas.csv")
+    write(folder, "o.yaml", "submissions:\n  Ana (1): {dismiss: [copied]}")
+    options = ["--csv", folder / "notas.csv", "--overrides", folder / "o.yaml"]
+    done = run("govlab", "grade", folder, *options)
+    assert "! Ana (1)" not in done.stdout
     assert done.stderr.startswith("warning: not graded: ['caio.pdf'] in")
     assert "! Ana (0): The server's code is much the same as that of Ana (1)." in done.stdout
 
