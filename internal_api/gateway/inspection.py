@@ -31,10 +31,12 @@ name: {skill}
 description: {description}
 allowed-tools:
 {tools}
+  - divide
 ---
 
 {steps}
 Answer only from what the tools return. If a reply says that it was cut, ask for less.
+To change a scale, as from cents, use `divide`.
 """
 
 
@@ -75,8 +77,8 @@ class Inspection:
         for reason, operations in by_reason.items():
             yield f"\nSkipped, since {reason} ({len(operations)}):\n  {', '.join(operations)}"
         yield from (f"\nWarning: {warning}" for warning in self._first.catalog.warnings)
-        yield f"\n# config/mcp.yaml\n{self._entry()}"
-        yield f"# skills/{self._skill_name()}/SKILL.md\n{self._skill()}".rstrip()
+        yield f"\nSave as config/mcp.yaml, or add to its servers:\n\n{self._entry()}"
+        yield f"Save as skills/{self._skill_name()}/SKILL.md:\n\n{self._skill()}".rstrip()
 
     def _skipped(self) -> list[Skipped]:
         served = {

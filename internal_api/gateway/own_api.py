@@ -16,7 +16,7 @@ from internal_api.gateway.bridge.tools import Endpoint
 from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.catalog import Selection, read_catalog
 from internal_api.gateway.openapi.document import Document
-from internal_api.gateway.openapi.operations import Key, Rules, key_of
+from internal_api.gateway.openapi.operations import Key, Rules, key_of, security_schemes
 from internal_api.gateway.options import Options, is_url
 from internal_api.gateway.upstreams.app import AppUpstream, import_app
 from internal_api.gateway.upstreams.descriptions import load_file, load_url, origin_of, upstream_url
@@ -63,6 +63,8 @@ def describe(options: Options, folder: Path) -> Described:
         url = upstream_url(document, options.upstream, options.openapi)
     selection = Selection(options.include, options.exclude, options.writes)
     catalog = read_catalog(document, selection, Rules(_keys(headers), frozenset(options.slashes)))
+    if not headers and security_schemes(document):
+        catalog.warnings.append("The API describes a key or a login, and no --header gives one.")
     for route in app.routes if app else ():
         if isinstance(route, Mount) and isinstance(route.app, FastAPI):
             catalog.warnings.append(f"The app mounted at {route.path} needs an --app of its own.")

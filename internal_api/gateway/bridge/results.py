@@ -163,7 +163,7 @@ def _error_text(reply: Reply, text: str, room: int, secrets: Secrets) -> str:
         problem["detail"] = "The API redirects to `location`, and no redirect is followed."
     problem.setdefault("detail", f"The API answered {_status_line(reply)}.")
     if reply.status == 401:
-        problem["remedy"] = "The API refused the gateway's own key. Check its --header."
+        problem["remedy"] = "The gateway's own key for the API is missing or wrong: see --header."
     if (wait := parse_retry_after(reply.header(b"retry-after"), reply.header(b"date"))) is not None:
         problem["retry_after"] = math.ceil(wait)
     return compact(problem)

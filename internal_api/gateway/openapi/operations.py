@@ -182,11 +182,13 @@ class OperationReader:
         return schema if schema.get("type") == "object" else None
 
 
-def _credentials(document: Document) -> Iterator[Key]:
+def security_schemes(document: Document) -> Json:
     schemes = as_dict(as_dict(document.root.get("components")).get("securitySchemes"))
-    for scheme in map(
-        as_dict, (schemes | as_dict(document.root.get("securityDefinitions"))).values()
-    ):
+    return schemes | as_dict(document.root.get("securityDefinitions"))
+
+
+def _credentials(document: Document) -> Iterator[Key]:
+    for scheme in map(as_dict, security_schemes(document).values()):
         if scheme.get("type") == "apiKey":
             yield key_of(as_text(scheme.get("in")).lower(), as_text(scheme.get("name")))
 

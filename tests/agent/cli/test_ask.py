@@ -59,6 +59,7 @@ def test_without_the_skill_there_is_no_answer(govlab, tmp_path):
     done = govlab("ask", LAB_QUESTION, GOVLAB_SKILLS_DIR=tmp_path)
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert done.stdout.startswith("A skill brazilian-gov-research não está instalada")
+    assert "escolha um LLM com --model" in done.stdout
 
 
 def test_a_server_that_was_absent_at_boot_is_not_waited_for(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -26,6 +27,7 @@ from tests.support.processes import (
     wait_until,
 )
 from tests.support.programs import uv
+from tests.support.scripted_model import activate, scripted_model
 from tests.support.serving import LAB_AMOUNT, LAB_ARGUMENTS, amount, fetch, problem, session
 
 ORDERS = REPO / "tests/support/orders_api.py"
@@ -79,7 +81,37 @@ def test_inspect_says_what_is_served_what_is_not_and_how_to_connect():
     assert "Shop_1, at /mcp: 6 operations, as 6 tools in " in shown
     assert "Skipped, since it writes, and --writes is off (5):\n  add_order," in shown
     assert "scope: Shop_1:read\n" in shown
-    assert "# skills/shop-1/SKILL.md" in shown and "  - Shop_1_get_item\n" in shown
+    skill = shown.partition("Save as skills/shop-1/SKILL.md:\n\n")[2]
+    assert skill.startswith("---\nname: shop-1\n") and "  - Shop_1_get_item\n" in skill
+    assert "--header" not in shown
+
+
+KEYED_APP = """
+from fastapi import Depends, FastAPI
+from fastapi.security import APIKeyHeader
+
+app = FastAPI(dependencies=[Depends(APIKeyHeader(name="X-Key"))])
+app.get("/pay", operation_id="pay")(lambda: {"salary_cents": 14583335})
+"""
+
+
+def test_an_api_that_wants_a_key_and_counts_in_cents(home):
+    (home / "keyed.py").write_text(KEYED_APP, encoding="utf-8")
+    options = ["--app", f"{home / 'keyed.py'}:app"]
+    assert "no --header gives one" in run("govlab-api", "inspect", *options).stdout
+    options += ["--header", "X-Key: a-long-key"]
+    steps = [("api_pay", {})], [("divide", {"numerator": 14583335, "denominator": 100})]
+    with (
+        running_server(home, *options) as server,
+        scripted_model(activate("api"), *steps, "It is $145,833.35.") as script,
+    ):
+        shown = run("govlab-api", "inspect", *options, GOVLAB_PORT=server.port).stdout
+        assert "no --header" not in shown
+        for name, text in re.findall(r"Save as ([\w/.]+).*\n\n((?:(?!Save as).*\n)+)", shown):
+            (home / name).parent.mkdir(parents=True)
+            (home / name).write_text(text, encoding="utf-8")
+        done = run("govlab", "ask", "--model=openai:m", "Pay?", OPENAI_BASE_URL=f"{script.url}/v1")
+    assert done.stdout == "It is $145,833.35.\n", done.stderr
 
 
 def test_the_lab_is_a_service_like_any_other(lab_server, home):
