@@ -137,8 +137,10 @@ class LocalSource:
 
     async def filing(self, code: int, year: int, account: str | None = None) -> Filing | None:
         for text, remarks, *citation in self.query(_FILING, code, year):
-            lines = from_json(text) if account is None else _some_lines(text, account, TOTAL)
-            amounts = {name: _as_amounts(line) for name, line in lines.items()}
+            if account is None:
+                amounts = {name: _as_amounts(line) for name, line in from_json(text).items()}
+            else:
+                amounts = _some_lines(text, account, TOTAL)
             notes = notes_on(remarks, account) if remarks else ()
             return Filing(amounts, Provenance(*citation), notes)
         return None
@@ -269,13 +271,12 @@ class LocalSource:
             self.empty = not names_version
 
 
-def _some_lines(text: str, *accounts: str) -> dict[str, list[int | None]]:
+def _some_lines(text: str, *accounts: str) -> dict[str, Amounts]:
     """Cuts lines out of the compact JSON, since parsing all seventy costs more than the query."""
-    starts = {name: text.find(f'"{name}":[') for name in accounts}
     return {
-        name: from_json(text[text.index("[", at) : text.index("]", at) + 1])
-        for name, at in starts.items()
-        if at >= 0
+        name: _as_amounts(from_json(text[text.index("[", at) : text.index("]", at) + 1]))
+        for name in accounts
+        if (at := text.find(f'"{name}":[')) >= 0
     }
 
 
