@@ -51,9 +51,10 @@ def _year_on_year(request: Request, tools: Tools, found: Found) -> None:
     _run([request._replace(query=each_year)], tools, steps)
     if not steps.results:
         return
-    years = sorted({year for row in steps.results.pop().reply.rows for year in row.years})
+    series = steps.results.pop().reply
+    years = sorted({year for row in series.rows for year in row.years})
     change = unordered._replace(over_years="change", order_by=query.order_by)
-    change = change._replace(since=None, last_years=None)
+    change = change._replace(since=None, last_years=None, base_year=series.base_year)
     # "Em 2023 ou em 2024?" holds each of the two against its own year before.
     pairs = list(pairwise(years)) if len(years) > 2 else [(year - 1, year) for year in years]
     _run([Request(change._replace(years=pair), is_aside=True) for pair in pairs], tools, steps)

@@ -75,7 +75,8 @@ def _about_the_data(parts: Parts, tenant_uf: str) -> Intent | None:
     topics = parts.values("about")
     if {"intra", "brasilia"} & set(topics):
         return Intent("about", topics=tuple(topics))
-    if topics == ["population"] and parts.has("place", unless=_FIGURES):
+    if topics == ["population"] and parts.has("place", unless="spend invest stage function change"):
+        parts.take("per_capita")
         return _of_towns("population", parts)._replace(topics=tuple(topics))
     is_abstract = not parts.has("place capitals towns capital town function year area areas")
     is_on_stages = parts.has("stage, meaning") or parts.has("many_stages, difference")

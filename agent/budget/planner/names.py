@@ -103,13 +103,13 @@ class Names:
 
     def _slips(self, rest: Sequence[int]) -> dict[str, str] | None:
         """What the unknown words among these were meant to be. None if one cannot be told."""
-        slips = {}
-        for at in rest:
-            if self._terms[at].kind == "word" and at not in self._asides:
-                if not (meant := word_meant(self._terms, at, self._language)):
-                    return None
-                slips[self._terms[at].text] = meant
-        return slips
+        unknown = [at for at in rest if self._terms[at].kind == "word" and at not in self._asides]
+        meant = ((at, word_meant(self._terms, at, self._language)) for at in unknown)
+        slips = {self._terms[at].text: word for at, word in meant if word}
+        # A corrected word may complete a phrase with the one beside it: "asistência social".
+        left = {term.start for term in self._corrected([], slips) if term.kind == "word"}
+        others = (self._terms[at] for at in unknown if self._terms[at].text not in slips)
+        return slips if left.isdisjoint(term.start for term in others) else None
 
     def _is_one_name(self, guess: Span, rest: Sequence[int], refusal: Reply | None) -> bool:
         """São José Campos is a misspelt name and not two towns, and São Natal is not Natal."""

@@ -87,6 +87,8 @@ class Statements:
         text = say(f"answer.side_{direction}", size=size, **sides)
         if change.ratio is not None and direction != "level" and self._reply.unit == "BRL":
             text += " " + say("answer.ratio", ratio=say.number(change.ratio), **sides)
+        if self._query.is_group and name == "function":  # nothing else says whose accounts they are
+            return f"{end['town']}, {end['year']}. {text}"
         return text
 
     def _values(self, row: Measured) -> dict[str, object]:

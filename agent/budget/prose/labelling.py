@@ -209,7 +209,7 @@ class Labelling:
                 yield f"for {named(fact.labels, axis)}, and no other years"
         label = self._layout.label(figure)
         label = label.replace("total", "") if fact.operation == "share" else label  # its whole
-        if fact.operation == "median":  # it must be called so, wherever the sentence says it
+        if fact.operation in ("mean", "median") and codes <= said:  # "média em 2021 e 2024: X"
             label += self._layout.words(self._layout.sentence(figure))
         is_of_one = len(beside) == 1 and beside < terms and not _TOGETHER.search(label)
         if is_of_one or (said and not codes <= said and not self._is_called_together(figure)):

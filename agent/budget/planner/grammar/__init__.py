@@ -56,6 +56,10 @@ def _marked(kind: str) -> Action:
     return lambda *terms: [*terms, Term(kind, "", terms[-1].text)]
 
 
+def _population_used(who: Term, population: Term) -> list[Term]:
+    return [who, population._replace(kind="about", value="population")]
+
+
 def _each_town(per: Term, noun: Term) -> list[Term]:
     return [noun._replace(kind=f"{noun.kind}s"), Term("each_town", "", f"{per.text} {noun.text}")]
 
@@ -129,6 +133,8 @@ _RANKINGS = (
     Rule("SEPARATELY", becomes("each_town"), "capitals towns"),
     Rule("separately", keep),
     Rule("WHO to? CAPITAL|TOWN|CAPITALS|TOWNS", _marked("each_town"), "region_word state_word"),
+    # "Qual a população de Natal usada no per capita?"
+    Rule("WHO to? POPULATION", _population_used, "per_capita, place", "spend function stage and"),
     # These order the areas, or the towns by size.
     Rule("POSITION of? FUNCTION", stray, "place", "capitals towns state region country"),
     Rule("most|least POPULATION", becomes("unsupported", "group"), "spend function"),

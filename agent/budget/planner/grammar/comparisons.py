@@ -4,6 +4,7 @@ from agent.budget.planner.grammar.rules import RANKING, Rule, becomes, keep
 from agent.budget.planner.vocabulary import Term
 
 _COMPARED = ("year", "function", "stage", "place")
+_BEFORE_A_YEAR = {"in", "of", "to", "spend", "invest"}
 
 
 def _outpaced(phrase: Term) -> list[Term]:
@@ -74,10 +75,14 @@ def with_exceeding(terms: list[Term]) -> list[Term]:
         if "than" not in kinds[at:] or "change" in kinds or kinds[at + 1] == "share":
             continue
         than = kinds.index("than", at)
+        if {"most", "least"} & {*kinds[than + 1 : than + 2]}:
+            continue  # in "a que menos gasta" the word `que` compares nothing
         after = [kind for kind in kinds[than:] if kind in (*_COMPARED, "shift", "spend", "stop")]
         compared = next((kind for kind in after if kind != "spend"), "stop")
         compared = "year" if compared == "shift" else compared
         if compared == "year" and "year" not in kinds[:than] and "shift" not in after:
+            if not {*kinds[than + 1 : kinds.index("year")]} <= _BEFORE_A_YEAR:
+                continue
             terms.append(Term("latest"))  # "gasta mais do que em 2020?"
         elif compared not in _COMPARED or compared not in kinds[:than]:
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.budget.planner.grammar.rules import Rule, apply, becomes, stray
+from agent.budget.planner.grammar.rules import Rule, apply, becomes, keep, stray
 from agent.budget.planner.vocabulary import Term
 
 _TOWN = "PLACE|CITY_OR_STATE|TOWN"
@@ -11,6 +11,8 @@ _FILLERS = {"filler", "modal", "wish", "has", "gauge", "article", "purpose"}
 
 
 _CUES = (
+    # What a story is about is not what its writer asks for.
+    Rule("purpose filler? article|to? near", keep, "function"),
     # What a town would spend, needs or got is not what it spent.
     Rule(f"{_TOWN} MODAL|WISH", becomes("unplaced")),
     Rule(f"MODAL filler? {_TOWN}", stray),

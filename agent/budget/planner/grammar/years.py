@@ -131,6 +131,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("YEAR prices of? YEAR", becomes("base")),
         Rule("YEAR for YEAR", becomes("base"), "real", unless="change series compare"),
         Rule("YEAR for YEAR", _pair),
+        Rule("TERM_OF_OFFICE of unknown", keep, "span"),  # the mayor's name
         Rule("TERM_OF_OFFICE", becomes("unsupported", "period"), unless="span two_years"),
         Rule("in PRICES|MONEY", becomes("in_reais")),
     )

@@ -111,6 +111,17 @@ def share(town):
             "mean",
             sum(map(spent, SOUTH)) / sum(map(people, SOUTH)),
         ),
+        (
+            "quantas vezes a capital que mais gasta em saúde supera a que menos gasta em 2024?",
+            "ratio",
+            max(map(spent, CAPITALS)) / min(map(spent, CAPITALS)),
+        ),
+        ("reportagem sobre vacinas: a saúde de Natal cresceu desde 2020?", "change", growth(NATAL)),
+        (
+            "soma da saúde de Natal na gestão de Fulano Beltrano, 2023-2024",
+            "sum",
+            spent(NATAL) + spent(NATAL, year=2023),
+        ),
         ("soma de saúde e educação em Natal e Recife", "sum", spent(NATAL) + spent(NATAL, "12")),
         (
             "soma da saúde em Natal depois de 2022",
@@ -210,6 +221,11 @@ async def test_an_occasion_beside_its_year_changes_nothing(lab):
     assert [figure["amount"] for figure in outcome.figures] == [two_places(spent(NATAL, year=2023))]
 
 
+async def test_a_slip_may_be_one_word_of_a_phrase(lab):
+    outcome = await lab.ask("Natal, asistência social, 2024")
+    assert [figure["amount"] for figure in outcome.figures] == [two_places(spent(NATAL, "08"))]
+
+
 async def test_who_spends_most_is_no_longer_about_growth(lab):
     _, outcome = await lab.chat("qual capital mais aumentou a saúde em 2024?", "e qual gasta mais?")
     assert [it["amount"] for it in outcome.figures] == [two_places(max(map(spent, CAPITALS)))]
@@ -270,6 +286,7 @@ async def test_a_follow_up_means_whoever_held_the_place(lab, first, follow_up, p
         ("quais anos você tem?", "2020, 2021, 2022, 2023 e 2024"),
         ("quais cidades da PB não entregaram as contas de 2024?", "Bom Jesus/PB"),
         ("que população você usa para Florianópolis em 2024?", "576.361"),
+        ("qual a população de Florianópolis no per capita de 2024?", "576.361"),
         ("o que significa liquidado?", "reconheceu como entregue"),
         ("de onde vêm os dados?", "(demo)"),
     ],

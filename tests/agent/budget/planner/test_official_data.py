@@ -200,6 +200,9 @@ async def test_a_list_by_one_account_also_gives_it_with_the_account_that_others_
     "question",
     [
         "mediana do gasto das capitais com educação por subfunção",
+        "variação ano a ano da saúde em Natal desde 2021, em termos reais",
+        "is Natal above the average of the capitals in health from 2020 to 2024?",
+        "que capitais do Sul gastam mais em saneamento do que em urbanismo?",
         "soma do gasto de Macapá entre as capitais com previdência em 2021 e 2024",
         "soma do gasto de Natal, Recife e Salvador com educação por subfunção, por habitante",
     ],
