@@ -43,6 +43,7 @@ _CONFLICTS = (
     ("invest", "", "function area areas", "unsupported.kind"),
     ("population", f"{MONEY} function", "per_capita", "ask.measure"),
     ("least", "most exceeds, many_functions, capital capitals towns", "", _TOO_MUCH),
+    ("versus change", "many_functions, most least, capital capitals towns", "place sum", _TOO_MUCH),
     ("least", "most, many_stages", "", _TOO_MUCH),
     ("ceiling", "floor, many_functions many_years", "change", _TOO_MUCH),
     # A query has one group, so a second would silently narrow the first, or be lost.

@@ -97,7 +97,7 @@ def _sums(query: Query, parts: Parts) -> list[Query]:
     if not (parts.has("sum") and (axes or query.over_towns == "sum")):
         return [query]
     parts.take("sum")
-    if parts.has(f"{_YEAR_BY_YEAR} series"):
+    if parts.has(f"{_YEAR_BY_YEAR} series") and (len(axes) > 1 or query.over_towns == "sum"):
         axes = [axis for axis in axes if axis != "over_years"]
     whole = _over(query, "sum", *axes)
     if len(axes) < 2:

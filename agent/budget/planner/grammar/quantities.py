@@ -9,6 +9,8 @@ from agent.grounding.numbers import find_numbers
 
 _SIDE = "ABOVE|BELOW|AT_LEAST|AT_MOST"
 
+_IN_MONEY = "per_capita prices money base real spread"
+
 
 def _quantity(number: Term) -> int:
     return int(_decimal(number.value))
@@ -119,7 +121,7 @@ QUANTITIES = (
     Rule("PERCENT|SHARE of capitals|towns than", becomes("unsupported", "share")),
     Rule("PERCENT of BUDGET|TOTAL|STAGE", _share_of),
     Rule("PERCENT", becomes("share"), unless="change difference times outpaced"),
-    Rule("REPRESENTS", becomes("share"), unless="per_capita prices money base real spread change"),
+    Rule("REPRESENTS", becomes("share"), unless=f"{_IN_MONEY} change times"),
     Rule("REPRESENTS of|in BUDGET|TOTAL", _share_of),
     Rule("represents", keep),
     Rule("NUMBER", _code),

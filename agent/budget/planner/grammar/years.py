@@ -92,6 +92,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("in YEAR AND in? YEAR", _each_on_its_last, "change"),
         Rule("WORTH_TODAY", becomes("base", "latest")),
         Rule("above YEAR", keep),  # "over 2021-2024"
+        Rule("BOTH last years", becomes("last_years", "2")),
         Rule("last NUMBER years", _last),
         Rule("NUMBER last years", _last),
         Rule("in NUMBER years", _last, unless="year ago"),

@@ -122,6 +122,16 @@ def share(town):
             "sum",
             spent(NATAL) + spent(NATAL, year=2023),
         ),
+        (
+            "saúde em Natal, somada nos dois últimos anos",
+            "sum",
+            spent(NATAL) + spent(NATAL, year=2023),
+        ),
+        (
+            "a saúde de Natal equivale a quantas vezes a educação?",
+            "ratio",
+            spent(NATAL) / spent(NATAL, "12"),
+        ),
         ("soma de saúde e educação em Natal e Recife", "sum", spent(NATAL) + spent(NATAL, "12")),
         (
             "soma da saúde em Natal depois de 2022",
@@ -204,6 +214,8 @@ async def test_a_ranking_is_by_what_was_asked(lab, question, town):
         # The rows would not be what was asked for.
         "qual capital mais gasta em saúde em cada região?",
         "qual a maior função de cada capital?",
+        "qual capital gasta mais com saúde em relação à educação?",
+        "qual capital aumentou mais a saúde do que a educação?",
         "qual capital liderou em saúde em cada ano?",
         "em quais capitais a saúde é o maior gasto?",
         "qual função menos mudou em Natal de 2020 a 2024?",
