@@ -23,8 +23,14 @@ from agent.grounding.words import Bilingual, fold, is_english
 
 _MAX_LISTED = 40
 _MAX_MISSING_NAMED = 15
-_CAUTIONS = ("not_legal_minimum", "impossible_filing", "implausible_jump")
-_MINIMUM = re.compile(r"minim|piso")
+# The notes that code adds, each with the words that show that the model gave it already.
+_CAUTIONS = {
+    "not_legal_minimum": ("minim", "piso"),
+    "impossible_filing": (),
+    "implausible_jump": (),
+    "census_break": ("censo", "census"),
+    "after_census": ("censo", "census"),
+}
 _WANTS_A_FIGURE = re.compile(
     r"\b(?:quant[oa]s?|qual|quais|compar\w+|how much|which|what was)\b|^gast"
 )
@@ -143,8 +149,8 @@ class Concluding:
                 is_counted = set(counts.values()) <= numbers or coverage.missing_count in numbers
                 yield sentence, is_counted or all(t.name in self._text for t in coverage.missing)
             for note in (note for note in reply.notes if note.code in _CAUTIONS):
-                is_said = note.code == "not_legal_minimum" and _MINIMUM.search(fold(self._text))
-                yield note_sentence(asdict(note), self._english), bool(is_said)
+                is_said = any(word in fold(self._text) for word in _CAUTIONS[note.code])
+                yield note_sentence(asdict(note), self._english), is_said
 
     def _source_line(self, used: Sequence[Reply]) -> list[str]:
         """A model may forget the source, and demo figures must never pass for official ones."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
@@ -11,6 +12,7 @@ from agent.graph import is_question, tool_output
 from agent.grounding.numbers import decimal_of, find_numbers
 from agent.grounding.quantities import Path, Quantity
 from agent.middleware.skills import ACTIVATE
+from agent.middleware.writes import WROTE
 
 MAX_DEPTH = 32
 MAX_QUESTIONS = 10  # whose figures an answer may still quote
@@ -24,6 +26,7 @@ class ToolResult:
     id: str = ""
     failed: bool = False
     earlier: bool = False  # it belongs to an earlier question of the conversation
+    wrote: bool = False  # it took effect, so its arguments are facts too
 
 
 def tool_results(messages: Sequence[AnyMessage]) -> list[ToolResult]:
@@ -38,8 +41,9 @@ def tool_results(messages: Sequence[AnyMessage]) -> list[ToolResult]:
         elif isinstance(message, ToolMessage) and message.name != ACTIVATE:
             given, failed = arguments.get(message.tool_call_id, {}), message.status == "error"
             output, earlier = tool_output(message), at < starts[-1]
+            call, wrote = message.tool_call_id, bool(message.response_metadata.get(WROTE))
             results.append(
-                ToolResult(message.name or "", given, output, message.tool_call_id, failed, earlier)
+                ToolResult(message.name or "", given, output, call, failed, earlier, wrote)
             )
     return results
 
@@ -55,7 +59,8 @@ def values_in(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 def numbers_in(result: ToolResult) -> Iterator[Quantity]:
     """Every number of a result, with its path and no guess at what it means."""
     ids = (result.id,)
-    for path, value in values_in(result.output):
+    written = values_in(result.arguments) if result.wrote else ()
+    for path, value in chain(values_in(result.output), (((), value) for _, value in written)):
         if isinstance(value, list):
             yield Quantity(Decimal(len(value)), "count", result_ids=ids, path=path)
         elif (exact := decimal_of(value)) is not None:

@@ -21,6 +21,7 @@ def word_set(words: str) -> frozenset[str]:
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ENGLISH = re.compile(
     r"\b(?:in|of|on|and|was|is|are|what|which|how|many|much|did|for|we|our|to|it|spent"
+    r"|who|when|where|does|can|has|have|my|any|list|show|set|give|get|by|per(?! capita)|at"
     r"|\w*th|th\w+|(?!ranking)\w+ing)\b"
 )
 _PORTUGUESE = re.compile(

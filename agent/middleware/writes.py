@@ -29,6 +29,7 @@ _IN_WORDS: dict[Outcome, str] = {
     "refused": "was refused, and not sent",
 }
 _NOBODY_TO_ASK = "It needs a person's yes: ask at a terminal, or give --yes."
+WROTE = "wrote"  # in the metadata of a reply whose call took effect
 _MAX_SHOWN = 300
 log = logging.getLogger("govlab")
 
@@ -92,6 +93,7 @@ class WritesMiddleware(Middleware):
         try:
             reply = await call(request)
             outcome = _outcome_of(reply)
+            reply.response_metadata[WROTE] = outcome == "done"
             return reply
         except Fault as fault:
             if fault.status and fault.status < 500 and fault.status != 408:

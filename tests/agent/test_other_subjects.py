@@ -137,3 +137,23 @@ def test_importing_a_core_loads_no_module_that_speaks_of_budgets(core):
     subject = re.compile(r"(?i)budget|municip|liquidado|spending|ibge")
     assert len(own) > 10
     assert [path.name for path in own if subject.search(path.read_text(encoding="utf-8"))] == []
+
+
+@pytest.mark.parametrize(("read_only", "status"), [(False, "answered"), (True, "error")])
+async def test_an_answer_may_quote_what_a_write_was_given(project, monkeypatch, read_only, status):
+    (project / "config/tools.yaml").write_text("tools: [{use: mine.py:set_price}]")
+    (project / "config/mine.py").write_text(
+        "from langchain_core.tools import tool\n"
+        "@tool\ndef set_price(price: int) -> str:\n    'Sets it.'\n    return 'ok'\n"
+        f"set_price.metadata = {{'read_only': {read_only}}}\n"
+    )
+    (project / "skills/stock/SKILL.md").write_text(
+        SKILL.replace("warehouse_get_stock", "set_price")
+    )
+    steps = activate("stock"), [("set_price", {"price": 1500})], *["It now costs $1,500."] * 3
+    with scripted_model(*steps) as script:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{script.url}/v1")
+        async with open_harness(Settings(model="openai:m")) as harness:
+            answer = await harness.ask("Set my price: $1,500")
+    assert answer.status == status
+    assert ("withheld" in answer.text) is read_only
