@@ -87,9 +87,9 @@ class Statements:
         text = say(f"answer.side_{direction}", size=size, **sides)
         if change.ratio is not None and direction != "level" and self._reply.unit == "BRL":
             text += " " + say("answer.ratio", ratio=say.number(change.ratio), **sides)
-        if self._query.is_group and name == "function":  # nothing else says whose accounts they are
-            return f"{end['town']}, {end['year']}. {text}"
-        return text
+        # It may stand alone, or after other figures, so it says what its two sides share.
+        shared = ", ".join(words for dimension, words in end.items() if dimension != name)
+        return f"{shared}. {text}"
 
     def _values(self, row: Measured) -> dict[str, object]:
         say, labels = self._say, self._labels
