@@ -71,7 +71,9 @@ class Report:
             yield from self._single(row)
         if len(rows) > 1:
             yield from self._several(rows)
-        yield "\n".join(statement for *_, statement in self.centres())
+        centres = "\n".join(statement for *_, statement in self.centres())
+        is_after_parts = centres and len(rows) == 1 and len(rows[0].parts) > 1
+        yield f"{self._labels.what(rows[0].function)}. {centres}" if is_after_parts else centres
 
     def title(self, rows: Sequence[QueryRow]) -> list[str]:
         labelled = [self._labels.of(row) for row in rows]
