@@ -1,4 +1,5 @@
 import os
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,15 +30,18 @@ def _isolated_session(tmp_path_factory):
     os.environ.update(isolated)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _isolated_module(_isolated_session):
+    with mock.patch.dict(os.environ):
+        yield
+
+
 @pytest.fixture(autouse=True)
-def home(_isolated_session, tmp_path_factory):
+def home(_isolated_module, tmp_path_factory):
     """A new GOVLAB_HOME for each test, and its changes to the environment undone."""
-    before = dict(os.environ)
     folder = tmp_path_factory.mktemp("home")
-    os.environ["GOVLAB_HOME"] = str(folder)
-    yield folder
-    os.environ.clear()
-    os.environ.update(before)
+    with mock.patch.dict(os.environ, GOVLAB_HOME=str(folder)):
+        yield folder
 
 
 @pytest.fixture(scope="session")

@@ -122,7 +122,8 @@ def _from_debian(name, packages):
 
 
 def uv():
-    return os.environ.get("UV") or shutil.which("uv") or "uv"
+    found = shutil.which(os.environ.get("UV") or "uv")
+    return str(Path(found).absolute()) if found else "uv"
 
 
 def _with_path(folder):

@@ -72,7 +72,8 @@ async def own_graph(*texts, **grounding):
     mine = ClosedYearsOnly()
     graph = build_graph(model, [stock], [mine, GroundingMiddleware(only_42, **grounding)], "Count.")
     state = await graph.ainvoke({"messages": [HumanMessage("How many?")]})
-    *_, held, refused, last = state["messages"]
+    held, refused = (message for message in state["messages"] if message.type == "tool")
+    last = state["messages"][-1]
     return {
         "seen": mine.seen,
         "tools": {message.status: message.text for message in (held, refused)},
