@@ -44,7 +44,7 @@ grade: $(INSTALLED) ## Check this repository against the lab's checklist
 
 test: $(INSTALLED_FOR_DEVELOPMENT) ## Run every test, installing the programs that they use
 	$(BIN)/python -m tests.support.programs
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 check: $(INSTALLED_FOR_DEVELOPMENT) ## Run ruff, mypy (for Windows too) and the import rules
 	$(BIN)/ruff check .
@@ -89,6 +89,8 @@ $(INSTALLED): pyproject.toml uv.lock
 	@command -v "$$UV" >/dev/null || sh scripts/get-uv.sh .tools >&2
 	@echo "Installing govlab into .venv" >&2
 	$(call sync,--no-dev)
+	@# uv compiles only the dependencies, and PYTHONDONTWRITEBYTECODE would leave ours to each start.
+	@$(BIN)/python -m compileall -q agent internal_api govlab_common >&2 || true
 	@sh scripts/get-ripgrep.sh $(BIN) >&2 || true
 	@touch $@
 
