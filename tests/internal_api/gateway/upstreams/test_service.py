@@ -15,7 +15,7 @@ from internal_api.gateway.upstreams.service import ServiceUpstream
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = OK + b"Content-Length: 5\r\n\r\nhello"
-ZIPPED = gzip.compress(b"hello")
+ZIPPED = gzip.compress(b"hello", mtime=0)
 CLOSE = None
 
 
