@@ -50,6 +50,7 @@ class Redactor:
         self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
+        self._lenient_ones: list[Redactor] = []
         self._doubtful = ExactValues()  # as that of SORT_KEY: hidden, but never in a field's name
         # Prompts and field names come back in every run. A new secret makes new entries.
         self._cached_text = lru_cache(1024)(lambda text, _known: self._text(text))
@@ -73,6 +74,10 @@ class Redactor:
     def add_secret(self, value: str | None) -> None:
         """Hide this exact value from now on."""
         self._secrets.add(value)
+        # Entries made before this secret are never read again, and each new token would add more.
+        for redactor in (self, *self._lenient_ones):
+            redactor._cached_text.cache_clear()
+            redactor._cached_name.cache_clear()
 
     def learn_environment(self, variables: Iterable[str] = ()) -> None:
         """Add `variables`, those with a sensitive name, and passwords inside URLs."""
@@ -125,6 +130,7 @@ class Redactor:
     def _lenient(self, in_code: bool) -> "Redactor":
         lenient = Redactor(self._keys, self._patterns, strict=False, in_code=in_code)
         lenient._secrets = self._secrets
+        self._lenient_ones.append(lenient)
         return lenient
 
     def _text(self, text: str) -> str:
