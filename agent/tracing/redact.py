@@ -50,11 +50,11 @@ class Redactor:
         self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
-        self._lenient_ones: list[Redactor] = []
         self._doubtful = ExactValues()  # as that of SORT_KEY: hidden, but never in a field's name
-        # Prompts and field names come back in every run. A new secret makes new entries.
-        self._cached_text = lru_cache(1024)(lambda text, _known: self._text(text))
-        self._cached_name = lru_cache(1024)(lambda name, _known: self._name(name))
+        # Prompts and field names come back in every run. Each new secret starts the caches afresh.
+        self._caches = lru_cache(1)(
+            lambda _known: (lru_cache(1024)(self._text), lru_cache(1024)(self._name))
+        )
 
     @cached_property
     def for_model(self) -> "Redactor":
@@ -74,10 +74,6 @@ class Redactor:
     def add_secret(self, value: str | None) -> None:
         """Hide this exact value from now on."""
         self._secrets.add(value)
-        # Entries made before this secret are never read again, and each new token would add more.
-        for redactor in (self, *self._lenient_ones):
-            redactor._cached_text.cache_clear()
-            redactor._cached_name.cache_clear()
 
     def learn_environment(self, variables: Iterable[str] = ()) -> None:
         """Add `variables`, those with a sensitive name, and passwords inside URLs."""
@@ -88,9 +84,8 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """JSON is redacted as data, and stays JSON. Text with no secret comes back as it was."""
-        if len(text) <= _CACHED_LENGTH:
-            return self._cached_text(text, self.known)
-        return self._text(text)
+        cached_text, _ = self._caches(self.known)
+        return cached_text(text) if len(text) <= _CACHED_LENGTH else self._text(text)
 
     def value(self, value: Any, within: tuple[int, ...] = (), field: str = "") -> Any:
         """A copy as plain JSON data, with every key and value redacted. `field` holds it."""
@@ -130,7 +125,6 @@ class Redactor:
     def _lenient(self, in_code: bool) -> "Redactor":
         lenient = Redactor(self._keys, self._patterns, strict=False, in_code=in_code)
         lenient._secrets = self._secrets
-        self._lenient_ones.append(lenient)
         return lenient
 
     def _text(self, text: str) -> str:
@@ -166,9 +160,9 @@ class Redactor:
         self, mapping: Mapping[Any, Any], within: tuple[int, ...], field: str
     ) -> dict[str, Any]:
         copy: dict[str, Any] = {}
-        known = self.known
+        cached_text, cached_name = self._caches(self.known)
         for key, item in mapping.items():
-            name, may_be_secret = self._cached_name(str(key), known)
+            name, may_be_secret = cached_name(str(key))
             if name in ("value", "Value"):  # {"name": "DB_PASSWORD", "value": …}
                 labels = (mapping.get(label) for label in ("name", "key", "Name", "Key"))
                 key, may_be_secret = next(filter(None, labels), key), True
@@ -179,7 +173,7 @@ class Redactor:
             is_hidden = may_be_secret and self._is_secret(str(key), item)
             is_hidden = is_hidden or (name in DOUBTFUL_NAMES and _holds_a_key(item))
             if type(item) is str and len(item) <= _CACHED_LENGTH and not is_hidden:
-                copy[name] = self._cached_text(item, known)  # most fields: it saves three calls
+                copy[name] = cached_text(item)  # most fields: it saves three calls
             else:
                 copy[name] = MASK if is_hidden else self.value(item, within, name)
         return copy
