@@ -11,6 +11,7 @@ from agent.grounding.words import Bilingual
 MONTHS = Decimal(12)
 DAYS = Decimal(365)
 PERIODS: dict[Operation, Period] = {"per_month": "month", "per_day": "day"}
+YEAR_LENGTHS: dict[str | None, tuple[int, ...]] = {"month": (12,), "day": (365, 366)}
 _TAKES: dict[Operation, str] = {
     "difference": "two operands: it gives the first less the second",
     "change": "two operands: the base or the earlier one, then the other",

@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
+from agent.grounding.arithmetic import YEAR_LENGTHS
 from agent.grounding.direction import direction_of, is_called_a_move, is_origin
 from agent.grounding.evidence import Evidence
 from agent.grounding.layout import Layout, Span
 from agent.grounding.numbers import Number, find_numbers, spelt_out
 from agent.grounding.quantities import Path, Quantity, Unit
 from agent.grounding.results import values_in
+from agent.grounding.rows import Rows
 from agent.grounding.wording import (
     cited_spans,
     is_denied,
@@ -30,7 +33,6 @@ MAX_FREE_COUNT = 10  # "the 3 stages" needs no tool
 _ALSO_FITS: dict[Unit, tuple[Unit, ...]] = {"people": ("count",), "rank": ("count",)}
 _IDENTIFIER = re.compile(r"https?://\S+|[^\W\d][\w./-]*|\b\d+(?:[-/:.]\d+)+|\b\d+[a-z]\w*")
 _NO_SOURCE = "in no tool result, as it is stated"
-_LENGTHS = {"12": "month", "365": "day", "366": "day"}
 _TOTAL = re.compile(r"\b(?:no total|ao todo|somad[ao]s|in total|in all)\b")
 _CALLED = {
     "mean": re.compile(r"medi[ao]s?\b|mean|average"),
@@ -142,8 +144,7 @@ class Check:
         elif not figure.hedge and figure.unit != "plain" and is_threshold(figure, self.layout):
             figure = replace(figure, hedge="mark")
         layout = self.layout
-        row = layout.text[layout.sentence(figure)[0] : figure.start]
-        farther = f"{row} {layout.words(layout.title(figure))}"
+        farther = f"{layout.lead(figure)} {layout.words(layout.title(figure))}"
         return figure.under(layout.words(layout.heading(figure)), farther)
 
     def fits(self, figure: Number, quantity: Quantity) -> bool:
@@ -160,6 +161,8 @@ class Check:
             yield f"a {quantity.operation}, not a rise or a fall"
         if quantity.period and figure.period not in (None, quantity.period):
             yield f"per {quantity.period}"
+        if quantity.rows and not quantity.operation:
+            yield from self._rows.faults(figure, quantity)
         if called := _CALLED.get(str(quantity.operation)):
             yield from self._misnamed_average(figure, str(quantity.operation), called)
 
@@ -178,7 +181,8 @@ class Check:
                 return True
             if re.search(rf"\b{figure.digits}\b", self._errors):
                 return True
-            if any(held.quantity.period == _LENGTHS.get(figure.digits, "") for held in supported):
+            lengths = (YEAR_LENGTHS.get(held.quantity.period, ()) for held in supported)
+            if figure.digits in map(str, chain(*lengths)):
                 return True
         if figure.readings == (Decimal(0),):  # "no report is not R$ 0"
             return is_denied(figure, self.layout, is_corrected=False)
@@ -224,6 +228,10 @@ class Check:
         data = ([result.arguments, result.output] for result in self.evidence.results)
         texts = {value for item in data for _, value in values_in(item) if isinstance(value, str)}
         return fold("\n".join(texts))
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return Rows(self.layout)
 
     @cached_property
     def _errors(self) -> str:

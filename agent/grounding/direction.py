@@ -59,13 +59,12 @@ def direction_of(figure: Number, layout: Layout) -> Direction | None:
         return Direction(bool(compared["up"]), bool(_TREND.search(compared[0])))
     if figure.sign:
         return Direction(not figure.negative, in_time=True)
-    start = layout.sentence(figure)[0]
     if rest := _COMPARED.search(layout.text, figure.end, layout.clause(figure)[1]):
         nearest = list(_TREND.finditer(layout.before(figure)))[-1:]
         if not nearest:
             return Direction(bool(rest["up"]), bool(_TREND.search(rest[0])))
     trends = [
-        *reversed(list(_TREND.finditer(layout.text, start, figure.start))),
+        *reversed(list(_TREND.finditer(layout.lead(figure)))),
         *_TREND.finditer(layout.text, *layout.heading(figure)),
     ]
     return Direction(bool(trends[0]["up"]), in_time=True) if trends else None
@@ -102,7 +101,7 @@ def is_called_a_comparison(figure: Number, layout: Layout) -> bool:
 
 def is_called_a_level(figure: Number, layout: Layout) -> bool:
     """As in "sales fell to X", and not in "the gap fell to X"."""
-    before = layout.text[layout.sentence(figure)[0] : figure.start]
+    before = layout.lead(figure)
     is_reached = _REACHED.search(before) and not _TREND.search(layout.before(figure))
     return bool(is_reached or _MOVED_TO.search(before)) and not _COMPARISON.search(before)
 

@@ -16,7 +16,7 @@ from typing import Self, get_args
 from typing_extensions import TypedDict
 
 from agent.grounding import arithmetic
-from agent.grounding.arithmetic import PERIODS, Meaningless
+from agent.grounding.arithmetic import PERIODS, YEAR_LENGTHS, Meaningless
 from agent.grounding.numbers import MAX_DIGITS, decimal_of
 from agent.grounding.quantities import Operation, Quantity, rounded
 from agent.grounding.results import ToolResult, numbers_in
@@ -24,9 +24,9 @@ from agent.grounding.results import ToolResult, numbers_in
 CALCULATE, DIVIDE = "calculate", "divide"
 _MAX_READINGS = 256  # of one calculation, whose operands may each stand in several places
 _LENGTHS: dict[Decimal, Operation] = {
-    Decimal(12): "per_month",
-    Decimal(365): "per_day",
-    Decimal(366): "per_day",
+    Decimal(length): operation
+    for operation, period in PERIODS.items()
+    for length in YEAR_LENGTHS[period]
 }
 
 

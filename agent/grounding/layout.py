@@ -81,7 +81,12 @@ class Layout:
         return self._titles.get(figure.start, (0, 0))
 
     def before(self, figure: Number) -> str:
+        """Its clause, up to it."""
         return self.text[self.clause(figure)[0] : figure.start]
+
+    def lead(self, figure: Number) -> str:
+        """Its sentence, up to it."""
+        return self.text[self.sentence(figure)[0] : figure.start]
 
     def after(self, figure: Number) -> str:
         """The rest of its sentence, from the end of its unit."""

@@ -1,8 +1,9 @@
 """A number that a tool gave or that code derived, and what is known of it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import Literal
+from typing import Any, Literal
 
 Unit = Literal["plain", "money", "people", "count", "percent", "rank", "times"]
 Period = Literal["year", "month", "day"]
@@ -24,6 +25,8 @@ class Quantity:
     operands: tuple["Quantity", ...] = ()  # as `calculate` takes them: a change goes from the first
     result_ids: tuple[str, ...] = ()
     path: Path = ()  # in the last of those results
+    # The list whose rows it is a field of. The end of its path is then its row and its field.
+    rows: Sequence[Any] = field(default=(), compare=False, repr=False)
 
     @property
     def is_comparison(self) -> bool:

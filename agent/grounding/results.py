@@ -60,14 +60,19 @@ def numbers_in(result: ToolResult) -> Iterator[Quantity]:
     """Every number of a result, with its path and no guess at what it means."""
     ids = (result.id,)
     written = values_in(result.arguments) if result.wrote else ()
+    lists: dict[Path, list[Any]] = {}
     for path, value in chain(values_in(result.output), (((), value) for _, value in written)):
+        rows = lists.get(path[:-2], ()) if len(path) > 1 and isinstance(path[-1], str) else ()
         if isinstance(value, list):
+            lists[path] = value
             yield Quantity(Decimal(len(value)), "count", result_ids=ids, path=path)
         elif (exact := decimal_of(value)) is not None:
-            yield Quantity(exact, result_ids=ids, path=path)
+            yield Quantity(exact, result_ids=ids, path=path, rows=rows)
         elif isinstance(value, str):
             for number in find_numbers(value):
                 for reading in number.readings:
                     signed = -reading if number.negative else reading
                     period = None if number.period == "other" else number.period
-                    yield Quantity(signed, number.unit, period=period, result_ids=ids, path=path)
+                    yield Quantity(
+                        signed, number.unit, period=period, result_ids=ids, path=path, rows=rows
+                    )

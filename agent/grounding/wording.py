@@ -78,5 +78,5 @@ def is_denied(figure: Number, layout: Layout, is_corrected: bool) -> bool:
     opening = _OPENS_WITH.match(layout.text)
     if opening and (opening["yes"] or is_corrected):
         return not opening["yes"]
-    before = layout.text[layout.sentence(figure)[0] : figure.start]
+    before = layout.lead(figure)
     return bool(_DENIED_BEFORE.search(before) or _DENIED_AFTER.match(layout.after(figure)))

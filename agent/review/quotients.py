@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from agent.grounding.arithmetic import YEAR_LENGTHS
 from agent.grounding.numbers import Number
 from agent.grounding.quantities import Path
 from agent.grounding.results import ToolResult, numbers_in
@@ -12,7 +13,6 @@ from agent.review.keys import powers_in, words_of
 MAX_TERMS = 200  # among more, some quotient would fit any figure
 _SLIP = Decimal("0.0001")  # a model's own division is often out in its last digits
 _MAX_TIMES_APART = 100  # an amount plus a year is no sum, but a slip in the amount
-_PERIODS = {"month": (12,), "day": (365, 366)}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def terms_in(result: ToolResult) -> Iterator[Term]:
 
 def terms_of(figure: Number, terms: Sequence[Term]) -> tuple[Term, ...]:
     """The one term that the figure restates, or the two that it comes from; else none."""
-    periods = _PERIODS.get(str(figure.period), ())
+    periods = YEAR_LENGTHS.get(figure.period, ())
     for term in terms:
         if term.rescaled and figure.stands_for(term.value):
             return (term,)
@@ -55,7 +55,7 @@ def _readings(figure: Number, top: Term, bottom: Term) -> list[Decimal]:
     if figure.unit == "percent":
         return [quotient * 100] if are_alike and quotient < 1 else []
     # A table's label, far from the figure, may be what says "per month".
-    spread = [quotient / length for length in _PERIODS.get(str(figure.period), (1, 12, 365))]
+    spread = [quotient / length for length in YEAR_LENGTHS.get(figure.period, (1, 12, 365))]
     is_sum = are_alike and 1 <= quotient < _MAX_TIMES_APART
     return [*spread, top.value + bottom.value, top.value - bottom.value] if is_sum else spread
 

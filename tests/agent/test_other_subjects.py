@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from agent.domain import Neutral
 from agent.graph import Middleware
+from agent.grounding.results import ToolResult
 from agent.harness import open_harness
 from agent.settings import Settings
 from tests.support.processes import REPO, run
@@ -157,3 +159,28 @@ async def test_an_answer_may_quote_what_a_write_was_given(project, monkeypatch, 
             answer = await harness.ask("Set my price: $1,500")
     assert answer.status == status
     assert ("withheld" in answer.text) is read_only
+
+
+PRODUCTS = [
+    {"name": "Blue Widget", "city": "Recife", "price": 19.99, "units": 1250},
+    {"name": "Gadget", "city": "Recife", "price": "5.25", "units": 380},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_true"),
+    [
+        ("The Blue Widget costs $19.99 and the Gadget $5.25.", True),
+        ("Gadget and Blue Widget cost $5.25 and $19.99.", True),
+        ("The Gadget costs $5.25, and the dearest one $19.99.", True),
+        ("In Recife it costs $19.99, more than the Gadget.", True),
+        ("| product | price | units |\n|-|-|-|\n| Gadget | $5.25 | 380 |", True),
+        ("The Gadget costs $19.99.", False),
+        ("The Blue Widget costs $5.25 and the Gadget $19.99.", False),
+        ("- Gadget: $5.25, 1,250 units", False),
+        ("| product | price | units |\n|-|-|-|\n| Gadget | $5.25 | 1,250 |", False),
+    ],
+)
+def test_a_number_of_a_list_is_held_to_its_own_row(text, is_true):
+    results = [ToolResult("list_products", {}, {"products": PRODUCTS})]
+    assert Neutral().check(text, results, "What do we stock?").ok is is_true

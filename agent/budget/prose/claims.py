@@ -12,6 +12,7 @@ from agent.budget.prose.attribution import Attribution
 from agent.budget.prose.comparisons import Comparisons
 from agent.budget.prose.labelling import Labelling, named
 from agent.budget.prose.mentions import Known, Mention, find_mentions
+from agent.budget.prose.relations import Relations
 from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Unsaid, Verdict
 from agent.grounding.direction import is_called_a_comparison, is_called_a_level, is_called_a_move
 from agent.grounding.layout import Span
@@ -29,8 +30,8 @@ class Claims(Check):
     def verdict(self) -> Verdict:
         verdict = super().verdict()
         if verdict.ok:
-            verdict.problems += self._comparisons.reversed_trends(verdict.supported)
-            verdict.problems += self._comparisons.false_multiples(verdict.supported)
+            relations = Relations(self.layout, self._attribution)
+            verdict.problems += relations.problems(verdict.supported, self.evidence)
         return verdict
 
     def names(self) -> Sequence[Span]:

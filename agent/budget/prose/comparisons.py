@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby, pairwise
 
 from agent.budget.facts import Axis, Fact, Labels
 from agent.budget.figures import TOTAL
 from agent.budget.prose.attribution import Attribution
 from agent.budget.prose.labelling import WHOLE_BUDGET, codes_of, named
 from agent.budget.prose.mentions import Mention
-from agent.grounding.check import Problem, Support
-from agent.grounding.direction import direction_of, multiples_in, trend_in
+from agent.grounding.direction import direction_of
 from agent.grounding.layout import Layout, within
 from agent.grounding.numbers import Number
 
 _OF = re.compile(r"[ *]*(?:d[eoa]s?|of)\b[^,;.()]*")
-
 _ITS_OWN = re.compile(r"\b(?:seu|sua|propri[oa]|its|own)\b")
 
 
@@ -52,42 +49,6 @@ class Comparisons:
             sentence = self._attribution.inside(self._layout.sentence(figure), axis)
             if base.on(axis) and not any(one.labels & codes_of(base, axis) for one in sentence):
                 yield f"a comparison with {other}, not a change over time"
-
-    def reversed_trends(self, supported: Sequence[Support]) -> Iterator[Problem]:
-        """A sentence that says "fell", and gives only two amounts of a series that rose."""
-        for first, second in pairwise(supported):
-            sentence, one, other = self._layout.sentence(first), first.quantity, second.quantity
-            if not isinstance(one, Fact) or not isinstance(other, Fact):
-                continue
-            figures = within(self._layout.figures, sentence)
-            starts = [figure.start for figure in figures]
-            is_series = one.labels.differences(other.labels) == ["year"] and not one.against
-            is_series &= bool(one.labels.year and other.labels.year)
-            is_alike = (
-                (one.unit, one.per_person) == (other.unit, other.per_person)
-            ) and one.unit in ("money", "percent")
-            if starts != [first.start, second.start] or not is_series or not is_alike:
-                continue
-            is_backwards = min(one.labels.year) > min(other.labels.year)
-            if is_backwards and self._attribution.run_of(figures[0])[1]:
-                yield Problem(f"{second.text} came before {first.text}.")
-            rose = (one.value < other.value) != is_backwards
-            speaks_of_prices = self._attribution.inside(sentence, "prices") and not one.base_year
-            if trend_in(self._layout.words(sentence)) is (not rose) and not speaks_of_prices:
-                truth = "a rise" if rose else "a fall"
-                yield Problem(f"Between {first.text} and {second.text} there is {truth}.")
-
-    def false_multiples(self, supported: Sequence[Support]) -> Iterator[Problem]:
-        """A sentence that says "tripled" of figures that it gives, none of which did."""
-        for sentence, group in groupby(supported, self._layout.sentence):
-            facts = [one.quantity for one in group if isinstance(one.quantity, Fact)]
-            pairs = [fact.operands for fact in facts if fact.against and len(fact.operands) == 2]
-            pairs += [(a, b) for a, b in combinations(facts, 2) if a.measure == b.measure]
-            sizes = [sorted(float(abs(side.value)) for side in pair) for pair in pairs]
-            ratios = [large / small for small, large in sizes if small]
-            for phrase, least, most in multiples_in(self._layout.words(sentence)):
-                if ratios and not any(least <= ratio <= most for ratio in ratios):
-                    yield Problem(f"Its figures do not bear out {phrase!r}.")
 
     def _period(self, figure: Number, fact: Fact) -> Iterator[str]:
         stated = self._attribution.stated(figure, "year")

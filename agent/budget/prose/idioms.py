@@ -77,7 +77,7 @@ def is_named_as_law(figure: Number, layout: Layout, functions: Collection[object
         return False
     if functions and _LEGAL[figure.digits] not in (None, *functions):
         return False
-    before = layout.text[layout.sentence(figure)[0] : figure.start]
+    before = layout.lead(figure)
     if _LAW_BEFORE.search(before) or _LAW_AFTER.match(layout.after(figure)):
         return True
     first = next(one for one in layout.figures if one.text == figure.text)
@@ -175,7 +175,7 @@ def is_called_all(count: Number, layout: Layout) -> bool:
 
 def is_called_weighted(figure: Number, layout: Layout) -> bool | None:
     """By the last word before it, or else by its clause and heading."""
-    before = list(_WEIGHTED.finditer(layout.text, layout.sentence(figure)[0], figure.start))
+    before = list(_WEIGHTED.finditer(layout.lead(figure)))
     word = before[-1] if before else _WEIGHTED.search(layout.label(figure))
     return not (word["not"] or word["simple"]) if word else None
 

@@ -861,3 +861,12 @@
   - {query_spending: {towns: [Porto Velho], years: [2025], functions: [saúde, educação], over_functions: sum}}
   wrong_answers:
   - Em 2025, Porto Velho liquidou R$ 594,0 milhões em Educação e R$ 585,5 milhões em Saúde. A despesa total do município, incluindo todas as demais funções, foi de R$ 1,18 bilhão.
+- question: como as capitais do Sul se comparam em saúde por habitante em 2024?
+  calls:
+  - {query_spending: {capitals: true, region: [Sul], years: [2024], functions: [saúde], per_capita: true}}
+  true_answers:
+  - Duas das três capitais ficaram acima da média simples, de R$ 1.473,00 por habitante.
+  - Florianópolis gastou R$ 991,60 por habitante, abaixo da mediana de R$ 1.658,91.
+  wrong_answers:
+  - Quatro das cinco capitais ficaram acima da média simples, de R$ 1.473,00 por habitante.
+  - Florianópolis gastou R$ 991,60 por habitante, bem acima da mediana de R$ 1.658,91.
