@@ -5,8 +5,9 @@ import logging
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from sqlite3 import SQLITE_CANTOPEN, SQLITE_FULL, SQLITE_IOERR, SQLITE_READONLY
 
 from langchain_core.messages import AnyMessage, messages_to_dict
 from pydantic import TypeAdapter
@@ -17,6 +18,7 @@ from govlab_common.errors import ConfigError, GovlabError
 
 FORMAT_VERSION = 2  # 1 was LangGraph's checkpointer, which saved the whole chat at each question
 _BUSY_SECONDS = 10
+_NO_WRITING = (SQLITE_FULL, SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_IOERR)
 log = logging.getLogger("govlab")
 
 
@@ -91,8 +93,7 @@ class Conversations:
 def open_conversations(home: Path) -> Iterator[Conversations]:
     path = home / "conversations.sqlite"
     try:
-        with closing(_connect(path)) as database:
-            _bring_up_to_date(database, path)
+        with closing(_open_or_do_without(path)) as database:
             yield Conversations(database, path)
     except sqlite3.Error as error:
         raise GovlabError(
@@ -101,17 +102,29 @@ def open_conversations(home: Path) -> Iterator[Conversations]:
         ) from None
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _open_or_do_without(path: Path) -> sqlite3.Connection:
+    """A disk that is full or read-only costs the saving, and not the chat."""
     try:
         if not path.exists():
             path.touch(mode=0o600)
-    except OSError as error:
-        log.warning("this conversation will not be saved: %s", error)
-        return sqlite3.connect(":memory:", isolation_level=None)
-    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        return _open(path)
+    except (OSError, sqlite3.Error) as error:
+        if isinstance(error, sqlite3.Error) and error.sqlite_errorcode & 0xFF not in _NO_WRITING:
+            raise
+        log.warning("cannot use %s (%s), so this conversation will not be saved", path, error)
+        return _open(":memory:")
 
 
-def _bring_up_to_date(database: sqlite3.Connection, path: Path) -> None:
+def _open(path: Path | str) -> sqlite3.Connection:
+    with ExitStack() as on_failure:
+        database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        on_failure.callback(database.close)
+        _bring_up_to_date(database, path)
+        on_failure.pop_all()
+    return database
+
+
+def _bring_up_to_date(database: sqlite3.Connection, path: Path | str) -> None:
     def version() -> int:
         return int(database.execute("PRAGMA user_version").fetchone()[0])
 
@@ -128,7 +141,8 @@ def _bring_up_to_date(database: sqlite3.Connection, path: Path) -> None:
         if found == 1:
             _move_checkpoints(database)
         database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-    database.execute("VACUUM")
+    with suppress(sqlite3.Error):  # it needs room for a copy, and only saves space
+        database.execute("VACUUM")
 
 
 def _move_checkpoints(database: sqlite3.Connection) -> None:

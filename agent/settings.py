@@ -34,4 +34,4 @@ class Settings(BaseSettings):
 
     @property
     def home(self) -> Path:
-        return home_dir()
+        return home_dir(required=False)

@@ -46,8 +46,11 @@ def typed_text(value: str) -> str:
     return decode(value.encode("utf-8", "surrogateescape"))
 
 
-def home_dir() -> Path:
-    """The folder for traces, the store, keys, tokens and logs. It is created if missing."""
+def home_dir(required: bool = True) -> Path:
+    """The folder for traces, the store, keys, tokens and logs. It is created if missing.
+
+    Where it is not `required`, each file that cannot be written gives its own warning.
+    """
     if configured := os.environ.get("GOVLAB_HOME"):
         home = Path(configured).expanduser().absolute()
     else:
@@ -57,16 +60,17 @@ def home_dir() -> Path:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise ConfigError(
-            f"Cannot use {home} as govlab's folder: {error.strerror}.",
-            "Set GOVLAB_HOME to a folder that you can write to.",
-        ) from None
+        if required:
+            raise ConfigError(
+                f"Cannot use {home} as govlab's folder: {error.strerror}.",
+                "Set GOVLAB_HOME to a folder that you can write to.",
+            ) from None
     return home
 
 
 def store_path() -> Path:
     """The official data, which may not exist yet."""
-    return home_dir() / "store" / "official.sqlite3"
+    return home_dir(required=False) / "store" / "official.sqlite3"
 
 
 def program_in(folders: Iterable[Path], name: str) -> str | None:

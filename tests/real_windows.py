@@ -142,6 +142,25 @@ chat.kill()
     assert "internal-api" in output("python", "-c", killer, windows.VENV / "Scripts/govlab.exe")
 
 
+def test_processes_that_share_the_audit_lose_no_line(folder):
+    writer = """
+import pathlib, time
+from agent.middleware.audit import _append
+pathlib.Path(f"ready-{time.perf_counter_ns()}").touch()
+while len(list(pathlib.Path().glob("ready-*"))) < 3:
+    time.sleep(0.01)
+for _ in range(1000):
+    _append(pathlib.Path("audit.jsonl"), b"{}\\n")
+"""
+    at_once = """
+import subprocess, sys
+writers = [subprocess.Popen([sys.executable, "-c", sys.argv[1]]) for _ in range(3)]
+sys.exit(max(writer.wait() for writer in writers))
+"""
+    output("python", "-c", at_once, writer)
+    assert (folder / "audit.jsonl").read_bytes().count(b"{}\n") == 3000
+
+
 def test_a_server_on_stdio(folder):
     config = shutil.copytree(REPO / "config", folder / "config")
     entry = {"internal-api": {"command": "govlab-api", "args": ["serve", "--stdio"]}}

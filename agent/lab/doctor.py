@@ -37,7 +37,7 @@ from agent.tools.tenants import load_tenants
 from agent.tracing.redact import Redactor, load_redactor
 from agent.tracing.remote import LangSmith, variable
 from agent.tracing.upload import tracing_is_on
-from govlab_common.environment import read_settings
+from govlab_common.environment import home_dir, read_settings
 from govlab_common.errors import ConfigError, GovlabError
 
 PROBE_SECONDS = 5
@@ -98,7 +98,7 @@ class Doctor:
 
     async def _configuration(self) -> str:
         self._settings = settings = read_settings(Settings)
-        self._home = settings.home
+        self._home = home_dir()
         self._redactor = load_redactor(settings.config_dir)
         self._config = load_mcp_config(path := settings.config_dir / "mcp.yaml")
         self._servers = self._config.enabled_servers

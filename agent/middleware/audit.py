@@ -4,8 +4,10 @@ import errno
 import json
 import logging
 import os
+import sys
 import tempfile
 import time
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from agent.tracing.redact import Redactor
 
 FORMAT_VERSION = 1
 _ROOM_FOR_A_LINE = 4096
+_LOCK_SECONDS = 5
 log = logging.getLogger("govlab")
 
 
@@ -74,13 +77,14 @@ class AuditMiddleware(Middleware):
     def _warn(self, error: OSError) -> None:
         if not self._is_failing:
             remedy = "No tool may write until there is space, or another GOVLAB_HOME."
-            log.warning("cannot write the audit, %s: %s. %s", self._path, error.strerror, remedy)
+            cause = error.strerror or "another program holds it"
+            log.warning("cannot write the audit, %s: %s. %s", self._path, cause, remedy)
         self._is_failing = True
 
 
 def _append(path: Path, line: bytes) -> None:
     """All of the line, or none. One write keeps lines apart when processes share the file."""
-    with open(path, "a+b", buffering=0, opener=_private) as file:
+    with _alone_with(path), open(path, "a+b", buffering=0, opener=_private) as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
             line = line if file.read(1) == b"\n" else b"\n" + line  # after a crash's half line
@@ -88,6 +92,15 @@ def _append(path: Path, line: bytes) -> None:
         if written < len(line):
             file.truncate(file.tell() - written)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _alone_with(path: Path) -> AbstractContextManager[object]:
+    """Windows appends by seeking and then writing, so two processes can write at one place."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        return FileLock(path.with_suffix(".lock"), timeout=_LOCK_SECONDS, poll_interval=0.005)
+    return nullcontext()
 
 
 def _private(name: str, flags: int) -> int:

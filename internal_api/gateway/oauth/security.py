@@ -47,7 +47,7 @@ async def open_security(
 
             state = await stack.enter_async_context(open_shared_state(server.redis_url))
         else:
-            local = LocalState(home_dir() / "oauth.sqlite3", is_shared=workers > 1)
+            local = LocalState(home_dir(required=False) / "oauth.sqlite3", is_shared=workers > 1)
             state = stack.enter_context(closing(local))
         routes = discovery.routes()
         verifier: Verifier
