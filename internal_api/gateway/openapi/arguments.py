@@ -92,7 +92,8 @@ def _write(operation: Operation, arguments: Mapping[str, Any]) -> Request:
         headers.append((b"content-type", media_type.encode()))
     path_values = {name: unquote(written) for name, written in in_path.items()}
     path = "".join(text + in_path.get(name, "") for text, name in _pieces(operation.path))
-    if not all(path_values.values()) or _DOT_SEGMENT.search(unquote(path)):
+    # A proxy and the server behind it may each decode once.
+    if not all(path_values.values()) or _DOT_SEGMENT.search(unquote(unquote(path))):
         raise ArgumentError("A value in the path cannot be empty, or hold . or .. as a segment.")
     return Request(operation.method, path, "&".join(query), headers, content, path_values)
 

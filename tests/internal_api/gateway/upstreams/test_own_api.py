@@ -73,7 +73,9 @@ def test_a_read_sees_the_lifespans_state_and_is_traced(client):
     assert (request["method"], request["path"], request["status"]) == ("GET", "/items/A-100", 200)
 
 
-@pytest.mark.parametrize("sku", ["A-100/cost", "export", "..", "../items/export", "A-100/"])
+@pytest.mark.parametrize(
+    "sku", ["A-100/cost", "export", "..", "%2e%2E", "../items/export", "A-100/"]
+)
 def test_a_value_cannot_reach_a_route_that_is_no_tool(client, sku):
     assert problem(client.call("get_item", sku=sku))["code"] == "invalid_request"
 
