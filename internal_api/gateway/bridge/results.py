@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import re
+import zlib
 from contextlib import suppress
 from decimal import Decimal
 from http.client import responses
@@ -22,7 +23,9 @@ MAX_IMAGE_BYTES = 4 * 1024 * 1024
 MAX_ERROR_TEXT = 1000
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # those that models take
-_PAGING = re.compile(rb"^(location|link|content-range)$|\b(total|next|cursor|continuation|paginat)")
+_PAGING = re.compile(
+    rb"^(location|link|content-range|retry-after)$|\b(total|next|cursor|continuation|paginat)"
+)
 _LIMITS = re.compile(rb"rate-?limit")
 _MARKUP = re.compile(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
@@ -31,9 +34,10 @@ _NOT_JSON = object()
 
 def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
     """`room` is the characters that a reply may take. Notes follow it in blocks of their own."""
+    reply = _decompressed(reply)
     media_type = reply.header(b"content-type").partition(";")[0].strip().lower()
     if not 200 <= reply.status < 300:
-        text = secrets.hide(_text_of(reply, media_type) or "")
+        text = secrets.hide(_text_of(reply, media_type) or "").strip()
         if media_type == "text/html":  # a proxy's page has its cause far behind its styles
             text = " ".join(_MARKUP.sub(" ", text).split())
         limits = _notes(reply, _LIMITS, secrets) if reply.status in (403, 429) else []
@@ -43,7 +47,8 @@ def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
         return _result([_block(f"{_status_line(reply)}, with an empty reply."), *notes])
     if media_type in _IMAGES and len(reply.body) <= MAX_IMAGE_BYTES:
         data = base64.b64encode(reply.body).decode()
-        return _result([{"type": "image", "data": data, "mimeType": media_type}, *notes])
+        if secrets.hide(data) == data:
+            return _result([{"type": "image", "data": data, "mimeType": media_type}, *notes])
     if (decoded := _text_of(reply, media_type)) is None:
         size = f"{'' if reply.is_whole else 'over '}{len(reply.body):,} bytes"
         notice = (
@@ -66,6 +71,20 @@ def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
 
 def json_result(value: Json) -> Json:
     return _result([_block(compact(value))]) | {"structuredContent": value}
+
+
+def _decompressed(reply: Reply) -> Reply:
+    """Some servers compress whatever they are asked."""
+    coding = reply.header(b"content-encoding").lower()
+    if not reply.body or coding not in ("gzip", "x-gzip", "deflate", "br", "zstd"):
+        return reply
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either kind, by its first bytes
+    try:
+        body = inflater.decompress(reply.body, MAX_REPLY_BYTES)
+    except zlib.error:
+        cause = f"The API answered {_status_line(reply)}, in {coding} that cannot be read."
+        return Reply(502 if reply.status < 300 else reply.status, reply.headers, cause.encode())
+    return Reply(reply.status, reply.headers, body, is_whole=inflater.eof)
 
 
 def _result(content: list[Json], failed: bool = False) -> Json:
@@ -151,7 +170,7 @@ def _error_text(reply: Reply, text: str, room: int, secrets: Secrets) -> str:
     except RecursionError:
         problem = None
     if problem is None:
-        problem = {"detail": text.strip()[:MAX_ERROR_TEXT]} if text.strip() else {}
+        problem = {"detail": fit(text, MAX_ERROR_TEXT, cuts, "$.detail")} if text else {}
     if cuts:
         problem["cut"] = cuts[:5]
     if str(problem.get("status", reply.status)) != str(reply.status):

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -13,7 +12,6 @@ from internal_api.gateway.openapi.model import READ_METHODS, Operation, Request
 from internal_api.gateway.problems import Problem
 from internal_api.gateway.upstreams.connection import Connection
 from internal_api.gateway.upstreams.protocol import (
-    MAX_REPLY_BYTES,
     UNSURE_WRITE,
     Headers,
     Reply,
@@ -56,8 +54,8 @@ class ServiceUpstream:
         message = b"\r\n".join([first_line, *headers, b"", request.body])
         try:
             async with self._places:
-                return _decompressed(await self._exchange(message, request.method))
-        except (OSError, zlib.error) as error:
+                return await self._exchange(message, request.method)
+        except OSError as error:
             detail = f"The API's reply failed: {error}."
             if request.method not in READ_METHODS:
                 detail += f" {UNSURE_WRITE}"
@@ -108,12 +106,3 @@ class ServiceUpstream:
             cause = str(error).rstrip(".") or f"no connection within {seconds} s"
             detail = f"The API cannot be reached ({cause}), so nothing was sent."
             raise Problem(502, "upstream_unreachable", "Bad Gateway", detail) from None
-
-
-def _decompressed(reply: Reply) -> Reply:
-    """Some servers compress whatever they are asked."""
-    if reply.body and reply.header(b"content-encoding").lower() in ("gzip", "deflate"):
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either kind, by its first bytes
-        reply.body = inflater.decompress(reply.body, MAX_REPLY_BYTES)
-        reply.is_whole = inflater.eof
-    return reply

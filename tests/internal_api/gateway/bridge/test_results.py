@@ -1,6 +1,7 @@
 """Replies of every kind, as a model gets them."""
 
 import base64
+import gzip
 import html
 import json
 from urllib.parse import quote
@@ -121,6 +122,33 @@ def test_an_echo_of_the_key_is_hidden_however_it_is_spelt(status, echo):
     assert json.loads(texts(found)[0])["got"].endswith("[redacted]")
 
 
+@pytest.mark.parametrize("before", ["", "a", "a:", "Bearer "])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.b16encode])
+def test_the_key_is_hidden_inside_a_longer_encoded_text(before, encode):
+    [shown] = texts(result(encode(f"{before}{KEY}>>>".encode()), "text/plain"))
+    # What shares a group of three bytes with its neighbours may stay.
+    assert len(shown.replace("[redacted]", "")) <= len(encode(f"{before}..>>>.".encode()))
+
+
+def test_an_image_that_holds_the_key_is_not_shown():
+    [shown] = texts(result(b"\x89PNG\0" + KEY.encode(), "image/png"))
+    assert shown.startswith("The reply is a file")
+
+
+def test_a_key_in_another_case_is_hidden_and_other_text_is_as_it_came():
+    secrets = Secrets(["Bearer Zq9xTt4pLm8AKd02aaBBccDD77"])
+    assert secrets.hide("ZQ9XTT4PLM8AKD02AABBCCDD77") == "[redacted]"
+    assert secrets.hide('"\\u0041 Zq9x"') == '"\\u0041 Zq9x"'
+
+
+def test_a_compressed_reply_is_opened_or_is_an_error():
+    assert texts(result(gzip.compress(b"[1]"), content_encoding="gzip")) == ["[1]"]
+    brotli = b'\x0b\x03\x80{"a":1}\x03'
+    assert "in br that cannot be read" in problem(result(brotli, content_encoding="br"))["detail"]
+    busy = problem(result(brotli, status=429, content_encoding="br", retry_after="7"))
+    assert (busy["status"], busy["retry_after"]) == (429, 7)
+
+
 def test_the_parts_of_a_credential_are_secrets_too():
     secrets = Secrets(["Basic dXNlcjpwYXNzLXdvcmQ=", "a=cookie-one; b=2"])
     assert secrets.hide("pass-word cookie-one 2 user") == "[redacted] [redacted] 2 user"
@@ -138,6 +166,7 @@ def test_an_error_has_its_cause_and_its_wait():
     }
     assert problem(result('{"message": "No such order"}', status=404))["message"] == "No such order"
     assert "--header" in problem(result("", status=401))["remedy"]
+    assert "of 4999 characters" in problem(result("1234 " * 1000, status=500))["cut"][0]
     page = f"<html><style>{'a {b: c} ' * 500}</style><h1>Back at <b>5</b></h1>"
     assert problem(result(page, "text/html", 503))["detail"] == "Back at 5"
     busy = result('{"status": "throttled"}', status=429, x_ratelimit_reset="12")

@@ -1,7 +1,6 @@
 """Replies as servers really frame them, byte for byte."""
 
 import asyncio
-import gzip
 import ssl
 import subprocess
 from contextlib import asynccontextmanager
@@ -15,7 +14,6 @@ from internal_api.gateway.upstreams.service import ServiceUpstream
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = OK + b"Content-Length: 5\r\n\r\nhello"
-ZIPPED = gzip.compress(b"hello", mtime=0)
 CLOSE = None
 
 
@@ -51,7 +49,6 @@ async def service(*script, tls=None):
         b"HTTP/1.0 200 OK\r\n\r\nhello",
         OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n",
         b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + HELLO,
-        OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s" % (len(ZIPPED), ZIPPED),
     ],
 )
 async def test_a_whole_reply_in_any_framing(reply):
