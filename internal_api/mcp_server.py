@@ -109,7 +109,7 @@ def inspect(
         from internal_api.gateway.own_api import describe, scopes_of
 
         with redirect_stdout(sys.stderr):  # an app may print as it is imported
-            described = describe(*own)
+            described = asyncio.run(describe(*own))
         options = own[0]
         found = Inspection(
             {"/mcp": described.endpoint}, scopes_of(options), base_url, options.timeout

@@ -2,15 +2,19 @@
 
 import json
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 
 from internal_api.gateway.bridge.search import CALL_READ, DESCRIBE, SEARCH
 from internal_api.gateway.bridge.tools import Endpoint, characters_of
 from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.document import Json, as_text
-from internal_api.gateway.openapi.model import Skipped
+from internal_api.gateway.openapi.model import Operation, Skipped
+
+WRITING_SECONDS = 20  # Stripe's 460 schemas take one
 
 _ENTRY = """\
 servers:
@@ -57,7 +61,7 @@ class Inspection:
             "tools": [
                 each.as_tool() | {"method": each.method, "path": each.path, "mended": each.mended}
                 for endpoint in self._endpoints.values()
-                for each in endpoint.catalog.operations
+                for each in _written(endpoint)
             ],
             "skipped": [asdict(each) for each in self._skipped()],
             "warnings": self._first.catalog.warnings,
@@ -121,6 +125,15 @@ class Inspection:
         )
 
 
+def _written(endpoint: Endpoint) -> Iterator[Operation]:
+    """A search writes a schema only when asked. All could take minutes, so late ones are cut."""
+    deadline = time.monotonic() + WRITING_SECONDS
+    for each in endpoint.catalog.operations:
+        if endpoint.search and time.monotonic() >= deadline:
+            each = replace(each, write_schema=partial(each.write_schema, outline=True))
+        yield each
+
+
 def _endpoint_lines(path: str, endpoint: Endpoint) -> Iterator[str]:
     operations = endpoint.catalog.operations
     how = "through search, as" if endpoint.search else "as"
@@ -129,7 +142,7 @@ def _endpoint_lines(path: str, endpoint: Endpoint) -> Iterator[str]:
         f"{len(endpoint.tools)} tools in {characters_of(endpoint.tools):,} characters."
     )
     width = min(max((len(operation.name) for operation in operations), default=0), 44)
-    for operation in operations:
+    for operation in _written(endpoint):
         size = characters_of([operation.as_tool()])
         route = as_text(f"{operation.method} {operation.path}", 200)
         yield f"  {operation.name:<{width}} {size:>6,}  {route}"

@@ -47,7 +47,7 @@ def scopes_of(options: Options) -> Scopes:
     return Scopes(f"{options.name}:read", f"{options.name}:write")
 
 
-def describe(options: Options, folder: Path) -> Described:
+async def describe(options: Options, folder: Path) -> Described:
     """It starts nothing, and sends no request but for the description."""
     headers, _ = options.read_headers()
     app, url = None, ""
@@ -56,9 +56,9 @@ def describe(options: Options, folder: Path) -> Described:
         document = _document_of(app, options.app)
     elif is_url(options.openapi):
         is_upstream = origin_of(options.upstream or options.openapi) == origin_of(options.openapi)
-        document = load_url(options.openapi, headers if is_upstream else {})
+        document = await load_url(options.openapi, headers if is_upstream else {})
     else:
-        document = load_file(Path(options.openapi).expanduser())
+        document = await load_file(options.openapi)
     if options.upstream or is_url(options.openapi):
         url = upstream_url(document, options.upstream, options.openapi)
     selection = Selection(options.include, options.exclude, options.writes)
@@ -73,7 +73,7 @@ def describe(options: Options, folder: Path) -> Described:
 
 @asynccontextmanager
 async def _open(options: Options, folder: Path) -> AsyncIterator[Api]:
-    described = describe(options, folder)
+    described = await describe(options, folder)
     catalog, (headers, _) = described.endpoint.catalog, options.read_headers()
     if not catalog.operations:
         first = "".join(f" For {s.operation}, {s.reason}." for s in catalog.skipped[:1])

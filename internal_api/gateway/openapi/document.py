@@ -1,15 +1,15 @@
 """A description, with its references. Its parts may have any shape, so read them by `as_…`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 
-from govlab_common.errors import ConfigError, GovlabError
+from govlab_common.errors import ConfigError
 
 Json = dict[str, Any]
 
@@ -21,10 +21,7 @@ class FlawError(Exception):
 
 
 class Document:
-    def __init__(
-        self, root: Any, name: str, uri: str = "", read: Callable[[str], Any] | None = None
-    ) -> None:
-        """`read` gives the content of another file, by its URI, or raises GovlabError."""
+    def __init__(self, root: Any, name: str, uri: str = "") -> None:
         self.root = as_dict(root)
         self.is_swagger = str(self.root.get("swagger")).startswith("2")
         if not (self.is_swagger or str(self.root.get("openapi")).startswith("3")):
@@ -32,12 +29,21 @@ class Document:
                 f"{name} is not a description in Swagger 2 or OpenAPI 3.",
                 "Give the JSON or YAML itself, such as /openapi.json, and not its web page.",
             )
-        self._read = read
-        self._other_file = cache(self._read_other_file)
-        registry: Registry[Any] = Registry(retrieve=self._retrieve)  # type: ignore[call-arg]
-        self._resolver = registry.with_resource(uri, Resource.opaque(root)).resolver(uri)
+        self.unread: dict[str, str] = {}  # why not, by the URI of a file that is referred to
+        self._uri = uri
+        self._registry: Registry[Any] = Registry().with_resource(uri, Resource.opaque(root))
         self.lookup = cache(self._lookup)
-        self.has_other_files = any(part["$ref"][:1] != "#" for part in _references(root))
+
+    def add(self, uri: str, content: Any) -> set[str]:
+        """Take in one of the description's files. Gives the URIs of those that it refers to."""
+        self._registry = self._registry.with_resource(uri, Resource.opaque(content))
+        files = set()
+        for part in _references(content):
+            if uri != self._uri or not part["$ref"].startswith("#"):
+                with suppress(ValueError):  # its lookup will say so
+                    part["$ref"] = urljoin(uri, part["$ref"])  # to mean the same wherever used
+                    files.add(urldefrag(part["$ref"]).url)
+        return files
 
     def follow(self, part: Any) -> Json:
         """The part that a chain of references ends in, under the keys that stand beside them."""
@@ -51,34 +57,12 @@ class Document:
 
     def _lookup(self, reference: str) -> Any:
         try:
-            return self._resolver.lookup(reference).contents
-        except (Unresolvable, ValueError, TypeError) as error:
-            cause: BaseException | None = error
-            while cause and not isinstance(cause, GovlabError):
-                cause = cause.__cause__
-            why = "leads nowhere"
-            if isinstance(cause, GovlabError):
-                why = f"is not read: {cause.cause.rstrip('.')}"
-            raise FlawError(f"the reference {reference[:120]} {why}") from None
-
-    def _retrieve(self, uri: str) -> Resource[Any]:
-        found = self._other_file(uri)
-        if isinstance(found, GovlabError):
-            raise found
-        return Resource.opaque(found)
-
-    def _read_other_file(self, uri: str) -> Any:
-        """A failure is returned, so that it is remembered too."""
-        if self._read is None:
-            return GovlabError("it is outside the description")
-        try:
-            content = self._read(uri)
-        except GovlabError as error:
-            return error
-        for part in _references(content):  # then a part means the same wherever it is used
-            with suppress(ValueError):  # its lookup will say so
-                part["$ref"] = urljoin(uri, part["$ref"])
-        return content
+            return self._registry.resolver(self._uri).lookup(reference).contents
+        except (Unresolvable, ValueError, TypeError):
+            cause = self.unread.get(reference.partition("#")[0], "").rstrip(".")
+            why = f"is not read: {cause}" if cause else "leads nowhere"
+            shown = reference.rpartition("@")[2]  # with no password
+            raise FlawError(f"the reference {shown[-120:]} {why}") from None
 
 
 def _references(root: Any) -> Iterator[Json]:

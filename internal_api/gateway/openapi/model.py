@@ -80,7 +80,7 @@ class Operation:
     output_schema: Json | None
     notes: tuple[str, ...]  # on what was mended
     # With its own notes. It is written once, when needed: a large API's would take minutes.
-    write_schema: Callable[[], tuple[Json, list[str]]]
+    write_schema: Callable[..., tuple[Json, list[str]]]
 
     @property
     def input_schema(self) -> Json:

@@ -24,7 +24,7 @@ from internal_api.gateway.openapi.model import (
     Parameter,
     Style,
 )
-from internal_api.gateway.openapi.schemas import SchemaWriter, bounded, check_size, without_null
+from internal_api.gateway.openapi.schemas import SchemaWriter, bounded, without_null
 from internal_api.gateway.openapi.styles import style_of
 from internal_api.gateway.openapi.swagger import from_swagger
 
@@ -101,10 +101,8 @@ class OperationReader:
                 "additionalProperties": False,
             }
 
-        check_size(self._document, input_schema)
         write_schema = cache(partial(bounded, self._document, input_schema))
-        if self._document.has_other_files:
-            write_schema()  # so that no call has to wait for a file
+        write_schema(outline=True)  # quick, and it raises FlawError where the whole one would
         summary = as_text(entry.operation.get("summary"), 200)
         description = as_text(entry.operation.get("description"), MAX_DESCRIPTION)
         description = description or summary or f"{entry.method} {path}"

@@ -13,7 +13,7 @@ import yaml
 from yaml.reader import Reader
 
 from govlab_common.errors import ConfigError
-from internal_api.gateway.openapi.document import as_text
+from internal_api.gateway.openapi.document import as_dict, as_text
 
 MAX_DEPTH = 200
 
@@ -45,7 +45,7 @@ def parse_description(text: str, name: object) -> Any:
 
 def _parse_json(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, object_pairs_hook=_mapping)
     except json.JSONDecodeError as error:
         try:
             return _parse_yaml(text)  # which allows a comma after the last item
@@ -71,12 +71,13 @@ def _read(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: int
     if isinstance(event, yaml.ScalarEvent):
         value = event.value if event.style or event.tag else _plain_value(event.value)
     elif isinstance(event, yaml.MappingStartEvent):
-        value = {}
+        pairs = []
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             name = getattr(key, "value", None)
             if name is None:  # an example such as {{token}} has a mapping for its key
                 name = as_text(_read(key, events, anchors, depth + 1))
-            value[name] = _read(next(events), events, anchors, depth + 1)
+            pairs.append((name, _read(next(events), events, anchors, depth + 1)))
+        value = _mapping(pairs)
         if "<<" in value:
             value = _merged(value)
     elif isinstance(event, yaml.SequenceStartEvent):
@@ -92,6 +93,16 @@ def _read(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: int
 
 def _plain_value(text: str) -> Any:
     return json.loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text, text)
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A path that is written twice keeps the operations of both."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for key, value in reversed(pairs):
+            if key.startswith("/"):
+                mapping[key] = as_dict(value) | as_dict(mapping[key])
+    return mapping
 
 
 def _merged(mapping: dict[str, Any]) -> dict[str, Any]:

@@ -145,23 +145,20 @@ class SchemaWriter:
         return _with_what_a_request_needs(schema)
 
 
-def check_size(document: Document, build: Callable[[SchemaWriter], Json]) -> None:
-    """Raises FlawError if `bounded` would, at a small part of its cost."""
-    bounded(document, build, _DETAILS[-1:])
-
-
 def bounded(
-    document: Document, build: Callable[[SchemaWriter], Json], details: list[Detail] = _DETAILS
+    document: Document, build: Callable[[SchemaWriter], Json], outline: bool = False
 ) -> tuple[Json, list[str]]:
-    """The most detailed schema that fits, and what was mended in it."""
-    for detail in details:
+    """The most detailed schema that fits, or else only its outline, and what was mended in it."""
+    for detail in _DETAILS[-1:] if outline else _DETAILS:
         writer = SchemaWriter(document, detail)
         try:
             schema = build(writer)
         except (_TooLargeError, RecursionError):
             continue
         if len(json.dumps(schema)) <= MAX_SCHEMA_CHARACTERS:
-            if detail is not _DETAILS[0]:
+            if outline:
+                writer.mended.append("its schema is only outlined here: see it with --include")
+            elif detail is not _DETAILS[0]:
                 writer.mended.append(
                     f"its schema is shortened to fit in {MAX_SCHEMA_CHARACTERS:,} characters"
                 )

@@ -1,6 +1,8 @@
 """Gets a description from a file or a URL, with the files beside it that it refers to."""
+# ruff: noqa: ASYNC240 (nothing is served yet, so a file may block)
 
-import time
+import asyncio
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -8,6 +10,7 @@ from urllib.request import url2pathname
 
 import httpx2
 
+from govlab_common.bodies import read_at_most
 from govlab_common.errors import ConfigError, GovlabError
 from govlab_common.textfiles import decode_text, read_text
 from internal_api.gateway.openapi.document import Document, as_dict, as_list, as_text
@@ -19,16 +22,18 @@ MAX_DESCRIPTION_BYTES = 64 * 1024 * 1024
 FETCH_SECONDS = 30
 MAX_REDIRECTS = 3
 
+_FILES_AT_ONCE = 8
 _OTHER_HOST = "nothing is fetched from another host"
 
 
-def load_file(path: Path) -> Document:
+async def load_file(name: str | Path) -> Document:
+    path = Path(name).expanduser()
     folder = path.resolve().parent
 
     def parse(file: Path) -> Any:
         return parse_description(read_text(file, MAX_DESCRIPTION_BYTES), file)
 
-    def read_other(uri: str) -> Any:
+    async def read(uri: str) -> Any:
         url = urlsplit(uri)
         if url.scheme != "file" or url.netloc:
             raise GovlabError(_OTHER_HOST)
@@ -36,20 +41,54 @@ def load_file(path: Path) -> Document:
             raise GovlabError("it is outside the description's folder")
         return parse(other)
 
-    return Document(parse(path), str(path), path.resolve().as_uri(), read_other)
+    uri = path.resolve().as_uri()
+    return await _with_its_files(Document(parse(path), str(path), uri), uri, read)
 
 
-def load_url(url: str, headers: Headers) -> Document:
+async def load_url(url: str, headers: Headers) -> Document:
     """Every request, with its headers, stays on the URL's origin."""
-    deadline = time.monotonic() + FETCH_SECONDS
+    deadline = asyncio.get_running_loop().time() + FETCH_SECONDS
+    remedy = "Check the URL and any --header, or save the description and give its file."
 
-    def read(uri: str) -> Any:
+    async def read(uri: str) -> Any:
         if origin_of(uri) != origin_of(url):
             raise GovlabError(_OTHER_HOST)
-        text = decode_text(_fetch(uri, headers, deadline), _shown(uri))
-        return parse_description(text, _shown(uri))
+        try:
+            async with asyncio.timeout_at(deadline), turns:
+                body = await _fetch(http, uri)
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+            late = isinstance(error, TimeoutError)
+            cause = f"it took over {FETCH_SECONDS} s" if late else str(error) or repr(error)
+            raise GovlabError(f"Cannot get {_shown(uri)}: {cause.rstrip('.')}.", remedy) from None
+        return parse_description(decode_text(body, _shown(uri)), _shown(uri))
 
-    return Document(read(url), _shown(url), url, read)
+    turns, tls = asyncio.Semaphore(_FILES_AT_ONCE), httpx2.create_ssl_context()
+    async with httpx2.AsyncClient(
+        headers=headers, timeout=None, verify=tls, trust_env=False
+    ) as http:
+        return await _with_its_files(Document(await read(url), _shown(url), url), url, read)
+
+
+async def _with_its_files(
+    document: Document, uri: str, read: Callable[[str], Awaitable[Any]]
+) -> Document:
+    """All are read now, so that no call has to wait for one."""
+    known = {uri}
+
+    async def add(other: str) -> None:
+        try:
+            follow(document.add(other, await read(other)))
+        except (GovlabError, ValueError) as error:
+            document.unread[other] = error.args[0]
+
+    def follow(others: set[str]) -> None:
+        for other in others - known:
+            known.add(other)
+            tasks.create_task(add(other))
+
+    async with asyncio.TaskGroup() as tasks:
+        follow(document.add(uri, document.root))
+    return document
 
 
 def origin_of(url: str) -> str:
@@ -75,35 +114,21 @@ def upstream_url(document: Document, upstream: str, description_url: str) -> str
     return f"{upstream or origin_of(description_url)}/{base_path}".rstrip("/")
 
 
-def _fetch(url: str, headers: Headers, deadline: float) -> bytes:
-    remedy = "Check the URL and any --header, or save the description and give its file."
-    try:
-        with httpx2.Client(verify=httpx2.create_ssl_context(), trust_env=False) as http:
-            request = http.build_request("GET", url, headers=headers, timeout=FETCH_SECONDS)
-            for _ in range(MAX_REDIRECTS + 1):
-                response = http.send(request, stream=True)
-                following = response.next_request
-                if following is None or origin_of(str(following.url)) != origin_of(url):
-                    break
-                request = following
-            if not response.is_success:
-                raise GovlabError(f"{_shown(url)} answered {response.status_code}.", remedy)
-            return _body(response, deadline)
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        cause = str(error).rstrip(".") or type(error).__name__
-        raise GovlabError(f"Cannot get {_shown(url)}: {cause}.", remedy) from None
-
-
-def _body(response: httpx2.Response, deadline: float) -> bytes:
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > MAX_DESCRIPTION_BYTES:
-            cause = f"The description is over the limit of {MAX_DESCRIPTION_BYTES:,} bytes."
-            raise ConfigError(cause, "Make it smaller.")
-        if time.monotonic() > deadline:
-            raise httpx2.ReadTimeout(f"it took over {FETCH_SECONDS} s")
-    return bytes(body)
+async def _fetch(http: httpx2.AsyncClient, url: str) -> bytes:
+    target = httpx2.URL(url)
+    for _ in range(MAX_REDIRECTS + 1):
+        async with http.stream("GET", target) as response:
+            if response.is_success:
+                body = await read_at_most(response.aiter_bytes(), MAX_DESCRIPTION_BYTES)
+                if body is None:
+                    cause = f"{_shown(url)} is over the limit of {MAX_DESCRIPTION_BYTES:,} bytes."
+                    raise ConfigError(cause, "Make it smaller.")
+                return body
+        following = response.next_request
+        if following is None or origin_of(str(following.url)) != origin_of(url):
+            break
+        target = following.url
+    raise httpx2.HTTPError(f"it answered {response.status_code}")
 
 
 def _shown(url: str) -> str:

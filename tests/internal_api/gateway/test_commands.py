@@ -175,11 +175,11 @@ def test_a_file_holds_the_same_options_and_a_flag_wins(tmp_path, headers):
         ({"openapi": f"{CLOSED_URL}/a.json?key=canary"}, "Cannot get"),
     ],
 )
-def test_a_wrong_option_is_named_and_no_secret_is_quoted(flags, advice, monkeypatch):
+async def test_a_wrong_option_is_named_and_no_secret_is_quoted(flags, advice, monkeypatch):
     os.environ["EMPTY"] = ""
     monkeypatch.syspath_prepend(REPO)  # so that what the import adds to the path is undone
     with pytest.raises(GovlabError, match=advice) as failure:
         options = read_options(flags, None)
         plan_of(*options)
-        describe(*options)
+        await describe(*options)
     assert "canary" not in str(failure.value)

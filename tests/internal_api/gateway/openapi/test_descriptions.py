@@ -1,5 +1,6 @@
 """Descriptions as companies have them, flaws included."""
 
+import asyncio
 import json
 import re
 
@@ -10,14 +11,16 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from mcp.types import Tool
 
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, GovlabError
 from internal_api.gateway.bridge.tools import Endpoint, characters_of
+from internal_api.gateway.inspection import Inspection
+from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.catalog import Selection, read_catalog
 from internal_api.gateway.openapi.document import Document
 from internal_api.gateway.openapi.operations import Rules
 from internal_api.gateway.openapi.parsing import parse_description
 from internal_api.gateway.openapi.schemas import MAX_SCHEMA_CHARACTERS
-from internal_api.gateway.upstreams.descriptions import load_file, upstream_url
+from internal_api.gateway.upstreams.descriptions import load_file, load_url, upstream_url
 from tests.support.gateway import body_of, catalog_of, operation_of, parameter, sent
 from tests.support.processes import CLOSED_URL, official_data
 
@@ -52,8 +55,8 @@ def check_tool(operation, thoroughly=True):
 
 
 @pytest.mark.parametrize(("name", "count"), PUBLISHED.items())
-def test_every_operation_of_a_published_description_is_served(name, count):
-    document = load_file(official_data() / "openapi" / name)
+async def test_every_operation_of_a_published_description_is_served(name, count):
+    document = await load_file(official_data() / "openapi" / name)
     catalog = read_catalog(document, Selection(writes=True), Rules())
     endpoint = Endpoint("api", catalog, "auto")
     assert (len(endpoint.operations), catalog.skipped) == (count, [])
@@ -144,7 +147,7 @@ def test_a_large_api_writes_a_schema_only_when_it_is_asked_for():
     endpoint = Endpoint("api", catalog_of(paths), "auto")
     endpoint.version("1")
     last = endpoint.catalog.operations[-1]
-    assert endpoint.search and not last.write_schema.cache_info().currsize
+    assert endpoint.search and last.write_schema.cache_info().currsize == 1  # its outline
     assert endpoint.search.describe({"name": last.name})["inputSchema"]["properties"] == {
         "body": schema
     }
@@ -189,7 +192,7 @@ def test_references_that_multiply_are_cut_short(keyword):
     assert schema["type"] == "object"
 
 
-def test_files_beside_a_description_are_read_and_no_others(tmp_path):
+async def test_files_beside_a_description_are_read_and_no_others(tmp_path):
     (tmp_path / "api/parts").mkdir(parents=True)
     (tmp_path / "outside.yaml").write_text("type: boolean", encoding="utf-8")
     (tmp_path / "api/parts/id.yaml").write_text("A: {$ref: '#/B'}\nB: {type: integer}", "utf-8")
@@ -197,11 +200,61 @@ def test_files_beside_a_description_are_read_and_no_others(tmp_path):
     declared = [parameter(name, schema={"$ref": place}) for name, place in places.items()]
     description = {"openapi": "3.1.0", "paths": {"/": {"get": {"parameters": declared}}}}
     (tmp_path / "api/main.yaml").write_text(yaml.dump(description), encoding="utf-16")
-    [found] = read_catalog(load_file(tmp_path / "api/main.yaml"), Selection(), Rules()).operations
+    document = await load_file(tmp_path / "api/main.yaml")
+    [found] = read_catalog(document, Selection(), Rules()).operations
     (tmp_path / "api/parts/id.yaml").unlink()
     assert found.input_schema["properties"] == {"near": {"type": "integer"}, "up": {}, "far": {}}
     assert "outside the description's folder" in found.mended[0]
     assert "nothing is fetched from another host" in found.mended[1]
+
+
+async def test_a_url_brings_its_files_and_one_that_drips_is_given_up(monkeypatch):
+    declared = [parameter(name, schema={"$ref": f"{name}.json"}) for name in ("near", "slow", "no")]
+    files = {
+        "/v1/api.json": {"openapi": "3.1.0", "paths": {"/": {"get": {"parameters": declared}}}},
+        "/v1/near.json": {"$ref": "../next.json"},
+        "/next.json": {"type": "integer"},
+    }
+
+    async def answer(reader, writer):
+        path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
+        writer.write(b"HTTP/1.0 %d X\r\n" % (200 if path in files else 404))
+        while "slow" in path and not writer.is_closing():
+            writer.write(b"Still: here\r\n")
+            await asyncio.sleep(0.05)
+        writer.write(b"\r\n" + json.dumps(files.get(path)).encode())
+        writer.close()
+
+    monkeypatch.setattr("internal_api.gateway.upstreams.descriptions.FETCH_SECONDS", 1)
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        url = f"http://me:canary@127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        document = await load_url(f"{url}/api.json", {})
+        with pytest.raises(GovlabError, match="it answered 404"):
+            await load_url(f"{url}/no.json", {})
+    [found] = read_catalog(document, Selection(), Rules()).operations
+    assert found.input_schema["properties"] == {"near": {"type": "integer"}, "slow": {}, "no": {}}
+    assert "it took over 1 s" in found.mended[0] and "canary" not in str(found.mended)
+
+
+def test_past_its_time_inspect_outlines_the_schemas_of_a_search(monkeypatch):
+    monkeypatch.setattr("internal_api.gateway.inspection.WRITING_SECONDS", 0)
+    schema = {"type": "object", "properties": {"a": {}}}
+    catalog = catalog_of({"/": {"put": {"requestBody": body_of(schema)}}})
+    found = Inspection({"/mcp": Endpoint("api", catalog, "search")}, Scopes("r", "w"), "", 30)
+    [tool] = found.as_json()["tools"]
+    assert tool["inputSchema"]["properties"] == {"body": {"type": "object"}}
+    assert "only outlined" in tool["mended"][0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "paths:\n  /a: {get: {}}\n  /a: {put: {}}",
+        '{"paths": {"/a": {"get": {}}, "/a": {"put": {}}}}',
+    ],
+)
+def test_a_path_that_is_written_twice_loses_no_operation(text):
+    assert parse_description(text, "x")["paths"] == {"/a": {"get": {}, "put": {}}}
 
 
 def test_yaml_is_read_as_openapi_asks():
