@@ -22,7 +22,7 @@ class DescribedRoutes:
 
     def __init__(self, routes: Iterable[tuple[str, str]]) -> None:
         """Each method and path of the description, served or not."""
-        self._routes = [(method, re.split("[?#]", path)[0]) for method, path in routes]
+        self._routes = [(method, re.split("[?#]", path.lower())[0]) for method, path in routes]
         self._rivals = cache(self._find_rivals)
 
     def check(self, operation: Operation, request: Request) -> None:
@@ -35,20 +35,20 @@ class DescribedRoutes:
                 )
         if request.path_values:
             # As the most lenient of servers would read it.
-            path = "/" + "/".join(filter(None, re.split(r"[/\\]", unquote(request.path))))
+            path = re.sub(r"[/\\]+", "/", unquote(request.path)).strip().rstrip("/")
             if any(rival.fullmatch(path) for rival in self._rivals(operation)):
                 raise ArgumentError(_ELSEWHERE)
 
     def _find_rivals(self, operation: Operation) -> list[re.Pattern[str]]:
-        """Routers prefer the path that has more text of its own, from the left."""
-        start = operation.path.partition("{")[0].rpartition("/")[0]
-        return [
+        """Those that only some values lead to. Which of two a router prefers is not described."""
+        start = operation.path.partition("{")[0].lower().split("/")[:-1]
+        patterns = (
             _pattern(path)
             for method, path in self._routes
             if method == operation.method
-            and path.lower().startswith(start.lower())
-            and _own_text(path) > _own_text(operation.path)
-        ]
+            and all(a == b or "{" in b for a, b in zip(start, path.split("/"), strict=False))
+        )
+        return [each for each in patterns if not each.fullmatch(operation.path.rstrip("/"))]
 
 
 class AppRoutes:
@@ -91,10 +91,6 @@ class AppRoutes:
 def _splits(value: str) -> bool:
     """A proxy and the server behind it may each decode once."""
     return bool(re.search(r"[/\\]|%(25)*(2f|5c)", value, re.IGNORECASE))
-
-
-def _own_text(path: str) -> list[int]:
-    return [len(PLACEHOLDER.sub("", segment)) for segment in path.rstrip("/").split("/")]
 
 
 def _pattern(path: str) -> re.Pattern[str]:

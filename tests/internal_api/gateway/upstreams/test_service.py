@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from internal_api.gateway.openapi.model import Request
+from internal_api.gateway.openapi.model import ArgumentError, Request
 from internal_api.gateway.problems import Problem
 from internal_api.gateway.upstreams.routing import DescribedRoutes
 from internal_api.gateway.upstreams.service import ServiceUpstream
+from tests.support.gateway import operation_of, sent
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = OK + b"Content-Length: 5\r\n\r\nhello"
@@ -100,3 +101,12 @@ async def test_https_needs_a_certificate_that_is_trusted(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
     async with service(HELLO, tls=tls) as (send, _):
         assert await send() == b"hello"
+
+
+def test_a_value_may_not_make_the_path_fit_another_described_route():
+    paths = ["/{kind}/purge", "/{kind}/{id}", "/items/{sku}", "/items/{id}/", "/Items/export"]
+    routes, own = DescribedRoutes(("GET", path) for path in paths), operation_of("/items/{sku}")
+    routes.check(own, sent(own, sku="exports"))
+    for sku in ("purge", "EXPORT", "export\n"):
+        with pytest.raises(ArgumentError, match="another route"):
+            routes.check(own, sent(own, sku=sku))
