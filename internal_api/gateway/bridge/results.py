@@ -61,8 +61,11 @@ def result_of(reply: Reply, room: int, secrets: Secrets) -> Json:
         if notice:
             # With no structured content, which a client could read and miss the notice.
             return _result([_block(text), _block(notice), *notes])
+    value = _parsed(text)
+    if value is _NOT_JSON and media_type.endswith(("/json", "+json")):
+        notes.insert(0, _block("The reply is not valid JSON, so it may have broken off."))
     result = _result([_block(text), *notes])
-    if isinstance(value := _parsed(text), dict):
+    if isinstance(value, dict):
         with suppress(ValueError):  # half a character, or nested too deep to be sent
             to_json(value)
             result["structuredContent"] = value

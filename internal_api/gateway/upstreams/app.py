@@ -121,8 +121,9 @@ class _Exchange:
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            headers = {name.lower(): value for name, value in message.get("headers", ())}
-            self._head = Reply(message["status"], headers)
+            self._head.status = message["status"]
+            for name, value in message.get("headers", ()):
+                self._head.add_header(name, value)
             return
         if self.reply.done():
             raise OSError("The caller has left.")

@@ -70,8 +70,7 @@ class Connection(asyncio.Protocol):
             raise ConnectionError("a second reply to one request")
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        headers, name = self._reply.headers, name.lower()
-        headers[name] = headers[name] + b", " + value if name in headers else value
+        self._reply.add_header(name, value)
 
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) < 200:

@@ -25,6 +25,10 @@ class Reply:
     def of(cls, response: Response) -> "Reply":
         return cls(response.status_code, dict(response.raw_headers), bytes(response.body))
 
+    def add_header(self, name: bytes, value: bytes) -> None:
+        name = name.lower()
+        self.headers[name] = self.headers[name] + b", " + value if name in self.headers else value
+
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")
 

@@ -49,6 +49,11 @@ def test_a_reply_that_is_not_an_object_is_text_alone(body, media_type, shown):
     assert not found["isError"] and "structuredContent" not in found
 
 
+def test_json_that_broke_off_is_not_passed_as_whole():
+    assert "may have broken off" in texts(result("[1, 2,"))[1]
+    assert len(texts(result("1\n2\n", "application/x-ndjson"))) == 1
+
+
 def test_no_number_changes_and_the_next_page_is_told():
     body = '{"price": 19.90, "debt": 12345678901234567.89, "id": 12345678901234567890123}'
     found = result(body, x_total_count="41")

@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack, closing
 
 import pytest
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 
 from benchmarks.wire import MODERN, SSE, Session
 from internal_api.gateway.openapi.model import Request
@@ -106,6 +106,14 @@ async def test_an_apps_root_path_does_not_lead_to_another_route():
     app.get("/items")(lambda: "another")
     found = await AppUpstream(app).send(Request("GET", "/api/items", "", [], b"", {}), "id")
     assert found.body == b'"asked for"'
+
+
+async def test_an_apps_repeated_header_keeps_every_value():
+    app, response = FastAPI(), Response(headers={"link": "<next>"})
+    response.headers.append("Link", "<last>")
+    app.get("/")(lambda: response)
+    found = await AppUpstream(app).send(Request("GET", "/", "", [], b"", {}), "id")
+    assert found.header(b"link") == "<next>, <last>"
 
 
 def test_bodies_of_each_kind(client):
