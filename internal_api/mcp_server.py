@@ -108,7 +108,7 @@ def inspect(
     if own := _own_options(**flags):
         from internal_api.gateway.own_api import describe, scopes_of
 
-        with redirect_stdout(sys.stderr):  # an app may print as it is imported
+        with redirect_stdout(sys.stderr):  # an app may print
             described = asyncio.run(describe(*own))
         options = own[0]
         found = Inspection(
@@ -134,9 +134,9 @@ def _own_options(config: Path | None = None, **flags: Any) -> "tuple[Options, Pa
     given = {name: value for name, value in flags.items() if value not in (None, (), [])}
     if not (given or config):
         return None
-    from internal_api.gateway.options import read_options
+    from internal_api.gateway.own_api import prepare
 
-    return read_options(given, config)
+    return prepare(given, config)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """A user's own API, from the options: a FastAPI app, or a service with its description."""
 
 import logging
+import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.routing import Mount
@@ -17,7 +19,7 @@ from internal_api.gateway.oauth.settings import Scopes
 from internal_api.gateway.openapi.catalog import Selection, read_catalog
 from internal_api.gateway.openapi.document import Document
 from internal_api.gateway.openapi.operations import Key, Rules, key_of, security_schemes
-from internal_api.gateway.options import Options, is_url
+from internal_api.gateway.options import Options, is_url, read_options
 from internal_api.gateway.upstreams.app import AppUpstream, import_app
 from internal_api.gateway.upstreams.descriptions import load_file, load_url, origin_of, upstream_url
 from internal_api.gateway.upstreams.protocol import Headers
@@ -32,6 +34,15 @@ class Described:
     endpoint: Endpoint
     app: FastAPI | None
     url: str  # of a service, if one was given
+
+
+def prepare(flags: dict[str, Any], config: Path | None) -> tuple[Options, Path]:
+    """An app is imported before there is an event loop, as by uvicorn: it may run its own."""
+    options, folder = read_options(flags, config)
+    if options.app:
+        with redirect_stdout(sys.stderr):
+            import_app(options.app, folder)
+    return options, folder
 
 
 def plan_of(options: Options, folder: Path) -> Plan:

@@ -24,7 +24,7 @@ from internal_api.gateway.bridge.server import ToolServer
 from internal_api.gateway.bridge.stdio import run_on_stdio
 from internal_api.gateway.bridge.streams import Streams
 from internal_api.gateway.http.gate import Gate
-from internal_api.gateway.http.logs import configure_logs
+from internal_api.gateway.http.logs import JsonLog
 from internal_api.gateway.http.monitor import QUIET, Monitor
 from internal_api.gateway.oauth.security import open_security
 from internal_api.gateway.problems import refusal
@@ -45,6 +45,7 @@ async def open_service(
     async with AsyncExitStack() as stack:
         security = await stack.enter_async_context(open_security(settings, plan.scopes, workers))
         api = await stack.enter_async_context(plan.open())
+        monitor.log.install()
         streams = Streams(settings.max_streams, workers, monitor.streams)
         caller = OperationCaller(api, plan.secrets, monitor.tool_call, security.calls)
 
@@ -93,11 +94,12 @@ async def open_service(
 
 async def serve_stdio(plan: Plan, settings: ServerSettings, path: str) -> None:
     """Whoever starts the process already has its user's rights, so there is no token or limit."""
-    monitor = Monitor(configure_logs(settings.log_level, plan.secrets))
+    monitor = Monitor(JsonLog(settings.log_level.upper(), keys=plan.secrets).install())
     wire = sys.stdout
     try:
         with redirect_stdout(sys.stderr):  # an app may print as it starts and stops
             async with plan.open() as api:
+                monitor.log.install()
                 caller = OperationCaller(api, plan.secrets, monitor.tool_call)
                 gc.enable()
                 with redirect_stdout(wire):

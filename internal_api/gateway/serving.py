@@ -23,7 +23,7 @@ from govlab_common.environment import read_settings
 from govlab_common.errors import ConfigError, GovlabError
 from internal_api.gateway.bridge.api import Plan
 from internal_api.gateway.http.listening import listen
-from internal_api.gateway.http.logs import configure_logs
+from internal_api.gateway.http.logs import JsonLog
 from internal_api.gateway.http.monitor import SHARED_FOLDER, Monitor
 from internal_api.gateway.http.protocol import BoundedHttp
 from internal_api.gateway.oauth.settings import OAuthSettings, check_binding
@@ -100,7 +100,7 @@ class Worker:
 
     def __init__(self, plan: Plan, settings: ServerSettings, workers: int) -> None:
         self._open = partial(open_service, plan, settings, workers=workers)
-        self._configure_logs = partial(configure_logs, settings.log_level, plan.secrets)
+        self._new_log = partial(JsonLog, settings.log_level.upper(), keys=plan.secrets)
         self._settings = settings
         self._workers = workers
         self._service: Service
@@ -114,13 +114,13 @@ class Worker:
 
     async def try_to_open(self) -> None:
         """Meet a wrong setting once, as a message, before there are workers to fail on it."""
-        monitor = Monitor(self._configure_logs())
+        monitor = Monitor(self._new_log().install())
         async with self._open(monitor):
             pass
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        monitor = Monitor(self._configure_logs())
+        monitor = Monitor(self._new_log().install())
         stopping = _on_stop_signals()
         phase = "startup"
         try:

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Self
 from urllib.parse import unquote
 
 from pydantic_core import to_json
@@ -32,7 +33,7 @@ class JsonLog(logging.Handler):
     in a path, and for what a library puts in an exception.
     """
 
-    def __init__(self, level: int, descriptor: int = 2, keys: Secrets | None = None) -> None:
+    def __init__(self, level: int | str, descriptor: int = 2, keys: Secrets | None = None) -> None:
         super().__init__(level)
         secrets = sorted(_secrets_in_environment(), key=len, reverse=True)
         self._secret = re.compile("|".join([_SIGNED_TOKEN, *map(re.escape, secrets)]))
@@ -42,6 +43,18 @@ class JsonLog(logging.Handler):
         self._has_lines = threading.Event()
         self._writing = threading.Lock()
         threading.Thread(target=self._keep_writing, name="log", daemon=True).start()
+
+    def install(self) -> Self:
+        """Send this process's logging here. Do it again after an app has set up its own."""
+        # Libraries stay at warnings whatever the level: their debug lines hold tokens and bodies.
+        logging.basicConfig(level=logging.WARNING, handlers=[self], force=True)
+        logging.getLogger("govlab").setLevel(self.level)
+        for name in ("govlab", "govlab.server", "uvicorn.error"):
+            logging.getLogger(name).disabled = False  # as `dictConfig` leaves them
+        # This one quotes each message that it cannot parse. The request's own line has its status.
+        logging.getLogger("mcp.server.sse").disabled = True
+        logging.captureWarnings(True)
+        return self
 
     def write(self, level: int, message: str, fields: Mapping[str, object]) -> None:
         """What every request calls: a LogRecord would cost a tenth of a tool call."""
@@ -81,18 +94,6 @@ class JsonLog(logging.Handler):
                 batch = b"".join([self._lines.popleft() for _ in range(len(self._lines))])
                 while batch:
                     batch = batch[os.write(self._descriptor, batch) :]
-
-
-def configure_logs(level_name: str, keys: Secrets) -> JsonLog:
-    """Send this process's logging to a new JsonLog."""
-    log = JsonLog(logging.getLevelNamesMapping()[level_name.upper()], keys=keys)
-    # Libraries stay at warnings whatever the level: their debug lines hold tokens and bodies.
-    logging.basicConfig(level=logging.WARNING, handlers=[log], force=True)
-    logging.getLogger("govlab").setLevel(log.level)
-    # This one quotes each message that it cannot parse. The request's own line has its status.
-    logging.getLogger("mcp.server.sse").disabled = True
-    logging.captureWarnings(True)
-    return log
 
 
 def _secrets_in_environment() -> list[str]:

@@ -132,6 +132,38 @@ def test_workers_serve_a_service_that_is_down_and_say_so(home):
             assert problem(client.call("get_a"))["code"] == "upstream_unreachable"
 
 
+SELF_MADE_APP = """
+import asyncio, contextlib, logging.config, fastapi
+
+def set_up_logs():
+    plain = {"class": "logging.StreamHandler"}
+    logging.config.dictConfig({"version": 1, "handlers": {"a": plain}, "root": {"handlers": ["a"]}})
+
+@contextlib.asynccontextmanager
+async def lifespan(_):
+    yield set_up_logs()
+
+asyncio.run(asyncio.to_thread(set_up_logs))
+app = fastapi.FastAPI(lifespan=lifespan)
+
+@app.get("/", operation_id="fail")
+def fail(request: fastapi.Request):
+    logging.warning("got %s", request.headers["x-key"])
+    raise ValueError(request.headers["x-key"])
+"""
+
+
+def test_an_app_may_run_a_loop_as_it_is_imported_and_its_logging_leaks_no_key(home):
+    (home / "main.py").write_text(SELF_MADE_APP, encoding="utf-8")
+    with (
+        running_server(home, "--app", "main:app", "--header", "X-Key: canary") as server,
+        session(server, LEGACY) as client,
+    ):
+        assert problem(client.call("fail"))["status"] == 500
+    log = server.log.read_text(encoding="utf-8")
+    assert "got [redacted]" in log and "ValueError: [redacted]" in log and "canary" not in log
+
+
 def test_an_app_that_fails_to_start_stops_the_command_with_its_cause(home):
     code = "from fastapi import FastAPI\napp = FastAPI(lifespan=lambda _: 1 / 0)\napp.get('/')(dir)"
     (home / "main.py").write_text(code.replace("dir", "lambda: 1"), encoding="utf-8")
