@@ -45,6 +45,8 @@ _CONFLICTS = (
     ("least", "most exceeds, many_functions, capital capitals towns", "", _TOO_MUCH),
     ("versus change", "many_functions, most least, capital capitals towns", "place sum", _TOO_MUCH),
     ("least", "most, many_stages", "", _TOO_MUCH),
+    ("most least", "many_stages", "gap difference execution share times versus", _TOO_MUCH),
+    ("nominal", "real, change, who how_many", "", _TOO_MUCH),  # "subiu, mas perdeu da inflação"
     ("ceiling", "floor, many_functions many_years", "change", _TOO_MUCH),
     # A query has one group, so a second would silently narrow the first, or be lost.
     ("state", "region", "", _TOO_MUCH),

@@ -153,6 +153,7 @@ class _Turn:
             except Decline:
                 self.context = declined
                 raise decline from None
+            intent = intent._replace(remarks=(*intent.remarks, ("passed_over", "")))
         if intent.kind != "spending":
             answer = _ANSWERS[intent.kind](intent, self._tools, self._say)
         else:

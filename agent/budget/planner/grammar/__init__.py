@@ -1,8 +1,8 @@
 """The grammar: rules, in order, that join a question's phrases into its parts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from agent.budget.planner.grammar.comparisons import COMPARISONS, with_exceeding
 from agent.budget.planner.grammar.cues import without_fillers
@@ -10,16 +10,21 @@ from agent.budget.planner.grammar.places import PLACES
 from agent.budget.planner.grammar.quantities import QUANTITIES
 from agent.budget.planner.grammar.rules import RANKING, Action, Rule, apply, becomes, keep, stray
 from agent.budget.planner.grammar.years import year_rules
+from agent.budget.planner.kinds import kinds
 from agent.budget.planner.vocabulary import Term
 
 _OBJECTS = {(kind, "aside") for kind in ("with", "in", "of", "spend")}
 _OBJECTS |= {("with", "filler"), ("aside", "spend")}
 _PART = "STAGE|FUNCTION|YEAR|PLACE|PER_CAPITA|REAL|NOMINAL|TOTAL|ABSOLUTE|SHARE"
+_CONTENT = kinds(
+    "place city_or_state capital capitals function year stage spend per_capita share "
+    "most least change"
+)
 
 
 def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     """The terms with fillers gone and phrases joined, and some marks that rules can test for."""
-    meaningful = [Term("start"), *without_fillers(terms)]
+    meaningful = [Term("start"), *_doubting_asides(without_fillers(terms))]
     pairs = set(pairwise(term.kind for term in terms))
     if pairs & _OBJECTS and not any(term.kind == "compare" for term in terms):
         meaningful.append(Term("some_object"))  # "gasto com ajuda" is not the total
@@ -32,6 +37,16 @@ def parse(terms: Sequence[Term], this_year: int) -> list[Term]:
     kept = " ".join(f"{part.value} {part.text}" for part in parts)
     lost = [term for term in terms if term.kind == "year" and term.value not in kept]
     return parts + [term._replace(kind="unplaced") for term in lost]
+
+
+def _doubting_asides(terms: list[Term]) -> Iterator[Term]:
+    """Small talk stands around a question. Between its parts, a word may change what is asked."""
+    for _, group in groupby(terms, lambda term: term.kind in ("comma", "stop", "dash")):
+        clause = list(group)
+        content = [at for at, term in enumerate(clause) if term.kind in _CONTENT]
+        for at, term in enumerate(clause):
+            is_inside = term.kind == "aside" and content and content[0] < at < content[-1]
+            yield term._replace(kind="unplaced") if is_inside else term
 
 
 def _closest(word: Term) -> list[Term]:
@@ -49,6 +64,11 @@ def _without(negation: Term, term: Term) -> list[Term]:
 
 def _also_without(first: Term, term: Term) -> list[Term] | None:
     return [first, term._replace(kind=first.kind)] if first.kind == f"except_{term.kind}" else None
+
+
+def _opposite(change: Term) -> list[Term] | None:
+    way = {"up": "down", "down": "up"}.get(change.value)
+    return [change._replace(value=way)] if way else None
 
 
 def _marked(kind: str) -> Action:
@@ -82,7 +102,10 @@ def _limit(before: Term | None, number: Term, after: Term | None = None) -> list
 _ACCOUNTS = (
     Rule("CLOSEST", _closest),
     Rule("BOTH_DEBTS", becomes("function", "servico_da_divida"), "function"),
-    Rule("INTRA", becomes("function", "intra")),
+    Rule("except spend? intra", keep),
+    Rule("total of? spend? INTRA", becomes("function", "intra")),
+    Rule("INTRA", becomes("function", "intra"), "share percent represents"),
+    Rule("INTRA", becomes("function", "intra"), unless="total also"),
     Rule(
         "WHO|THAN|MOST|LEAST AREA|AREAS of|in|inside FUNCTION", lambda a, b, it: [a, _within(b), it]
     ),
@@ -116,6 +139,8 @@ _NEGATIONS = (
     Rule("LEAST PLACE", _without, "capitals towns"),
     Rule(f"NOT|INSTEAD|EXCEPT {_PART}", _without),
     Rule("EXCEPT_PLACE|EXCEPT_YEAR and|comma of? PLACE|YEAR", _also_without),
+    Rule("not|instead percent", keep, "in_reais absolute"),
+    Rule("not CHANGE", _opposite, "who, capitals towns", "most least"),
     Rule("NOT_REAL|EXCEPT_REAL per|by|in|of? real", keep),
 )
 _RANKINGS = (

@@ -43,6 +43,9 @@ COMPARISONS = (
     Rule("EXECUTING", becomes("spend")),
     Rule("RATE of STAGE", _executed),
     Rule("rate", keep, "change outpaced execution share percent"),
+    Rule("STAGE slash STAGE", lambda one, other: [Term("execution"), one, other], RANKING),
+    # In "ganhou ou perdeu verba" the first verb orders nothing.
+    Rule("most versus CHANGE|SHARE_CHANGE|OUTPACED", lambda either: [either._replace(value="")]),
     # "Cresceu abaixo da inflação" is a fall.
     Rule("change", keep, "outpaced"),
     Rule("OUTPACED", _outpaced),
@@ -52,7 +55,8 @@ COMPARISONS = (
     Rule("SERIES MOST|LEAST", lambda series, most: [most, Term("change", "up", series.text)]),
     Rule("CHANGE versus CHANGE", lambda one, _: [one._replace(value="")]),
     Rule("CHANGE in|of? RANK|POSITION", lambda a, rank: [a._replace(kind="moved"), rank], "place"),
-    Rule("CHANGE in RANK|POSITION", becomes("unplaced")),
+    Rule("CHANGE most|least? in? POSITION", becomes("unplaced")),
+    Rule("CHANGE in RANK", becomes("unplaced")),
     Rule("MOVED", becomes("change", ""), unless="rank position capitals"),
     Rule("UNSPENT", _unspent),
     # "Quanto disso foi pago?"

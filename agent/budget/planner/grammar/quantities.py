@@ -117,6 +117,7 @@ QUANTITIES = (
     Rule("PERSON", becomes("per_capita")),
     Rule("COUNT of? TOWNS|CAPITALS", lambda count, towns: [count._replace(kind="how_many"), towns]),
     Rule("count POPULATION|PRICES|MONEY|PERCENT|POINTS", keep),
+    Rule("count", keep, "whole"),  # "de cada R$ 100, quantos…?"
     Rule("COUNT", becomes("unsupported", "count")),
     Rule("PERCENT|SHARE of capitals|towns than", becomes("unsupported", "share")),
     Rule("PERCENT of BUDGET|TOTAL|STAGE", _share_of),

@@ -116,6 +116,7 @@ def year_rules(this_year: int) -> tuple[Rule, ...]:
         Rule("of|from|since|between YEAR to|until|and|for latest", since),
         Rule("since of? YEAR onwards?", since),
         Rule("YEAR onwards", since),
+        Rule("versus|compare in|to|with? YEAR", since, "change outpaced", "two_years"),
         Rule(
             "of|from YEAR for YEAR", _pair, "change outpaced series compare difference most least"
         ),

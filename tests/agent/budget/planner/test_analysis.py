@@ -116,6 +116,18 @@ def share(town):
             "ratio",
             max(map(spent, CAPITALS)) / min(map(spent, CAPITALS)),
         ),
+        ("quanto cresceu a saúde de Natal em relação a 2020?", "change", growth(NATAL)),
+        ("a saúde de Natal ganhou ou perdeu verba de 2020 a 2024?", "change", growth(NATAL)),
+        (
+            "de cada R$ 100 que Natal gastou em 2024, quantos foram para a saúde?",
+            "share",
+            100 * spent(NATAL) / spent(NATAL, "total"),
+        ),
+        (
+            "qual capital tem o pior pago/empenhado em saúde?",
+            "share",
+            100 * min(spent(it, stage="pago") / spent(it, stage="empenhado") for it in CAPITALS),
+        ),
         ("reportagem sobre vacinas: a saúde de Natal cresceu desde 2020?", "change", growth(NATAL)),
         (
             "soma da saúde de Natal na gestão de Fulano Beltrano, 2023-2024",
@@ -221,11 +233,22 @@ async def test_a_ranking_is_by_what_was_asked(lab, question, town):
         "qual função menos mudou em Natal de 2020 a 2024?",
         "qual a participação da saúde no aumento do gasto de Natal desde 2020?",
         "a diferença entre Natal e Recife em saúde aumentou desde 2020?",
+        "quais capitais subiram mais posições no ranking de saúde de 2020 a 2024?",
+        "quais capitais aumentaram a saúde em termos nominais mas perderam para a inflação?",
+        "qual capital mais empenhou e pagou em saúde?",
+        # A word of small talk, between the question's parts.
+        "qual capital tem a menor relação de saúde em 2024?",
     ],
 )
 async def test_what_cannot_be_computed_gets_no_other_figure(lab, question):
     outcome = await lab.ask(question)
     assert outcome.status in ("unsupported", "needs_clarification") and not outcome.figures
+
+
+async def test_an_answer_says_that_it_passed_over_a_declined_message(lab):
+    *_, outcome = await lab.chat("saúde de Natal em 2024", "e a receita?", "e em 2023?")
+    assert [figure["amount"] for figure in outcome.figures] == [two_places(spent(NATAL, year=2023))]
+    assert "não leva em conta a mensagem anterior" in outcome.text
 
 
 async def test_an_occasion_beside_its_year_changes_nothing(lab):

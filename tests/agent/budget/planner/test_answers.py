@@ -143,7 +143,7 @@ async def test_other_ways_to_give_a_year(lab, when, years):
         ("Florianopols saúde 2023", "needs_clarification", "Você quis dizer Florianópolis/SC?"),
         ("Natal saúde 2020/2024", "needs_clarification", "Não entendi"),
         ("quanto Natal não gastou em saúde em 2024", "needs_clarification", '"não"'),
-        ("Natal research spending 2024", "needs_clarification", "On which function"),
+        ("Natal research spending 2024", "needs_clarification", 'place "research"'),
         ("quanto Natal pediu em saúde em 2024", "needs_clarification", '"pediu"'),
         ("quanto Natal precisa gastar em saúde em 2024", "unsupported", "precisa gastar"),
         ("gasto de Natal com ajuda em 2024", "needs_clarification", "Em qual função"),
