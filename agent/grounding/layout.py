@@ -53,7 +53,8 @@ class Layout:
         for start, end in names:
             letters[start:end] = "x" * (end - start)
         self._without_names = "".join(letters)
-        self._clauses = {span: self._split(span) for span in pairwise(self._breaks)}
+        self.sentences = list(pairwise(self._breaks))
+        self._clauses = {span: self._split(span) for span in self.sentences}
         self._headings = dict(self._columns())
         self._titles = dict(self._lists())
 

@@ -21,7 +21,7 @@ _IN_ORDER = "respectiv"
 _LIST_SEPARATOR = re.compile(
     r"[ *]*(?:(?P<to>para |to |a |→)|,? ?(?:e|and|contra|against|ante|versus|vs\.?) |[,/])[ *]*"
 )
-_RELATIVE = re.compile(r", (?:o )?(?:que|which)\b")
+_RELATIVE = re.compile(r"(?:, |\()(?:o )?(?:que|which|what)\b")
 _OF_ALL = re.compile(
     r"\W*(?:(?:(?:todos|os|all|the) )*(?:valores|numeros|figures|values)|es[st][ae]s?|this|these)\b"
 )

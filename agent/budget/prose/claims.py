@@ -15,7 +15,7 @@ from agent.budget.prose.mentions import Known, Mention, find_mentions
 from agent.budget.prose.relations import Relations
 from agent.grounding.check import MAX_FREE_COUNT, Check, Support, Unsaid, Verdict
 from agent.grounding.direction import is_called_a_comparison, is_called_a_level, is_called_a_move
-from agent.grounding.layout import Span
+from agent.grounding.layout import Span, within
 from agent.grounding.numbers import PER_PERSON, Number, find_numbers
 from agent.grounding.quantities import Quantity
 from agent.grounding.words import fold
@@ -62,13 +62,8 @@ class Claims(Check):
 
     def faults(self, figure: Number, quantity: Quantity) -> Iterator[str]:
         yield from super().faults(figure, quantity)
-        if isinstance(quantity, Eligible) and quantity.missing:
-            counts = {quantity.missing, quantity.value - quantity.missing}
-            is_told = any(counts.intersection(number.readings) for number in self.numbers)
-            if idioms.is_first_of_pair(figure, self.layout) or (
-                not is_told and idioms.is_called_all(figure, self.layout)
-            ):
-                yield "how many should be there, not how many are"
+        if self._overstates_coverage(figure, quantity):
+            yield "how many should be there, not how many are"
         if not isinstance(quantity, Fact):
             if quantity.unit == "money":
                 yield from self._labelling.contradicted(figure, self.evidence.facts)
@@ -100,6 +95,8 @@ class Claims(Check):
         named = self._attribution.inside(self.layout.sentence(figure), "account")
         codes = {part for one in named for code in one.labels for part in str(code).split(".")}
         functions = {code for one in beside for code in one.labels} - {INTRA_BUDGET.code}
+        if any(self._overstates_coverage(figure, one) for one in self.candidates(figure)):
+            return False
         is_ranked = any(isinstance(one, Eligible) for one in self.evidence.quantities)
         return (
             idioms.is_named_as_law(figure, self.layout, functions)
@@ -116,6 +113,16 @@ class Claims(Check):
     @cached_property
     def free_count(self) -> int:
         return MAX_FREE_COUNT
+
+    def _overstates_coverage(self, count: Number, quantity: Quantity) -> bool:
+        """As "the 26 capitals spent X" does, where only 11 have filed."""
+        if not isinstance(quantity, Eligible) or not quantity.missing:
+            return False
+        counts = {quantity.missing, quantity.value - quantity.missing}
+        is_told = any(counts.intersection(number.readings) for number in self.numbers)
+        beside = within(self.layout.figures, self.layout.sentence(count))
+        is_of_all = idioms.is_called_all(count, self.layout) or len(beside) > 1
+        return idioms.is_first_of_pair(count, self.layout) or (is_of_all and not is_told)
 
     def _unit_faults(self, figure: Number, fact: Fact) -> Iterator[str]:
         label, sentence = self.layout.label(figure), self.layout.words(self.layout.sentence(figure))

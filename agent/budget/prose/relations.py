@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import combinations, groupby, pairwise, product
 from operator import gt, lt
 
-from agent.budget.facts import Fact
+from agent.budget.facts import Fact, Population
 from agent.budget.ledger import Ledger
 from agent.budget.prose.attribution import Attribution
 from agent.grounding.check import Problem, Support
@@ -16,6 +16,7 @@ from agent.grounding.layout import Layout, within
 from agent.grounding.numbers import Number
 from agent.grounding.quantities import rounded
 
+_MAX_PAIRED = 200  # among more figures than this, some two bear out any multiple
 _TALLIES = {
     word: count
     for words in (
@@ -39,7 +40,8 @@ class Relations:
 
     def problems(self, supported: Sequence[Support], evidence: Ledger) -> Iterator[Problem]:
         yield from self._reversed_trends(supported)
-        yield from self._false_multiples(supported)
+        yield from self._false_multiples(evidence, supported)
+        yield from self._stale_populations(supported)
         yield from self._false_sides(supported)
         yield from self._false_tallies(evidence)
 
@@ -67,17 +69,29 @@ class Relations:
                 truth = "a rise" if rose else "a fall"
                 yield Problem(f"Between {first.text} and {second.text} there is {truth}.")
 
-    def _false_multiples(self, supported: Sequence[Support]) -> Iterator[Problem]:
-        """A sentence that says "tripled" of figures that it gives, none of which did."""
-        for sentence, group in groupby(supported, self._layout.sentence):
-            facts = [one.quantity for one in group if isinstance(one.quantity, Fact)]
-            pairs = [fact.operands for fact in facts if fact.against and len(fact.operands) == 2]
-            pairs += [(a, b) for a, b in combinations(facts, 2) if a.measure == b.measure]
-            sizes = [sorted(float(abs(side.value)) for side in pair) for pair in pairs]
-            ratios = [large / small for small, large in sizes if small]
+    def _false_multiples(self, evidence: Ledger, supported: Sequence[Support]) -> Iterator[Problem]:
+        """It says "tripled", and no two figures of its sentence did, or else of the tools."""
+        for sentence in self._layout.sentences:
             for phrase, least, most in multiples_in(self._layout.words(sentence)):
+                given = (one.quantity for one in within(supported, sentence))
+                ratios = _ratios([fact for fact in given if isinstance(fact, Fact)])
+                if not ratios and len(evidence.facts) <= _MAX_PAIRED:
+                    ratios = _ratios(evidence.facts)
                 if ratios and not any(least <= ratio <= most for ratio in ratios):
                     yield Problem(f"Its figures do not bear out {phrase!r}.")
+
+    def _stale_populations(self, supported: Sequence[Support]) -> Iterator[Problem]:
+        """A population beside amounts that it cannot divide must come with its own year."""
+        for sentence, group in groupby(supported, self._layout.sentence):
+            facts = {one.text: one.quantity for one in group if isinstance(one.quantity, Fact)}
+            amounts = (fact for fact in facts.values() if fact.unit == "money")
+            years = {year for fact in amounts for year in fact.footprint.year}
+            for text, fact in facts.items():
+                if isinstance(fact, Population) and fact.serves and years:
+                    year = min(fact.labels.year)
+                    is_dated = str(year) in self._layout.words(sentence)
+                    if not is_dated and years.isdisjoint({year, *fact.serves}):
+                        yield Problem(f"{text} is the population of {year}.")
 
     def _false_sides(self, supported: Sequence[Support]) -> Iterator[Problem]:
         """A figure said to be above the next one, which is larger."""
@@ -98,6 +112,13 @@ class Relations:
             counts = _counts_borne_out(evidence, self._layout.figures, bool(tally["above"]))
             if int(_TALLIES.get(tally["count"], tally["count"])) not in counts:
                 yield Problem(f"The tools' rows do not bear out {tally[0]!r}.")
+
+
+def _ratios(facts: Sequence[Fact]) -> list[float]:
+    pairs = [fact.operands for fact in facts if fact.against and len(fact.operands) == 2]
+    pairs += [(a, b) for a, b in combinations(facts, 2) if a.measure == b.measure]
+    sizes = (sorted(float(abs(side.value)) for side in pair) for pair in pairs)
+    return [large / small for small, large in sizes if small]
 
 
 def _counts_borne_out(evidence: Ledger, figures: Sequence[Number], is_above: bool) -> set[int]:

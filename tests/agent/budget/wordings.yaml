@@ -870,3 +870,24 @@
   wrong_answers:
   - Quatro das cinco capitais ficaram acima da média simples, de R$ 1.473,00 por habitante.
   - Florianópolis gastou R$ 991,60 por habitante, bem acima da mediana de R$ 1.658,91.
+- question: compare a cultura por habitante de Recife e Fortaleza em 2024
+  calls:
+  - {query_spending: {towns: [Recife, Fortaleza], years: [2024], functions: [cultura], per_capita: true}}
+  true_answers:
+  - "Recife gastou mais que o dobro de Fortaleza por habitante.\n\n- Recife: R$ 131,39\n- Fortaleza: R$ 55,72"
+  wrong_answers:
+  - "Recife gastou mais que o triplo de Fortaleza por habitante.\n\n- Recife: R$ 131,39\n- Fortaleza: R$ 55,72"
+- question: quanto as capitais gastaram juntas em educação em 2025?
+  calls:
+  - {query_spending: {capitals: true, years: [2025], functions: [educação], over_towns: sum}}
+  true_answers:
+  - Das 26 capitais, 11 declararam, e somam R$ 24,97 bilhões em Educação.
+  wrong_answers:
+  - As 26 capitais somam R$ 24,97 bilhões em Educação.
+- question: quanto Vitória gastou em saúde por habitante?
+  calls:
+  - {query_spending: {towns: [Vitória], years: [2022, 2024], functions: [saúde], per_capita: true}}
+  true_answers:
+  - Há dados de 2022 e 2024. No primeiro, liquidou R$ 306,9 milhões e tinha 322.869 habitantes.
+  wrong_answers:
+  - Há dados de 2022 e 2024. No primeiro, liquidou R$ 306,9 milhões e tinha 342.800 habitantes.
