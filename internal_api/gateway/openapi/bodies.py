@@ -3,7 +3,6 @@
 import base64
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -47,7 +46,7 @@ def read_body(document: Document, written: object, mended: list[str]) -> tuple[B
         return None, {}
     if kind is BodyKind.BINARY:
         schema = {"type": "file", "description": f"The bytes of {media_type}, in base64."}
-    elif kind is BodyKind.TEXT and _followed(document, schema).get("type") != "string":
+    elif kind is BodyKind.TEXT and document.follow_or_empty(schema).get("type") != "string":
         schema = {"type": "string", "description": f"The text, as {media_type}."}
     encodings = {name: as_dict(e) for name, e in as_dict(content.get("encoding")).items()}
     fields = {
@@ -88,7 +87,7 @@ def write_body(body: Body, value: Any) -> tuple[str, bytes]:
 
 def _choice(document: Document, written: str, content: Json) -> tuple[BodyKind, str, Json]:
     media_type = as_text(written).partition(";")[0].strip().lower()
-    schema = _followed(document, content.get("schema"))
+    schema = document.follow_or_empty(content.get("schema"))
     if media_type == "application/x-www-form-urlencoded":
         return BodyKind.FORM, media_type, content
     if media_type == "multipart/form-data":
@@ -106,17 +105,11 @@ def _concrete(media_type: str, default: str) -> str:
     return first if is_sendable else default
 
 
-def _followed(document: Document, schema: object) -> Json:
-    with suppress(FlawError):  # the schema's writer notes it
-        return document.follow(schema)
-    return {}
-
-
 def _file_fields(document: Document, schema: object, seen: set[int]) -> Iterator[str]:
     for part in _alternatives(document, schema, seen):
         for name, field in as_dict(part.get("properties")).items():
             shapes = list(_alternatives(document, field, set()))
-            items = [_followed(document, shape.get("items")) for shape in shapes]
+            items = [document.follow_or_empty(shape.get("items")) for shape in shapes]
             if any(map(is_file, [*shapes, *items])):
                 yield name
 
@@ -125,7 +118,7 @@ def _alternatives(document: Document, schema: object, seen: set[int]) -> Iterato
     """The schema, and those that it combines."""
     if id(schema) not in seen and len(seen) < 100:
         seen.add(id(schema))
-        yield (followed := _followed(document, schema))
+        yield (followed := document.follow_or_empty(schema))
         for keyword in ("allOf", "anyOf", "oneOf"):
             for part in as_list(followed.get(keyword)):
                 yield from _alternatives(document, part, seen)

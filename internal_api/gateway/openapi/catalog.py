@@ -54,7 +54,8 @@ def read_catalog(document: Document, selection: Selection, rules: Rules) -> Cata
 
 
 def _entries(document: Document, skipped: list[Skipped]) -> Iterator[Entry]:
-    for written, raw_item in as_dict(document.root.get("paths")).items():
+    paths = as_dict(document.root.get("x-ms-paths")) | as_dict(document.root.get("paths"))
+    for written, raw_item in paths.items():
         path = as_text(written)
         if path.startswith("x-"):
             continue
@@ -63,8 +64,9 @@ def _entries(document: Document, skipped: list[Skipped]) -> Iterator[Entry]:
         except FlawError as flaw:
             skipped.append(Skipped(path, "", path, str(flaw)))
             continue
-        for key, raw in item.items():
-            if (method := key.upper()) not in _METHODS:
+        for key, raw in (item | as_dict(item.get("additionalOperations"))).items():
+            method = as_text(key).upper()
+            if method not in _METHODS and not as_dict(raw).keys() & {"operationId", "responses"}:
                 continue
             try:
                 if not isinstance(raw, dict):

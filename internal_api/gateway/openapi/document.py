@@ -30,7 +30,7 @@ class Document:
                 "Give the JSON or YAML itself, such as /openapi.json, and not its web page.",
             )
         self.unread: dict[str, str] = {}  # why not, by the URI of a file that is referred to
-        self._uri = uri
+        self.uri = uri
         self._registry: Registry[Any] = Registry().with_resource(uri, Resource.opaque(root))
         self.lookup = cache(self._lookup)
 
@@ -39,7 +39,7 @@ class Document:
         self._registry = self._registry.with_resource(uri, Resource.opaque(content))
         files = set()
         for part in _references(content):
-            if uri != self._uri or not part["$ref"].startswith("#"):
+            if uri != self.uri or not part["$ref"].startswith("#"):
                 with suppress(ValueError):  # its lookup will say so
                     part["$ref"] = urljoin(uri, part["$ref"])  # to mean the same wherever used
                     files.add(urldefrag(part["$ref"]).url)
@@ -55,9 +55,14 @@ class Document:
             part = as_dict(self.lookup(str(part["$ref"]))) | beside
         raise FlawError("a reference leads back to itself")
 
+    def follow_or_empty(self, part: Any) -> Json:
+        with suppress(FlawError):
+            return self.follow(part)
+        return {}
+
     def _lookup(self, reference: str) -> Any:
         try:
-            return self._registry.resolver(self._uri).lookup(reference).contents
+            return self._registry.resolver(self.uri).lookup(reference).contents
         except (Unresolvable, ValueError, TypeError):
             cause = self.unread.get(reference.partition("#")[0], "").rstrip(".")
             why = f"is not read: {cause}" if cause else "leads nowhere"

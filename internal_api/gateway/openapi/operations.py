@@ -186,7 +186,7 @@ def security_schemes(document: Document) -> Json:
 
 
 def _credentials(document: Document) -> Iterator[Key]:
-    for scheme in map(as_dict, security_schemes(document).values()):
+    for scheme in map(document.follow_or_empty, security_schemes(document).values()):
         if scheme.get("type") == "apiKey":
             yield key_of(as_text(scheme.get("in")).lower(), as_text(scheme.get("name")))
 

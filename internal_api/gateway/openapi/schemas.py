@@ -28,7 +28,13 @@ MAX_SCHEMA_CHARACTERS = 12_000
 # Writing stops here, since references can multiply without end. Merging may still shrink it.
 _MAX_UNMERGED_CHARACTERS = 2 * MAX_SCHEMA_CHARACTERS
 _LEAST_PART_CHARACTERS = 20
-_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_TYPES: dict[str, tuple[type, ...]] = {  # each with the scalars that it takes
+    "string": (str,),
+    "integer": (int, float),
+    "number": (int, float),
+    "boolean": (bool,),
+    **dict.fromkeys(["array", "object", "null"], ()),
+}
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _OF_OBJECTS = {"properties", "additionalProperties", "anyOf"}
@@ -103,9 +109,10 @@ class SchemaWriter:
             self.mended.append("a type is unknown, so any value is taken there")
         values = [raw["const"]] if "const" in raw else as_list(raw.get("enum"))
         if 0 < len(values) <= self.detail.choices and all(map(_is_scalar, values)):
-            if schema.get("type") == "string":  # YAML reads an unquoted 10 as a number
-                values = [v if isinstance(v, str | None) else json.dumps(v) for v in values]
-            schema["enum"] = _distinct(values)
+            if values := _of_type(values, schema):
+                schema["enum"] = _distinct(values)
+            else:
+                self.mended.append("an enum is not of its own type, so it is left to the API")
         if is_file(raw):
             schema |= {"type": "string", "contentEncoding": "base64"}
         elif format_name := as_text(raw.get("format"), 40):
@@ -117,8 +124,9 @@ class SchemaWriter:
                 self.mended.append("a pattern that not every client can read is left to the API")
         if self.detail.text and (text := as_text(raw.get("description"), self.detail.text)):
             schema["description"] = text
-        if raw.get("default") is not None and _is_scalar(raw["default"]):
-            schema["default"] = raw["default"]
+        for default in _of_type([raw.get("default")], schema):
+            if default is not None and _is_scalar(default):
+                schema["default"] = default
         if raw.get("readOnly") is True:
             schema["readOnly"] = True
         return schema
@@ -191,6 +199,14 @@ def _type_of(raw: Json) -> Json:
     if not set(names) <= set(_TYPES):
         return {}
     return {"type": names[0] if len(names) == 1 else names}
+
+
+def _of_type(values: list[Any], schema: Json) -> list[Any]:
+    """Nothing, if the type refuses one. YAML reads a bare 10 as a number, and 1.10 as 1.1."""
+    if schema.get("type") == "string":
+        values = [json.dumps(value) if isinstance(value, int) else value for value in values]
+    kinds = _TYPES.get(str(schema.get("type")))
+    return values if kinds is None or all(v is None or type(v) in kinds for v in values) else []
 
 
 def _limits(raw: Json) -> Json:

@@ -3,6 +3,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -28,7 +29,7 @@ _OTHER_HOST = "nothing is fetched from another host"
 
 async def load_file(name: str | Path) -> Document:
     path = Path(name).expanduser()
-    folder = path.resolve().parent
+    real = Path(realpath(path))  # `resolve` would raise on a loop of links
 
     def parse(file: Path) -> Any:
         return parse_description(read_text(file, MAX_DESCRIPTION_BYTES), file)
@@ -37,12 +38,11 @@ async def load_file(name: str | Path) -> Document:
         url = urlsplit(uri)
         if url.scheme != "file" or url.netloc:
             raise GovlabError(_OTHER_HOST)
-        if not (other := Path(url2pathname(url.path)).resolve()).is_relative_to(folder):
+        if not (other := Path(realpath(url2pathname(url.path)))).is_relative_to(real.parent):
             raise GovlabError("it is outside the description's folder")
         return parse(other)
 
-    uri = path.resolve().as_uri()
-    return await _with_its_files(Document(parse(path), str(path), uri), uri, read)
+    return await _with_its_files(Document(parse(path), str(path), real.as_uri()), read)
 
 
 async def load_url(url: str, headers: Headers) -> Document:
@@ -66,14 +66,12 @@ async def load_url(url: str, headers: Headers) -> Document:
     async with httpx2.AsyncClient(
         headers=headers, timeout=None, verify=tls, trust_env=False
     ) as http:
-        return await _with_its_files(Document(await read(url), _shown(url), url), url, read)
+        return await _with_its_files(Document(await read(url), _shown(url), url), read)
 
 
-async def _with_its_files(
-    document: Document, uri: str, read: Callable[[str], Awaitable[Any]]
-) -> Document:
+async def _with_its_files(document: Document, read: Callable[[str], Awaitable[Any]]) -> Document:
     """All are read now, so that no call has to wait for one."""
-    known = {uri}
+    known = {document.uri}
 
     async def add(other: str) -> None:
         try:
@@ -87,7 +85,7 @@ async def _with_its_files(
             tasks.create_task(add(other))
 
     async with asyncio.TaskGroup() as tasks:
-        follow(document.add(uri, document.root))
+        follow(document.add(document.uri, document.root))
     return document
 
 

@@ -257,6 +257,37 @@ def test_a_path_that_is_written_twice_loses_no_operation(text):
     assert parse_description(text, "x")["paths"] == {"/a": {"get": {}, "put": {}}}
 
 
+@pytest.mark.parametrize(
+    ("kind", "given", "kept"),
+    [
+        ("string", 10, "10"),
+        ("number", 1.5, 1.5),
+        ("string", 1.1, None),  # it may have been written 1.10
+        ("integer", "1", None),
+        ("array", "a", None),
+    ],
+)
+def test_an_enum_or_a_default_never_contradicts_its_type(kind, given, kept):
+    schema = {"type": kind, "enum": [given], "default": given}
+    found = operation_of(parameters=[parameter("a", schema=schema)])
+    written = found.input_schema["properties"]["a"]
+    assert (written.get("enum"), written.get("default")) == (kept and [kept], kept)
+    assert bool(found.mended) == (kept is None)
+
+
+def test_operations_and_keys_in_unusual_places_are_not_missed():
+    item = {"additionalOperations": {"COPY": {"responses": {}}}, "gte": {"operationId": "typo"}}
+    top = {
+        "x-ms-paths": {"/a?comp=list": {"get": {"parameters": [parameter("key")]}}},
+        "components": {"securitySchemes": {"one": {"$ref": "#/x-key"}}},
+        "x-key": {"type": "apiKey", "in": "query", "name": "key"},
+    }
+    catalog = catalog_of({"/a": item}, **top)
+    assert {each.method for each in catalog.skipped} == {"COPY", "GTE"}
+    [found] = catalog.operations
+    assert sent(found).target == "/a?comp=list" and not found.parameters
+
+
 def test_yaml_is_read_as_openapi_asks():
     text = "a: &a {200: NO, day: 2024-01-01, zip: 010, n: -1.5, t: true, e: ~}\nb: {<<: *a, n: '1'}"
     first = {"200": "NO", "day": "2024-01-01", "zip": "010", "n": -1.5, "t": True, "e": None}
