@@ -2,13 +2,16 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from agent.tools.globs import Glob, alternatives
 from agent.tools.sandbox import Sandbox, decode_part, open_text, walk
+from agent.tracing.redact_tables import hide_columns, names_a_secret
 from govlab_common.cli import printable
 from govlab_common.environment import typed_text
+from govlab_common.known_secrets import MASK
 from govlab_common.textfiles import decode
 
 SECONDS = 10.0
@@ -42,6 +45,23 @@ def search_reply(lines: Iterable[str], *, late_after: float | None, more: bool =
 def shown(path: str) -> str:
     """A path on one line, with its accents in any locale."""
     return typed_text(path).replace("\n", "\\n")
+
+
+def row_hider(path: Path) -> Callable[[str], str]:
+    """A table's row may be shown without its header, by which redaction knows a secret column."""
+    header = ""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        with open_text(path) as file:
+            header = decode(file.readline(1 << 16)).rstrip("\r\n")
+    if not any(map(names_a_secret, re.findall(r"\w+(?:[ .-]\w+)*", header))):
+        return lambda row: row
+
+    def hidden(row: str) -> str:
+        if row.startswith("…"):  # from the middle of a long row, where no column can be told
+            return MASK
+        return row if row == header else hide_columns(f"{header}\n{row}").partition("\n")[2]
+
+    return hidden
 
 
 def find_files(sandbox: Sandbox, pattern: str, seconds: float = SECONDS) -> str:
@@ -88,13 +108,15 @@ def read_lines(sandbox: Sandbox, path: str, start: int = 1, end: int | None = No
     if real.is_dir():
         raise ValueError(f"{path!r} is a folder. List it with glob.")
     with open_text(real) as file:
-        lines, cut = first_lines(_numbered(file, start, end), MAX_READ_LINES)
+        lines, cut = first_lines(_numbered(file, start, end, row_hider(real)), MAX_READ_LINES)
     if cut:
         lines.append(f"[truncated: go on with start_line={start + len(lines)}.]")
     return "\n".join(lines) or "The file is empty."
 
 
-def _numbered(file: BinaryIO, start: int, end: int | None) -> Iterator[str]:
+def _numbered(
+    file: BinaryIO, start: int, end: int | None, hide: Callable[[str], str]
+) -> Iterator[str]:
     deadline = time.monotonic() + SECONDS
 
     def read(size: int) -> bytes:
@@ -111,8 +133,8 @@ def _numbered(file: BinaryIO, start: int, end: int | None) -> Iterator[str]:
         if number < start:
             continue
         if left_out:
-            yield f"{number}:{decode_part(line)}… [truncated: {left_out} more bytes]"
+            yield f"{number}:{hide(decode_part(line))}… [truncated: {left_out} more bytes]"
         else:
-            yield f"{number}:" + decode(line.rstrip(b"\r\n"))
+            yield f"{number}:" + hide(decode(line.rstrip(b"\r\n")))
     if 0 < number < start:
         raise ValueError(f"The file has only {number} lines.")

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
-from agent.tools.files import MAX_RESULTS, SECONDS, search_reply, shown
+from agent.tools.files import MAX_RESULTS, SECONDS, row_hider, search_reply, shown
 from agent.tools.globs import alternatives
 from agent.tools.python_grep import WINDOW, Search
 from agent.tools.sandbox import BULK_FOLDERS, Sandbox, composed, decode_part, open_text
@@ -155,6 +155,7 @@ def _results(sandbox: Sandbox, found: list[Found], output_mode: str) -> Iterator
     for path, lines in groupby(in_order, key=lambda line: line[0]):
         if sandbox.hides(path):
             continue
+        hide = row_hider(sandbox.root / path)
         for _, rest in lines:
             if output_mode != "content":
                 yield f"{shown(path)}:{int(rest)}" if output_mode == "count" else shown(path)
@@ -164,7 +165,7 @@ def _results(sandbox: Sandbox, found: list[Found], output_mode: str) -> Iterator
                 text = _window(sandbox.root / sandbox.locate(path), int(offset), int(column) - 1)
             else:
                 text = decode(line)
-            yield f"{shown(path)}:{int(number)}:{text}"
+            yield f"{shown(path)}:{int(number)}:{hide(text)}"
 
 
 def _window(path: Path, line_start: int, match_start: int) -> str:

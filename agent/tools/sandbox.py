@@ -122,7 +122,8 @@ def open_text(path: Path) -> BinaryIO:
     mark = file.read(3)
     if mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         with file:
-            return io.BytesIO(decode(mark + file.read(MAX_UTF16_BYTES - 3)).encode())
+            raw = mark + file.read(MAX_UTF16_BYTES - 3)
+        return io.BytesIO(raw.decode("utf-16", "replace").encode())
     file.seek(3 if mark == codecs.BOM_UTF8 else 0)
     return file
 

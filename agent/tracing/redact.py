@@ -5,18 +5,20 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from agent.tracing.redact_assignments import Assignments
 from agent.tracing.redact_shapes import KEY_EDGE, PLACEHOLDER, Shapes
+from agent.tracing.redact_tables import hide_columns, hide_in_rows
 from agent.tracing.redact_values import MIN_DISTINCT, ExactValues, environment_secrets
 from govlab_common.known_secrets import (
     DOUBTFUL_NAMES,
     MASK,
     NAMES,
+    SHORT_NAMES,
     has_short_name,
     is_harmless_token,
     names_pattern,
@@ -27,6 +29,7 @@ _CACHED_LENGTH = 8_000
 _RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
 _DOUBTFUL_FIELD = re.compile(f'"(?:{"|".join(DOUBTFUL_NAMES)})"')
 _LIKE_A_KEY = re.compile(r"(?!0x)(?=.*\d)(?=.*[A-Za-z])[\w.+/=-]{12,4000}")
+_HEADERS = ("columns", "cols", "column_names", "columnNames", "header", "headers", "fields")
 _SCHEMA_TYPES = ("string", "object", "array", "integer", "number", "boolean")
 
 
@@ -45,8 +48,11 @@ class Redactor:
         in_code: bool = False,
     ) -> None:
         self._keys, self._patterns, self._strict = tuple(keys), tuple(patterns), strict
+        self._in_code = in_code
         self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})[ :]*$", re.IGNORECASE)
         self._own_names = re.compile(f"(?:{names_pattern(self._keys)})$", re.IGNORECASE)
+        every_name = names_pattern((*NAMES, *SHORT_NAMES, *self._keys))
+        self._last_in_cell = re.compile(f"{every_name}[\"'`*]*(?: ?[|│\t;,\r\n]|  )")
         self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
@@ -103,6 +109,8 @@ class Redactor:
         if isinstance(value, (list, tuple, set, frozenset)):
             if isinstance(value, (list, tuple)) and self._is_secret_pair(value):
                 return [self.value(value[0]), MASK]
+            if _is_table(value) and not self._is_secret_pair(value[0]):
+                value = hide_in_rows(value, value[0], self._is_secret_title)
             return [self.value(item, within) for item in _without_key_lines(value)]
         if isinstance(value, bytes):
             return self.text(value.decode(errors="replace"))
@@ -128,6 +136,8 @@ class Redactor:
         return lenient
 
     def _text(self, text: str) -> str:
+        if text.startswith("\ufeff"):
+            return "\ufeff" + self._text(text.lstrip("\ufeff"))
         if not text.lstrip().startswith(("{", "[")):
             return self._scrub(text)
         has_a_name = self._assignments.may_stand_in(text) or _DOUBTFUL_FIELD.search(text)
@@ -145,6 +155,8 @@ class Redactor:
         return self._shapes.hide_patterns(text)  # one may span a field's name and its value
 
     def _scrub(self, text: str) -> str:
+        if not self._in_code and self._last_in_cell.search(text.lower()):
+            text = hide_columns(text, self._is_secret_title)
         text = self._shapes.hide(self._doubtful.hide(self._secrets.hide(text)))
         return self._assignments.hide(text)
 
@@ -168,6 +180,9 @@ class Redactor:
                 key, may_be_secret = next(filter(None, labels), key), True
             elif name == "token":  # {"pagination": {"token": …}}
                 key = f"{field}.token"
+            elif _is_table(item) and name not in _HEADERS:  # {"columns": […], "rows": [[…]]}
+                for header in filter(None, map(mapping.get, _HEADERS)):
+                    item = hide_in_rows(item, header, self._is_secret_title)
             while name in copy:  # two names that were both secrets
                 name += f" {len(copy)}"
             is_hidden = may_be_secret and self._is_secret(str(key), item)
@@ -195,12 +210,20 @@ class Redactor:
         is_count = isinstance(value, int) and name.lower().endswith("s")
         return not (is_count or isinstance(value, float) or value in ([], {}) or _is_schema(value))
 
+    def _is_secret_title(self, title: str) -> bool:
+        return self.is_sensitive(title) or has_short_name(title)
+
     def _is_secret_pair(self, items: list[Any] | tuple[Any, ...]) -> bool:
         """A header as a pair. Two names, as of a table's columns, are none."""
         if len(items) != 2 or not isinstance(items[0], str) or not self.is_sensitive(items[0]):
             return False
         is_two_names = isinstance(items, list) and re.fullmatch(r"[a-z_]+", str(items[1]))
         return not is_two_names and self._is_secret(items[0], items[1])
+
+
+def _is_table(value: Any) -> TypeGuard[Sequence[Any]]:
+    rows = (list, tuple)
+    return isinstance(value, rows) and bool(value) and isinstance(value[0], rows)
 
 
 def _unless_repeated(fields: list[tuple[str, Any]]) -> dict[str, Any]:

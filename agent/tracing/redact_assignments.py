@@ -24,7 +24,7 @@ _SIGN = (
     r"""|["']?,?\s{1,40}(?:\d+: *)?["']?value["']?[:=] ?"""  # name: DB_PASSWORD, value: …
 )
 # What read_file, grep and other programs put before each line of a file.
-_GUTTER = re.compile(r"(?:(?P<path>[^\s:]+):)?\d+:| *\d+[\t→]")
+GUTTER = re.compile(r"(?:(?P<path>[^\s:]+):)?\d+:| *\d+[\t→]")
 _QUOTED = re.compile(
     r'''(?i:[bfru]{0,2})(?:"""(?s:(.+?))(?:"""|\Z)|\\"([^"\n]*)\\"'''
     r"""|"((?:[^"\\\n]|\\.)*)|'((?:''|\\.|[^'\n])*)|`([^`\n]*))"""
@@ -151,7 +151,7 @@ class Assignments:
             return [(at, at + len(word[0].partition("}")[0]))]
         end = word.end()
         is_phrase = any(kind in place.name.lower() for kind in _MAY_HAVE_SPACES)
-        if is_phrase and not _looks_random(word[0]) and (more := _MORE_WORDS.match(text, end)):
+        if is_phrase and not looks_random(word[0]) and (more := _MORE_WORDS.match(text, end)):
             end = more.end()
         return [(at, end)]
 
@@ -165,8 +165,9 @@ class Assignments:
 def _place_of(found: re.Match[str], in_code: bool) -> _Place:
     text = found.string
     before = text[max(0, found.start() - _LOOK) : found.start()].rpartition("\n")[2]
-    gutter = _GUTTER.match(before)
+    gutter = GUTTER.match(before)
     before = before[gutter.end() :] if gutter else before
+    before = before.lstrip("\ufeff")
     prefix = before[len(before.rstrip(_NAME_CHARACTERS)) :]
     return _Place(
         name=prefix + found["key"],
@@ -200,7 +201,7 @@ def _is_code(place: _Place) -> bool:
     word = re.split(r"[\s,;)}]", value)[0]
     if place.in_code:  # where a secret has no quotes of its own, it is in a comment or a string
         is_value = place.sign == " = " or place.is_quoted or bool(re.search(r"[_.(\[{]", word))
-        return place.lead.strip() not in ("#", "//") and (is_value or not _looks_random(word))
+        return place.lead.strip() not in ("#", "//") and (is_value or not looks_random(word))
     is_variable = bool(re.fullmatch(r"[A-Za-z_][A-Za-z_.]*", word))
     is_argument = bool(re.search(r"\w\([^)]*\Z", place.lead))
     is_declared = bool(_ATTRIBUTE.match(place.name) or re.search(r"(const|let|var) \Z", place.lead))
@@ -208,7 +209,7 @@ def _is_code(place: _Place) -> bool:
     return is_variable and (is_argument or is_declared or is_same_name)
 
 
-def _looks_random(word: str) -> bool:
+def looks_random(word: str) -> bool:
     return len(word) >= 6 and bool(re.search(r"\d", word)) and not word.isdigit()
 
 
@@ -241,7 +242,7 @@ def _nested_lines(text: str, at: int, place: _Place) -> list[tuple[int, int]]:
     while at < len(text):
         end = text.find("\n", at)
         end = len(text) if end < 0 else end
-        gutter = _GUTTER.match(text, at, end) if place.has_gutter else None
+        gutter = GUTTER.match(text, at, end) if place.has_gutter else None
         start = gutter.end() if gutter else at
         line = text[start:end].rstrip()
         written = line.lstrip()

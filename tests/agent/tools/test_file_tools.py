@@ -186,6 +186,21 @@ async def test_a_key_is_hidden_however_it_was_saved(search, box, encoding, above
     assert await search(CANARY) == find_files(box, "*.txt") == "No matches."
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+async def test_a_secret_column_is_hidden_in_a_row_without_its_header(search, box, encoding):
+    table = f"senha;usuário\r\n{CANARY};Ana\r\n{'x' * 400}{CANARY};Bia\r\n"
+    write(box.root, {"u.csv": table.encode(encoding)})
+    assert read_lines(box, "u.csv", 2) == "2:[redacted];Ana\n3:[redacted];Bia"
+    assert await search("Ana|Bia") == "u.csv:2:[redacted];Ana\nu.csv:3:[redacted]"
+
+
+@pytest.mark.parametrize("damage", [b"\n", b"\x3d\xd8x\0"])
+async def test_a_byte_order_mark_decides_whatever_damage_follows(search, box, damage):
+    write(box.root, {"t.txt": "Saúde\r\n".encode("utf-16") + damage})
+    assert read_lines(box, "t.txt", 1, 1) == "1:Saúde"
+    assert await search("Saúde") == "t.txt:1:Saúde"
+
+
 @pytest.mark.parametrize("lines_in_all", [MAX_RESULTS + 20, 2 * MAX_UNSORTED_LINES])
 async def test_many_results_are_cut_to_the_first_with_a_notice(search, box, lines_in_all):
     write(box.root, {f"m/{n:03}.txt": "hit\n" * 60 for n in range(lines_in_all // 60)})
