@@ -13,7 +13,7 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, Fault, ParseError
 from govlab_common.textfiles import read_text
 from govlab_common.variables import VariableError, expand_variables
 
@@ -166,7 +166,7 @@ class Document:
                 raise self._error(_line(event), "a key must be plain text", _QUOTE_IT)
             if event.value in mapping:
                 cause = f"the key {event.value[:40]!r} stands twice"
-                raise self._error(_line(event), cause, "Remove or rename one of them.")
+                raise self._error(_line(event), cause, "Remove or rename one of them.", "repeated")
             self._lines[*place, event.value] = _line(event)
             mapping[event.value] = self._read(next(self._events), (*place, event.value))
         merged = mapping.pop("<<", [])
@@ -181,10 +181,10 @@ class Document:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._error(_line(event), *_TOO_DEEP)
+            raise self._error(_line(event), *_TOO_DEEP, "limit")
         if self._values > MAX_VALUES:
             cause = f"over the limit of {MAX_VALUES:,} values, with aliases expanded"
-            raise self._error(_line(event), cause, "Use fewer values or aliases.")
+            raise self._error(_line(event), cause, "Use fewer values or aliases.", "limit")
 
     def _syntax_error(self, error: yaml.YAMLError, text: str) -> ConfigError:
         lines = text.split("\n")
@@ -197,21 +197,28 @@ class Document:
             mark = error.context_mark  # where the unfinished thing began
         line = min(mark.line, len(lines) - 1)
         if re.match(r"\s*[\t\xa0]", lines[line]):
-            return self._error(line, "a tab or a hard space in the indentation", "Use spaces.")
+            return self._error(
+                line, "a tab or a hard space in the indentation", "Use spaces.", "tab"
+            )
         if "mapping values" in problem:
             if re.search(r": .*:( |$)", lines[line]):
-                return self._error(line, "an unquoted colon in a value", "Put the value in quotes.")
+                return self._error(
+                    line, "an unquoted colon in a value", "Put the value in quotes.", "colon"
+                )
             remedy = "Check its indentation, and that the line above has a colon and a space."
             return self._error(line, "a key where none can stand", remedy)
         if "nesting depth" in problem:
-            return self._error(line, *_TOO_DEEP)
+            return self._error(line, *_TOO_DEEP, "limit")
         if "escape" in problem or "hexdecimal" in problem:
-            return self._error(line, "a backslash inside double quotes", "Use single quotes.")
+            return self._error(
+                line, "a backslash inside double quotes", "Use single quotes.", "backslash"
+            )
         remedy = _QUOTE_IT if "token" in problem else _ALIGN_IT
         return self._error(line, f"not valid YAML ({problem})", remedy)
 
-    def _error(self, line: int, cause: str, remedy: str) -> ConfigError:
-        return ConfigError(f"{self._name}, line {line + self._first_line}: {cause}.", remedy)
+    def _error(self, line: int, cause: str, remedy: str, fault: Fault = "syntax") -> ParseError:
+        line += self._first_line
+        return ParseError(f"{self._name}, line {line}: {cause}.", remedy, fault, line)
 
 
 def _line(event: yaml.Event) -> int:

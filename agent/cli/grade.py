@@ -95,7 +95,7 @@ def grade(
         print(json.dumps(report.as_data(), ensure_ascii=False, indent=2))
     else:
         print_report(report)
-    if any(one.status == "fail" for one in grades):
+    if any(one.status == "fail" or (one.error and one.open_rows) for one in grades):
         raise typer.Exit(1)
 
 

@@ -16,6 +16,7 @@ from agent.lab.quotient import (
     Term,
     amounts_of,
     find_quotient,
+    may_be_the_answer,
     numbers_in,
     people_of,
     quotients_of,
@@ -27,6 +28,7 @@ from agent.review.transcript import LoadedSkill, Transcript
 from agent.tracing.runs import Run
 
 LAB_SKILL = "brazilian-gov-research"
+MAX_TURNS = 10
 SKILL_OPENING = 200  # so many characters of a skill's body show that a model read it
 
 say = Phrasebook(Path(__file__).with_name("phrases.toml"))
@@ -57,7 +59,12 @@ class LabWork:
         roles = {call: call.roles(question) for call in data_calls(transcript)}
         self.amounts = amounts_of([call for call in roles if "budget" in roles[call]], question)
         self.people = people_of([call for call in roles if "population" in roles[call]], question)
-        self.quotient = find_quotient(self.transcript.answer, self.amounts, self.people)
+        # A learner may go on chatting, and export the last turn.
+        answers = [transcript.answer, *transcript.earlier_answers[:MAX_TURNS]]
+        found = [(text, find_quotient(text, self.amounts, self.people)) for text in answers]
+        self.answer, self.quotient = min(
+            found, key=lambda it: (not it[1], it[1].doubts if it[1] else ())
+        )
 
     @cached_property
     def terms(self) -> tuple[Term, Term] | None:
@@ -125,7 +132,7 @@ class LabWork:
         known |= {self.quotient.exact} if self.quotient else set()
         numbers = [
             number
-            for number in numbers_in(self.transcript.answer)
+            for number in numbers_in(self.answer)
             if number.unit in ("money", "percent") and not any(map(number.stands_for, known))
             if not self.quotient or number.text != self.quotient.number.text
         ]
@@ -137,9 +144,9 @@ class LabWork:
         if self.quotient is None:
             return None
         ours = self.quotient.number
-        for number in numbers_in(self.transcript.answer)[:MAX_NUMBERS]:
+        for number in filter(may_be_the_answer, numbers_in(self.answer)[:MAX_NUMBERS]):
             stands_out = number.start < ours.start or not ours.per_person
-            if number.unit == "money" and number.per_person and not number.period and stands_out:
+            if number.unit == "money" and number.per_person and stands_out:
                 its = find_quotient(number.text, self.amounts, self.people)
                 if its is None or its.amount.lacks:
                     return number
@@ -181,7 +188,7 @@ class LabWork:
         return _check(role, "pass", "fetched", runs, call=call)
 
     def _check_combination(self) -> Check:
-        key, answer, runs = "combination", self.transcript.answer, [self.transcript.answer_run]
+        key, answer, runs = "combination", self.answer, [self.transcript.answer_run]
         if self.quotient:
             return _check_quotient(self.quotient, runs)
         if not answer or self.transcript.failed:

@@ -62,7 +62,8 @@ def people_of(calls: Sequence[DataCall], question: LabQuestion) -> list[Term]:
     terms = []
     for call in calls:
         named = [one for one in call.readings if WORDS["population"].search(one.context)]
-        terms += _first(_terms(call, named or call.readings, question.of_the_town), MAX_TERMS)
+        readings = [*(named or call.readings), *sums_of(named or call.readings)]
+        terms += _first(_terms(call, readings, question.of_the_town), MAX_TERMS)
     return _first(iter(terms), MAX_CALLS)
 
 
@@ -73,7 +74,7 @@ def numbers_in(answer: str) -> list[Number]:
 
 def find_quotient(text: str, amounts: Sequence[Term], people: Sequence[Term]) -> Quotient | None:
     """The number of the text that comes nearest to what the lab asks for."""
-    numbers = list(islice(filter(_may_be_per_inhabitant, numbers_in(text)), MAX_NUMBERS))
+    numbers = list(islice(filter(may_be_the_answer, numbers_in(text)), MAX_NUMBERS))
     found = (
         Quotient(number, top, bottom, exact, closeness)
         for top in amounts
@@ -142,8 +143,9 @@ def _first(terms: Iterator[Term], count: int) -> list[Term]:
     return sorted(terms, key=lambda term: term.lacks is not None)[:count]
 
 
-def _may_be_per_inhabitant(number: Number) -> bool:
-    return number.unit in ("money", "plain") and not (number.period or number.is_year)
+def may_be_the_answer(number: Number) -> bool:
+    is_yearly = number.period in (None, "year")
+    return number.unit in ("money", "plain") and is_yearly and not number.is_year
 
 
 def _closeness(number: Number, exact: Decimal) -> Closeness | None:

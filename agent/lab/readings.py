@@ -39,11 +39,11 @@ def readings_in(data: Any) -> list[Reading]:
     return list(islice(_walk(data, Reading(Decimal(0)), 0), MAX_READINGS))
 
 
-def sums_of(readings: Sequence[Reading], naming: re.Pattern[str]) -> list[Reading]:
-    """A mock may give health only in parts: the total of each set of parts with that name."""
+def sums_of(readings: Sequence[Reading], naming: re.Pattern[str] | None = None) -> list[Reading]:
+    """A mock may give health, or the population, only in parts: the total of each set of them."""
     parts: defaultdict[object, list[Reading]] = defaultdict(list)
     for reading in readings:
-        if naming.search(reading.context):
+        if naming is None or naming.search(reading.context):
             parts[reading.years, reading.key, None].append(reading)
             parts[reading.years, None, reading.context.removesuffix(reading.key)].append(reading)
     return [

@@ -15,7 +15,7 @@ from typing import Any
 
 from agent.tracing.files import FORMAT_VERSION, MAX_BYTES, MAX_RUNS, MAX_TREE_DEPTH
 from agent.tracing.runs import MAX_NESTING, Run, Trace, is_run, parse_run, within_nesting
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, Fault, ParseError
 from govlab_common.textfiles import decode_text, read_text
 
 _CONTAINERS = ("runs", "traces", "trace", "run", "items", "data", "post", "patch")
@@ -61,11 +61,11 @@ def parse_traces(text: str, source: str) -> list[Trace]:
             if reader.runs and _is_half_a_line(text[at:].rstrip(), error.msg, error.pos - at):
                 return reader.traces(cut_short=True)
             line = reader.line if reader.runs and error.colno == 1 else error.lineno
-            raise reader.error(f"not JSON ({error.msg})", line) from None
+            raise reader.error(f"not JSON ({error.msg})", "syntax", line) from None
         except RecursionError:
             raise reader.too_deep() from None
         except ValueError:
-            raise reader.error("a number with too many digits") from None
+            raise reader.error("a number with too many digits", "limit") from None
         reader.add(value)
     return reader.traces()
 
@@ -92,11 +92,11 @@ class _Reader:
         except RecursionError:
             raise self.too_deep() from None
         except ValueError as error:
-            raise self.error(str(error)) from None
+            raise self.error(str(error), "no_runs") from None
 
     def traces(self, cut_short: bool = False) -> list[Trace]:
         if not self.runs:
-            raise ConfigError(f"{self._source} holds no runs.", _EXPORT_AGAIN)
+            raise ParseError(f"{self._source} holds no runs.", _EXPORT_AGAIN, "no_runs")
         groups: defaultdict[str, list[Run]] = defaultdict(list)
         for top in self._link():
             groups[top.trace_id or top.parent_run_id or top.id] += top.walk()
@@ -109,16 +109,17 @@ class _Reader:
             self._check_version(trace)
         return sorted(traces.values(), key=_likeness_to_a_question, reverse=True)
 
-    def error(self, cause: str, line: int | None = None) -> ConfigError:
-        return ConfigError(f"{self._source}, line {line or self.line}: {cause}.", _EXPORT_AGAIN)
+    def error(self, cause: str, fault: Fault, line: int = 0) -> ParseError:
+        line = line or self.line
+        return ParseError(f"{self._source}, line {line}: {cause}.", _EXPORT_AGAIN, fault, line)
 
     def too_deep(self) -> ConfigError:
-        return self.error(f"nested deeper than the limit of {MAX_NESTING} levels")
+        return self.error(f"nested deeper than the limit of {MAX_NESTING} levels", "limit")
 
     def _keep(self, run: Run) -> None:
         if (earlier := self.runs.get(run.id)) is None:
             if len(self.runs) == MAX_RUNS:
-                raise ValueError(f"over the limit of {MAX_RUNS:,} runs")
+                raise self.error(f"over the limit of {MAX_RUNS:,} runs", "limit")
         elif not earlier.finished:  # a run is written when it starts, and again when it ends
             news = {key: field for key, field in run.raw.items() if field is not None}
             run = parse_run(earlier.raw | news, earlier.parent_run_id)
@@ -147,14 +148,15 @@ class _Reader:
             run.depth = run.parent.depth + 1 if run.parent else 0
             if run.depth > MAX_TREE_DEPTH:
                 cause = f"{self._source}: runs nested deeper than the limit of {MAX_TREE_DEPTH}."
-                raise ConfigError(cause, _EXPORT_AGAIN)
+                raise ParseError(cause, _EXPORT_AGAIN, "limit")
         return sorted(tops, key=lambda run: (run.id != run.trace_id, bool(run.parent_run_id)))
 
     def _check_version(self, trace: Trace) -> None:
         if trace.format_version not in (None, str(FORMAT_VERSION)):
-            raise ConfigError(
+            raise ParseError(
                 f"{self._source} is not in version {FORMAT_VERSION} of the trace format.",
                 "A newer govlab wrote it: upgrade this one.",
+                "version",
             )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from agent.lab.checks import LabWork
-from agent.lab.grading.finding import Finding, Link, failed, passed, unchecked
+from agent.lab.grading.finding import Finding, Link, failed, passed, unchecked, why_unreadable
 from agent.lab.grading.submission import MAX_TRACE_BYTES, File, Submission
 from agent.lab.question import LabQuestion
 from agent.review.check import Check
@@ -24,7 +24,7 @@ from govlab_common.textfiles import decode
 MAX_TRACES = 50
 SAMPLE = "sample-trace.jsonl"
 
-_TRACE_FILES = r".*\.(jsonl?|ndjson|txt|csv)|trace[^.]*(\.log)?"
+_TRACE_FILES = r".*\.(jsonl?|ndjson|txt|csv)|[^.]*|trace[^.]*\.log"
 _RUN_KEY = re.compile(r'\b(run_type|dotted_order|parent_run_id|child_runs|tool_calls?(_id)?)"?[:,]')
 _NAMED_AS_ONE = re.compile(r"trace|langsmith|^runs?[-_.]")
 
@@ -156,7 +156,7 @@ def find_attempts(
             traces += parse_traces(file.text(MAX_TRACE_BYTES), file.path)
             attempts.files.add(file.path)
         except ConfigError as error:
-            unread = unchecked("trace.unreadable", path=file.path, cause=error.cause)
+            unread = unchecked("trace.unreadable", path=file.path, cause=why_unreadable(error))
             attempts.unreadable += [] if file.is_aside else [unread]  # it may be any test's data
     traces.sort(key=lambda trace: len(question.missing_from(str(trace.root.inputs))))
     for trace in traces[:MAX_TRACES]:

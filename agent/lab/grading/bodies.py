@@ -10,7 +10,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Body = Literal["real", "canned", "empty"]
 
 BUILT_IN = frozenset(dir(builtins)) | {"__file__", "__path__"}
-_WRAPS_A_REPLY = re.compile(r"(?:Exception|Error|Response)$")
+_HOLDS_NO_DATA = re.compile(r"(?:Exception|Error|Response|^json|^log(?:ger|ging)?)$")
 
 
 def body_of(function: Function) -> Body:
@@ -24,7 +24,7 @@ def body_of(function: Function) -> Body:
     own |= {one.arg for one in parameters if _is_a_plain_value(one)}
     outside = {name.id for name in names} - own - (BUILT_IN - {"open"})
     injects = any(isinstance(default, ast.Call) for default in function.args.defaults)
-    return "real" if injects or not all(map(_WRAPS_A_REPLY.search, outside)) else "canned"
+    return "real" if injects or not all(map(_HOLDS_NO_DATA.search, outside)) else "canned"
 
 
 def _is_a_plain_value(parameter: ast.arg) -> bool:

@@ -12,17 +12,28 @@ from itertools import pairwise
 from typing import Any
 
 from agent.lab.data_calls import SERVER_NAME
-from agent.lab.grading.finding import Finding, Flag, failed, note, passed, say, unchecked
+from agent.lab.grading.finding import (
+    Finding,
+    Flag,
+    failed,
+    note,
+    passed,
+    say,
+    unchecked,
+    why_unreadable,
+)
 from agent.lab.grading.source import Source
 from agent.lab.grading.submission import File, Submission
 from agent.review.keys import words_of
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, ParseError
 from govlab_common.yamlfiles import parse_yaml_data
 
 MAX_DEPTH = 7
 MAX_DOCUMENTS = 20
 
-_CONFIG_FILES = r".*(mcp|config|servers).*\.(ya?ml|json|toml)(\.(example|sample|template|dist))?"
+_CONFIG_FILES = (
+    r".*(mcp|config|serv|internal).*\.(ya?ml|json|toml)(\.(example|sample|template|dist|txt))?"
+)
 _USUAL_NAMES = re.compile(r"mcp\.(ya?ml|json)|extensions_config\.json")
 _AN_EXAMPLE = re.compile(r"example|exemplo|sample|template|\.dist$|(^|/)(docs?|deploy)/")
 _DEFAULTED = re.compile(r"\$\{\w+:?-([^{}]*)\}")
@@ -31,9 +42,9 @@ _VARIABLE = re.compile(r"\$|\{\{|%\w+%|^env[:.(]|^<|^[A-Z]+(_[A-Z]+)+$")
 _BROAD_SCOPE = re.compile(
     r"\*|(?<![a-z])(admin|(?<!read.)all|full|root|rw|(read)?write|delete|manage|update|send|escrita)(?![a-z])"
 )
-_OTHER_GRANT = re.compile(r"authorization code|password|implicit|device code|refresh token|pkce")
+_OTHER_GRANT = re.compile(r"authorization code|password|implicit|device|refresh|pkce|api ?key")
 _AUTH = r"\b(?:o?auth|authentication|authorization|autenticacao|security|credenti?als)"
-_USUAL_PORTS = ("8765", "8000")  # the course's, and the default of uvicorn and the SDK
+_COURSE_PORT, _DEFAULT_PORT = "8765", "8000"  # the second is uvicorn's and the SDK's
 _SETS_A_PORT = r"\.env.*|.*compose\.ya?ml|dockerfile|makefile|.*\.(sh|bat|ps1)"
 _NAME_KEYS = ("name", "nome", "id", "server", "key", "alias")
 # These fit the words of a value's keys, as in "oauth client id".
@@ -115,7 +126,9 @@ def flag_port(entry: Entry, submission: Submission, source: Source) -> Iterator[
     port = re.search(r":(\d{2,5})(?:/|$)", entry.url)
     texts = [module.text for module in source.modules if not module.is_an_agent]
     texts += [file.text_if_any() for file in submission.work(_SETS_A_PORT)]
-    if port and port[1] not in _USUAL_PORTS and not any(port[1] in text for text in texts):
+    text = " ".join(texts)
+    unsaid = () if _COURSE_PORT in text else (_COURSE_PORT, _DEFAULT_PORT)
+    if port and port[1] not in unsaid and port[1] not in text:
         yield Flag("review", say("flag.port", port=port[1]))
 
 
@@ -142,8 +155,9 @@ def _entry_in(file: File) -> Entry:
     try:
         data = _data_in(file)
     except (ConfigError, ValueError, RecursionError) as error:
-        cause = error.cause if isinstance(error, ConfigError) else f"{error}."
-        return Entry(failed("config.unreadable", path=file.path, cause=cause))
+        # Most YAML readers take the last of two equal keys, and govlab's refuses them.
+        judge = unchecked if isinstance(error, ParseError) and error.fault == "repeated" else failed
+        return Entry(judge("config.unreadable", path=file.path, cause=why_unreadable(error)))
     sections = dict(_sections(data, "", 0))
     names = [name for name in sections if re.fullmatch(SERVER_NAME, name, re.IGNORECASE)]
     entries = [_judged(file, sections[name], sections) for name in names]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Literal
 
 from agent.review.check import Status
 from agent.review.content import shortened
 from agent.review.phrases import Phrase, Phrasebook
+from govlab_common.errors import ConfigError, ParseError
 
 MAX_VALUE_CHARS = 300
 
@@ -70,6 +72,14 @@ def note(message: str, *links: Link, **values: object) -> Finding:
     return Finding("note", say(message, **values), links)
 
 
+def why_unreadable(error: Exception) -> Phrase:
+    """In place of a parser's own words, which are in English."""
+    if not isinstance(error, ParseError | JSONDecodeError):
+        return say("fault.no_text" if isinstance(error, ConfigError) else "fault.syntax")
+    fault = say(f"fault.{error.fault if isinstance(error, ParseError) else 'syntax'}")
+    return say("fault.at", line=error.lineno, fault=fault) if error.lineno else fault
+
+
 def worst(findings: Iterable[Finding]) -> Status:
     """A row passes only if it has findings and all of them pass."""
     statuses = {finding.status for finding in findings} - {"note"}
@@ -79,5 +89,5 @@ def worst(findings: Iterable[Finding]) -> Status:
 class UnreadableError(Exception):
     """A whole submission cannot be graded."""
 
-    def __init__(self, message: str, **values: object) -> None:
-        self.finding = unchecked(message, **values)
+    def __init__(self, message: str, status: Status = "not_checked", **values: object) -> None:
+        self.finding = Finding(status, say(message, **values))

@@ -44,12 +44,14 @@ class Grade:
     raised: list[Flag] = field(default_factory=list)
 
     @property
+    def open_rows(self) -> list[Row]:
+        return [row for row in self.rows if row.rule.required and row.status == "not_checked"]
+
+    @property
     def flags(self) -> list[Flag]:
         """Those that still wait for the teacher."""
-        open_rows = [row for row in self.rows if row.rule.required and row.status == "not_checked"]
         flags = list(self.raised)
-        if open_rows:
-            rows = ", ".join(SHORT_NAMES[row.id] for row in open_rows)
+        if rows := ", ".join(SHORT_NAMES[row.id] for row in self.open_rows):
             flags.append(Flag("review", say("flag.review", rows=rows)))
         return [flag for flag in flags if flag.code not in self.decisions.dismiss]
 
@@ -65,6 +67,6 @@ class Grade:
     def status(self) -> Status:
         """Of the required rows together."""
         statuses = {row.status for row in self.rows if row.rule.required}
-        if "fail" in statuses or (self.error and statuses != {"pass"}):
+        if "fail" in statuses or (self.error and not statuses):
             return "fail"
         return "not_checked" if "not_checked" in statuses else "pass"

@@ -161,7 +161,7 @@ class Grader:
         if live and self._live:
             _add_live(checked, live, self._live.url)
         if not (source.modules or source.unparsed):
-            _leave_to_the_teacher(checked, trace_steps.link_to_the_work(submission))
+            _leave_to_the_teacher(checked, trace_steps.out_of_sight(submission, "submission"))
         return checked, attempts
 
     def _observe(self, entry: Entry) -> "Observed | None":
@@ -224,11 +224,11 @@ def _add_live(checked: _Checked, live: "Observed", url: str) -> None:
         checked.add(row, seen)
 
 
-def _leave_to_the_teacher(checked: _Checked, link: Finding | None) -> None:
-    """What is missing may be at the other end of the link."""
+def _leave_to_the_teacher(checked: _Checked, elsewhere: Finding | None) -> None:
+    """What is missing may be at the other end of a link, or in a document."""
     for row, findings in checked.rows.items():
-        if link and row != "hygiene" and worst(findings) == "fail":
-            checked.rows[row] = [link]
+        if elsewhere and row != "hygiene" and worst(findings) == "fail":
+            checked.rows[row] = [elsewhere]
 
 
 def _flag_classmates(grades: Sequence[Grade], checked: Sequence[_Checked]) -> None:

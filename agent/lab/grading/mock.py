@@ -43,7 +43,7 @@ class Mock:
         here += [one for one in self.readings if one.key not in keys]
         if year:
             here = [one for one in here if not one.years or year.is_in(" ".join(one.years))] or here
-        values = [one.value for one in here]
+        values = [one.value for one in (*here, *sums_of(here))]
         for subject in question.subjects:
             named = [one.value for one in here if subject.is_in(one.context)]
             totals = [one.value for one in here if "total" in one.context]

@@ -32,7 +32,15 @@ class GradeReport:
         return say(f"label.{name}").text(self.language)
 
     def mark(self, points: float, out_of: float) -> str:
-        return f"{points}/{out_of}".replace(".", "," if self.language == "pt" else ".")
+        return self._with_its_decimals(f"{points}/{out_of}")
+
+    def pending(self, one: Worded) -> str:
+        """Stands beside a mark that may still rise."""
+        points = self._with_its_decimals(f"+{one['pending']}")
+        return f"{points} {self.label('pending')}" if one["pending"] else ""
+
+    def _with_its_decimals(self, text: str) -> str:
+        return text.replace(".", ",") if self.language == "pt" else text
 
     def as_data(self) -> dict[str, Any]:
         return {"version": FORMAT_VERSION, "submissions": self.submissions}
@@ -44,7 +52,7 @@ class GradeReport:
         return csv_bytes(header, map(self._cells, self.submissions))
 
     def _cells(self, one: Worded) -> list[Cell]:
-        lines = [one["comment"], one["error"]]
+        lines = [one["pending"] and self.label("provisional"), one["comment"], one["error"]]
         for row in one["rows"]:
             said = (
                 [row["decision"]]
@@ -75,6 +83,7 @@ class GradeReport:
             "status": grade.status,
             "score": _exact(grade.score),
             "out_of": _exact(grade.out_of),
+            "pending": _exact(sum((row.rule.weight for row in grade.open_rows), Decimal(0))),
             "error": self._say([error.phrase, error.remedy]) if error else None,
             "comment": _plain(grade.decisions.comment),
             "flags": [

@@ -15,6 +15,7 @@ from agent.review.keys import words_of
 
 Placed = tuple[Module, Handler]
 
+_FRAMEWORKS = ("flask", "quart", "sanic", "bottle", "litestar")  # with the same decorators
 _LIMITERS = ("limits", "slowapi", "fastapi_limiter", "pyrate_limiter", "aiolimiter")
 _LIMITER_CLASS = re.compile(r"RateLimit\w*Middleware")
 _DERIVES_TOOLS = {"from_fastapi", "from_openapi", "FastApiMCP"}
@@ -39,10 +40,13 @@ def mcp_module(source: Source) -> Module | None:
 
 def check_api(source: Source, mock: Mock, calls: Sequence[Link]) -> Iterator[Finding]:
     """`calls` are a trace's budget and population calls, if it has both."""
-    if not any(module.uses("fastapi") for module in source.modules):
+    found = lab_routes(source)
+    is_another_s = any(
+        one.uses(*_FRAMEWORKS) and not one.uses("fastapi") for one, _ in found.values()
+    )
+    if is_another_s or not any(module.uses("fastapi") for module in source.modules):
         yield unless_unparsed(source, "fastapi", failed("api.no_fastapi"))
         return
-    found = lab_routes(source)
     # Routes under other words will do once a trace shows them in use.
     others = [one for one in source.routes if "{" in one[1].name and one[1].method == "GET"]
     others = [one for one in others if one not in found.values()]

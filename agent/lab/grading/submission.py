@@ -13,7 +13,7 @@ from agent.lab.grading import archives
 from agent.lab.grading.archives import ARCHIVE, DAMAGE, MB, Stored
 from agent.lab.grading.deerflow import came_with_the_clone
 from agent.lab.grading.finding import UnreadableError
-from govlab_common.errors import ConfigError
+from govlab_common.errors import ConfigError, ParseError
 from govlab_common.textfiles import decode_text
 
 MAX_FILE_BYTES = 20 * MB
@@ -68,7 +68,7 @@ class File:
     def text(self, max_bytes: int = MAX_FILE_BYTES) -> str:
         """Raises ConfigError, with the cause."""
         if self.size > max_bytes:
-            raise ConfigError(f"{self.path} is over the limit of {max_bytes // MB} MB.")
+            raise ParseError(f"{self.path} is over the limit of {max_bytes // MB} MB.", "", "limit")
         return decode_text(self.read(max_bytes), self.path)
 
     def text_if_any(self) -> str:
@@ -98,7 +98,7 @@ def open_submission(*paths: Path) -> Iterator[Submission]:
         stored = _limited(file for path in paths for file in _files_at(path, len(paths) > 1))
         stored = _unwrapped(_limited(_with_archives_opened(stored, stack, deadline)))
         if not stored:
-            raise UnreadableError("submission.empty")
+            raise UnreadableError("submission.empty", "fail")
         theirs = came_with_the_clone(stored)
         files = [File(one, deadline, one.path in theirs) for one in stored]
         files.sort(key=lambda file: (file.path.count("/"), file.path))
@@ -109,7 +109,7 @@ def _files_at(path: Path, is_one_of_several: bool) -> Iterator[Stored]:
     if path.is_dir():
         yield from archives.in_folder(path)
     elif not path.is_file():
-        raise UnreadableError("submission.absent")
+        raise UnreadableError("submission.absent", "fail")
     elif is_one_of_several or ARCHIVE.search(path.name):
         yield archives.on_disk(path, path.name)
     else:
@@ -131,6 +131,7 @@ def _with_archives_opened(
         except UnreadableError:
             if not has_code:
                 raise
+            yield archive
             continue
         if not (has_code and any(file.path.endswith(".py") for file in inner)):
             folder = f"{archive.path}/" if has_code or len(packed) > 1 else ""

@@ -33,7 +33,8 @@ def _print_one(console: Console, report: GradeReport, one: Worded) -> None:
     if one["comment"]:
         console.print(Text(one["comment"]), soft_wrap=True)
     mark = report.mark(one["score"], one["out_of"])
-    total = f"{report.label('score')}: {mark}, {report.label(one['status'])}"
+    result = filter(None, [mark, report.label(one["status"]), report.pending(one)])
+    total = f"{report.label('score')}: {', '.join(result)}"
     console.print(Text(total, f"bold {_COLOURS[one['status']]}"))
 
 
@@ -46,7 +47,7 @@ def _print_class(console: Console, report: GradeReport) -> None:
     for one in report.submissions:
         signs = [Text(SIGNS[row["status"]], _COLOURS[row["status"]]) for row in one["rows"]]
         result = report.label(one["status"]) + (" !" if _notes(one) else "")
-        mark = report.mark(one["score"], one["out_of"])
+        mark = f"{report.mark(one['score'], one['out_of'])}\n{report.pending(one)}".strip()
         table.add_row(Text(one["label"]), *signs, mark, Text(result))
     console.print(table)
     console.print(Text(f"\n{report.label('legend')}", "dim"))

@@ -17,10 +17,13 @@ from agent.review.messages import model_reply
 from agent.review.structure import check_calls
 from agent.tracing.runs import Run
 
-_PICTURES = r".*\.(png|jpe?g|gif|webp|heic|bmp|pdf|mp4|mov|webm|docx?|odt)|.*trace.*\.(html?|md)"
+_FOR_A_PERSON = (
+    r".*\.(png|jpe?g|gif|webp|heic|bmp|pdf|mp4|mov|webm|docx?|pptx?|od[tp]|rar|7z|zip)"
+    r"|.*(trace|langsmith).*\.(m?html?|md|log|ya?ml|xlsx|parquet)"
+)
 _NOTES = r".*\.(md|txt|html?|url|webloc|rst)|readme|link"
-_SHARED = re.compile(r"smith\.langchain\.com/(?:public|o)/[\w-]")
-_REPOSITORY = re.compile(r"(?:github|gitlab|drive\.google)\.com/[\w.-]+/[\w.-]+")
+_LINK = r"(?:https?://|\b(?=(?:github|gitlab|drive\.google)\.com/))(?:[\w-]{1,63}\.){1,5}[a-z]+/[\w./-]+"
+_LINK_TO_A_TRACE = rf"(?i)smith\.langchain\.com/(?:public|o)/[\w-]|\btrace\b.{{0,45}}?\s*{_LINK}"
 _MCP_CLIENT = re.compile(
     r"(?i)mcp_adapters|mcp.*client|^mcp$|^mcp\.(?!server|types)|fastmcp\.Client|\w\.mcp\b"
 )
@@ -35,21 +38,19 @@ def check_trace(submission: Submission, attempts: Attempts) -> list[Finding]:
         return [*best.findings, noted] if others else best.findings
     if best and best.transcript.lack:
         return best.findings
-    for file in submission.work(_NOTES):
-        if _SHARED.search(file.text_if_any()):
-            return [unchecked("trace.link", path=file.path), *attempts.unreadable[:1]]
-    if pictures := submission.work(_PICTURES):
-        shown = min(pictures, key=lambda file: not re.search("trace|smith", file.path.lower()))
-        return [unchecked("trace.picture", path=shown.path), *attempts.unreadable[:1]]
+    if elsewhere := out_of_sight(submission, "trace", _LINK_TO_A_TRACE):
+        return [elsewhere, *attempts.unreadable[:1]]
     return attempts.unreadable[:1] or (best.findings if best else [failed("trace.absent")])
 
 
-def link_to_the_work(submission: Submission) -> Finding | None:
-    """Of a learner who handed in no code, but where to find it."""
+def out_of_sight(submission: Submission, what: str, link: str = _LINK) -> Finding | None:
+    """A link, or a file that only a person can read, may hold the `trace` or the `submission`."""
     for file in submission.work(_NOTES):
-        if link := _REPOSITORY.search(file.text_if_any()):
-            return unchecked("submission.link_only", path=file.path, link=link[0])
-    return None
+        if found := re.search(link, file.text_if_any()):
+            return unchecked(f"{what}.link", path=file.path, link=found[0])
+    paths = (file.path for file in submission.work(_FOR_A_PERSON))
+    path = min(paths, key=lambda path: not re.search("(?i)trace|smith", path), default=None)
+    return unchecked(f"{what}.picture", path=path) if path else None
 
 
 def check_survival(attempts: Attempts) -> Finding:
@@ -102,9 +103,8 @@ def _has_another_answer(best: Attempt) -> bool:
     replies = [model_reply(run) for run in best.transcript.runs_of("model")]
     text = "\n".join(reply.text for reply in replies if reply)[-20_000:]
     gives_a_sum = any(number.unit == "money" for number in find_numbers(text))
-    return bool(
-        work.quotient and gives_a_sum and not find_quotient(text, work.amounts, work.people)
-    )
+    is_last = work.quotient and work.answer == best.transcript.answer
+    return bool(is_last and gives_a_sum and not find_quotient(text, work.amounts, work.people))
 
 
 def _looks_recorded(run: Run) -> bool:

@@ -9,6 +9,7 @@ from agent.connections.addresses import checked_url, origin
 from agent.connections.config import load_mcp_config
 from agent.connections.network import json_object
 from agent.grounding.evidence import CALCULATE, DIVIDE
+from agent.lab.grading.finding import why_unreadable
 from agent.lab.starter.lesson import (
     API_FILE,
     CONFIG_FILE,
@@ -148,7 +149,7 @@ def _entry(work: Work) -> Entry:
         data = parse_yaml_data(read_text(given_file(work.folder, CONFIG_FILE)), CONFIG_FILE)
     except ConfigError as error:
         raise Missing(
-            f"O arquivo não é um YAML válido.\n{error.cause}",
+            f"O arquivo não é um YAML válido: {why_unreadable(error).text('pt')}",
             "Nessa linha ou na anterior: recue só com espaços, e ponha um depois dos dois-pontos.",
         ) from None
     servers = data.get("servers", data.get("mcpServers")) if isinstance(data, dict) else None

@@ -72,6 +72,7 @@ def test_a_budget_may_have_any_shape_and_only_its_health_counts(output):
         population(537211),
         population("537.211"),
         population({"habitantes": "537.211", "area_km2": 674.8, "censo": 2022}),
+        population({"urbana": 500000, "rural": 37211}),
         population({"populacao_mil": 537.211}),
         population("Florianópolis tem 537.211 habitantes (Censo 2022)."),
         population({"valor": 537211}, "consultar_ibge"),
@@ -90,6 +91,9 @@ def test_so_may_a_population(call):
     [
         ("**R$ 1.582,24**", None),
         ("R$ 1.582,26 por habitante", None),
+        ("R$ 1.582,25 por habitante por ano", None),
+        ("1.582,25 reais anuais por morador", None),
+        ("R$ 1.582,25 por habitante por mês", "wrong"),
         ("cerca de R$ 1.582", None),
         ("cerca de R$ 1.600 por pessoa", None),
         ("R$ 1.582,00", None),

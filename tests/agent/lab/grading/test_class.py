@@ -43,6 +43,10 @@ def test_thirty_submissions_some_broken_are_graded_by_one_command(minimal, tmp_p
     assert len(marks) == 30
     below = {name: one["score"] for name, one in marks.items() if one["score"] != 90}
     assert below == {"aluno-001": 70, "cortado.zip": 0, "outro.rar": 0, "vazio": 0, "lixo": 0}
+    waiting = {
+        name: one["pending"] for name, one in marks.items() if one["status"] == "not_checked"
+    }
+    assert waiting == {"cortado.zip": 90, "outro.rar": 90}
     twins = {
         name: flag["text"]
         for name, one in marks.items()
@@ -66,6 +70,7 @@ def test_thirty_submissions_some_broken_are_graded_by_one_command(minimal, tmp_p
 
     table = run("govlab", "grade", *sorted(folder.iterdir()), "--lang", "pt").stdout
     assert re.search(r"aluno-001 +✓ ✓ ✓ ✓ ✓ ✓ ✗ ✗ ✓ +70/100 falhou", table)
+    assert re.search(r"cortado +[? ]+0/100 não verificado !\s+\+90 a rever", table)
     assert "cortado: Não é um zip" in table
     assert ("[red]" in table, "\x1b" in table) == (True, False)
 

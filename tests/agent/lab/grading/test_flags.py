@@ -43,11 +43,17 @@ def root_alone(runs):
     return [{key: runs[0][key] for key in ("inputs", "outputs")} | {"metadata": {}}]
 
 
+def last_turn(runs):
+    [root], more = root_alone(runs), {"type": "human", "content": "E em Lages?"}
+    said = [*root["outputs"]["messages"], more, {"type": "ai", "content": "R$ 900,00."}]
+    return [root | {"inputs": {"messages": [more]}, "outputs": {"messages": said}}]
+
+
 def among_other_traces(runs):
     return [*runs, *deerflow_runs(question="Resuma a conversa.", answer="Nada.")]
 
 
-@pytest.mark.parametrize("export", [list, root_alone, among_other_traces])
+@pytest.mark.parametrize("export", [list, root_alone, among_other_traces, last_turn])
 def test_an_honest_deerflow_trace_passes_with_no_flag(work, export):
     hand_in(work, export)
     assert (lost(work), flags(graded(work))) == ({}, [])
@@ -61,6 +67,12 @@ def test_a_trace_of_figures_that_the_mock_lacks_is_foreign(work):
     data = json.loads((work / MOCK).read_text("utf-8")) | {"lages": {"saude": 810e6}}
     write(work, MOCK, json.dumps(data))
     assert flags(graded(work)) == [("foreign-trace", "foreign_figures")]
+
+
+def test_a_server_may_add_up_the_population_s_parts(work):
+    town = {"censo": {"urbana": 500000, "rural": 40000}, "2024": {"saude": 810e6}}
+    write(work, MOCK, json.dumps({"florianopolis": town}))
+    assert flags(graded(work)) == []
 
 
 @pytest.mark.parametrize(

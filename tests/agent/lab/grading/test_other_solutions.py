@@ -74,6 +74,9 @@ def test_a_log_at_odds_with_the_trace_goes_to_the_teacher(work):
     ("name", "text", "code"),
     [
         ("prints/tela 1.PNG", "\0", "trace.picture"),
+        ("evidências.rar", "Rar!", "trace.picture"),
+        ("trace.xlsx", "PK", "trace.picture"),
+        ("README.md", "![trace](https://example.org/a/1)", "trace.link"),
         ("README.md", "Veja https://smith.langchain.com/public/3f0c2f0e/r", "trace.link"),
         (
             "trace.json",
@@ -91,9 +94,33 @@ def test_what_a_program_cannot_judge_goes_to_the_teacher(work, name, text, code)
     assert (grade.status, grade.score, flags(grade)) == ("not_checked", 70, [("review", "review")])
 
 
-def test_a_link_to_the_repository_goes_to_the_teacher(tmp_path):
-    write(tmp_path, "Ana/onlinetext.html", "<p>https://github.com/example/lab</p>")
-    assert graded(tmp_path / "Ana").status == "not_checked"
+@pytest.mark.parametrize(
+    ("name", "text", "status"),
+    [
+        ("onlinetext.html", "<p>github.com/example/lab</p>", "not_checked"),
+        ("link.txt", "https://files.example.org/s/lab", "not_checked"),
+        ("relatório.pdf", "%PDF", "not_checked"),
+        ("README.md", "curl http://localhost:8765/mcp http://127.0.0.1/mcp", "fail"),
+    ],
+)
+def test_work_behind_a_link_or_in_a_document_goes_to_the_teacher(tmp_path, name, text, status):
+    write(tmp_path, f"Ana/{name}", text)
+    assert graded(tmp_path / "Ana").status == status
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status", "told"),
+    [
+        ("mcp.yaml", "internal-api:\n\turl: a", "fail", "na linha 2, o recuo tem uma tabulação"),
+        ("mcp.yaml", "internal-api:\n a: 1\n a: 1", "not_checked", "na linha 3, uma chave está"),
+        ("mcp.json", '{\n"internal-api": {,}}', "fail", "na linha 2, a sintaxe está errada"),
+    ],
+)
+def test_a_parser_s_fault_is_told_in_portuguese(work, name, text, status, told):
+    (work / CONFIG).unlink()
+    write(work, name, text)
+    [finding] = graded(work).rows[3].findings
+    assert (finding.status, told in finding.phrase.text("pt")) == (status, True)
 
 
 def test_a_server_that_is_down_lowers_only_a_step_that_nothing_proves(work):
@@ -194,6 +221,7 @@ def test_files_may_be_saved_in_any_usual_way(work, way):
         ("tools/internal-api/dados.json", "}\n}", "}", "api", "bad_data"),
         (SERVER, 'sse_app(sse_path="/mcp")', 'run("stdio", note="not sse_app()")', "mcp", "no_sse"),
         (SERVER, 'sse_app(sse_path="/mcp")', 'run("stdio", note="sse")', "mcp", "no_sse"),
+        (API, "from fastapi import", "from flask import", "api", "no_fastapi"),
         (CONFIG, '"oauth"', '"headers"', "config", "no_oauth"),
         (CONFIG, '"enabled": true', '"enabled": false', "config", "disabled"),
         (CONFIG, '"sse"', '"stdio"', "config", "no_url"),
@@ -257,6 +285,7 @@ def stream():
         ("import sys", "import sys\nfrom .api import nada", "source.not_there"),
         ("import Form, HTTPException", "import *\nrotas = APIRouter()", "source.unmounted"),
         ("return populacao(municipio)", 'return {"populacao": 540000}', "source.canned"),
+        ("populacao(municipio)", 'json.dumps({"populacao": 540000})\nimport json', "source.canned"),
     ],
 )
 def test_a_server_that_may_or_may_not_do_goes_to_the_teacher(work, old, new, code):
@@ -269,6 +298,9 @@ def test_so_does_an_entry_with_no_secret_or_another_port(work):
     assert (lost(work), flags(graded(work))) == ({}, [("review", "port")])
     write(work, ".env.example", "PORT=9999")
     assert flags(graded(work)) == []
+    edit(work / CONFIG, "9999/mcp", "8000/mcp")
+    write(work, ".env.example", "PORT=8765")
+    assert flags(graded(work)) == [("review", "port")]
     edit(work / CONFIG, '"client_secret"', '"nota"')
     assert lost(work) == {"config": ("not_checked", "config.no_credentials")}
 

@@ -116,7 +116,7 @@ def test_the_code_and_the_trace_may_come_in_archives_of_their_own(work, tmp_path
 def test_a_submission_past_a_limit_is_refused(work, monkeypatch, limit, value):
     monkeypatch.setattr(archives, limit, value)
     grade = graded(zipped(work))
-    assert (grade.error.message, grade.score, grade.status) == ("submission.too_large", 0, "fail")
+    assert (grade.error.message, grade.status) == ("submission.too_large", "not_checked")
 
 
 def test_a_file_too_large_to_search_is_not_called_clean(work):
