@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from agent.cli.running import agent_settings
+from agent.cli.running import agent_settings, importing
 from govlab_common.errors import ConfigError
 
 
@@ -47,15 +47,16 @@ def grade(
     ] = None,
 ) -> None:
     """Grade lab deliverables, without running any of their code."""
-    from agent.lab.grading.grader import Grader, LiveServer
-    from agent.lab.grading.overrides import Overrides, load_overrides
-    from agent.lab.grading.pages import Pages, class_page
-    from agent.lab.grading.report import GradeReport
-    from agent.lab.grading.roll import hand_ins, left_out, may_be_classmates
-    from agent.lab.grading.roster import Roster
-    from agent.lab.grading.rubric import load_rubric
-    from agent.lab.grading.terminal import print_report
-    from agent.tracing.read import read_traces
+    with importing():
+        from agent.lab.grading.grader import Grader, LiveServer
+        from agent.lab.grading.overrides import Overrides, load_overrides
+        from agent.lab.grading.pages import Pages, class_page
+        from agent.lab.grading.report import GradeReport
+        from agent.lab.grading.roll import hand_ins, left_out, may_be_classmates
+        from agent.lab.grading.roster import Roster
+        from agent.lab.grading.rubric import load_rubric
+        from agent.lab.grading.terminal import print_report
+        from agent.tracing.read import read_traces
 
     folders = folders or [Path()]
     _check_paths(folders, [csv, html], pages)

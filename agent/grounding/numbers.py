@@ -52,7 +52,7 @@ _FOLLOWING = re.compile(
         (?: (?P<reais>reais|real\b|brl) | (?P<foreign>dolar|dollar|euro|usd)\w*
           | (?P<times>vez(?:es)?\b|times\b|x\b|×(?!\ ?\d))
           | (?P<people>hab\b|habitantes|pessoas|moradores|inhabitants|people|residents) )?
-        [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) \.? [ *]* )?
+        [ *]* (?: (?P<per_person>{PER_PERSON.pattern}) (?:(?<=hab)\.)? [ *]* )?
         (?: (?:por\ |per\ |ao\ |a\ |/)
             (?: (?P<month>mes|month) | (?P<day>dia|day)
               | (?P<year>ano|year(?!\ (?:earlier|later|before|after|ago)))

@@ -16,6 +16,7 @@ from agent.lab.quotient import (
     Term,
     amounts_of,
     find_quotient,
+    gives_a_sum,
     may_be_the_answer,
     numbers_in,
     people_of,
@@ -28,7 +29,7 @@ from agent.review.transcript import LoadedSkill, Transcript
 from agent.tracing.runs import Run
 
 LAB_SKILL = "brazilian-gov-research"
-MAX_TURNS = 10
+MAX_REPLIES = 10
 SKILL_OPENING = 200  # so many characters of a skill's body show that a model read it
 
 say = Phrasebook(Path(__file__).with_name("phrases.toml"))
@@ -59,8 +60,9 @@ class LabWork:
         roles = {call: call.roles(question) for call in data_calls(transcript)}
         self.amounts = amounts_of([call for call in roles if "budget" in roles[call]], question)
         self.people = people_of([call for call in roles if "population" in roles[call]], question)
-        # A learner may go on chatting, and export the last turn.
-        answers = [transcript.answer, *transcript.earlier_answers[:MAX_TURNS]]
+        # The chat may go on after the figure, or the model may end with a closing word.
+        is_last = gives_a_sum(transcript.answer) and not question.missing_from(transcript.question)
+        answers = [transcript.answer, *([] if is_last else transcript.replies[-MAX_REPLIES:])]
         found = [(text, find_quotient(text, self.amounts, self.people)) for text in answers]
         self.answer, self.quotient = min(
             found, key=lambda it: (not it[1], it[1].doubts if it[1] else ())
@@ -195,8 +197,7 @@ class LabWork:
             return _check(key, "fail", "no_answer", runs)
         if not self.terms:
             return _check(key, "fail", "no_terms", runs)
-        gives_a_sum = any(number.unit == "money" for number in numbers_in(answer))
-        for call in [] if gives_a_sum else self.transcript.calls:
+        for call in [] if gives_a_sum(answer) else self.transcript.calls:
             texts = [text for text in call.arguments.values() if isinstance(text, str)]
             if find_quotient("\n".join(texts), self.amounts, self.people):
                 return _check(key, "not_checked", "elsewhere", [call.run], call=call.name)

@@ -28,7 +28,8 @@ _HARNESS_TOOL = re.compile(
 )
 _HARNESS_ARGUMENTS = {"command", "cmd", "code", "script", "url", "file_path", "filename"}
 _FILE = re.compile(r"\.(?:json|csv|txt|md|ya?ml|py)$", re.IGNORECASE)
-_TOWN_KEY = re.compile(r"municip|cidade|city|town|localidade")
+_ITS = r"(?:nome|name|cod\w*|id|ibge|slug|uf|d[aeo])"
+_TOWN_KEY = re.compile(rf"(?:{_ITS} )*(?:municip\w*|cidade|city|town|localidade)(?: {_ITS})*")
 _OTHER_TOWN = re.compile(r"[a-z][a-z ]{2,59}|\d{6,7}")
 
 
@@ -75,10 +76,10 @@ class DataCall:
         if town is None or town.is_in(words_of(self.call.output)):
             return False
         fields = self.call.output.items() if isinstance(self.call.output, dict) else ()
-        named = [value for key, value in fields if _TOWN_KEY.search(words_of(key))]
+        named = [value for key, value in fields if _TOWN_KEY.fullmatch(words_of(key))]
         if not town.is_in(self.asked):
             given = self.call.arguments
-            keys = [key for key in given if _TOWN_KEY.search(words_of(key))] or given
+            keys = [key for key in given if _TOWN_KEY.fullmatch(words_of(key))] or given
             named += [given[key] for key in keys]
         return any(_OTHER_TOWN.fullmatch(words_of(value)) for value in named)
 

@@ -72,6 +72,10 @@ def numbers_in(answer: str) -> list[Number]:
     return list(find_numbers(_THOUSANDS_GAP.sub("\\1\N{NO-BREAK SPACE}", answer[:MAX_TEXT])))
 
 
+def gives_a_sum(text: str) -> bool:
+    return any(number.unit == "money" for number in numbers_in(text))
+
+
 def find_quotient(text: str, amounts: Sequence[Term], people: Sequence[Term]) -> Quotient | None:
     """The number of the text that comes nearest to what the lab asks for."""
     numbers = list(islice(filter(may_be_the_answer, numbers_in(text)), MAX_NUMBERS))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from agent.review.calls import other_calls, own_calls
@@ -15,7 +14,6 @@ from agent.tracing.runs import Run, Trace
 
 _QUESTION_KEYS = ("question", "pergunta", "query", "input", "prompt", "message", "text")
 _ANSWER_KEYS = ("answer", "resposta", "final_answer", "output", "response", "result", "text")
-_TURN = ("assistant", "user")
 _STORED_BY_LANGSMITH = ("session_id", "project_id", "app_path")
 
 
@@ -36,13 +34,12 @@ def transcribe(trace: Trace) -> Transcript:
         calls, skills, own = own_calls(kinds), own_skills(kinds), _own_record(trace, kinds)
     names = (run.metadata.get("ls_model_name") for run in models)
     named = root.metadata.get("model") or root.metadata.get("model_name") or next(names, None)
-    turns = pairwise(one for one in _shown(root.outputs) if one.role != "system")
     return Transcript(
         trace=trace,
         kinds=kinds,
         question=question,
         answer=answer,
-        earlier_answers=[one.text for one, then in turns if (one.role, then.role) == _TURN],
+        replies=[one.text for one in _shown(root.outputs) if one.role == "assistant" and one.text],
         status="incomplete" if trace.incomplete else status,
         answer_run=next((run for run in reversed(models) if _wrote(run, answer)), root),
         model=_text(named) or None,

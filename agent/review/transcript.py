@@ -71,7 +71,7 @@ class Transcript:
     kinds: Mapping[Run, Kind] = field(repr=False)
     question: str
     answer: str  # empty when there is none
-    earlier_answers: Sequence[str]  # in the conversation that the root holds
+    replies: Sequence[str]  # all that the model said, in the conversation that the root holds
     status: str  # that of `govlab ask`, or answered, error, finished or incomplete
     answer_run: Run  # the model's run that wrote the answer, or the root
     model: str | None

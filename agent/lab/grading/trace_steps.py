@@ -4,7 +4,6 @@ import re
 import uuid
 from collections.abc import Iterator
 
-from agent.grounding.numbers import find_numbers
 from agent.lab.data_calls import bare_name
 from agent.lab.grading.attempts import SAMPLE, Attempt, Attempts
 from agent.lab.grading.finding import Finding, Flag, failed, note, say, unchecked, worst
@@ -12,7 +11,7 @@ from agent.lab.grading.mock import Mock
 from agent.lab.grading.skill_step import STAND_IN
 from agent.lab.grading.source import Module, Source
 from agent.lab.grading.submission import Submission
-from agent.lab.quotient import find_quotient
+from agent.lab.quotient import find_quotient, gives_a_sum
 from agent.review.messages import model_reply
 from agent.review.structure import check_calls
 from agent.tracing.runs import Run
@@ -102,9 +101,8 @@ def _has_another_answer(best: Attempt) -> bool:
     work = best.work
     replies = [model_reply(run) for run in best.transcript.runs_of("model")]
     text = "\n".join(reply.text for reply in replies if reply)[-20_000:]
-    gives_a_sum = any(number.unit == "money" for number in find_numbers(text))
-    is_last = work.quotient and work.answer == best.transcript.answer
-    return bool(is_last and gives_a_sum and not find_quotient(text, work.amounts, work.people))
+    is_last = bool(work.quotient) and work.answer == best.transcript.answer
+    return is_last and gives_a_sum(text) and not find_quotient(text, work.amounts, work.people)
 
 
 def _looks_recorded(run: Run) -> bool:

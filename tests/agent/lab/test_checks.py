@@ -73,6 +73,7 @@ def test_a_budget_may_have_any_shape_and_only_its_health_counts(output):
         population("537.211"),
         population({"habitantes": "537.211", "area_km2": 674.8, "censo": 2022}),
         population({"urbana": 500000, "rural": 37211}),
+        population({"populacao": 537211, "periodicidade": "anual", "tipo_municipio": "capital"}),
         population({"populacao_mil": 537.211}),
         population("Florianópolis tem 537.211 habitantes (Censo 2022)."),
         population({"valor": 537211}, "consultar_ibge"),
@@ -92,6 +93,7 @@ def test_so_may_a_population(call):
         ("**R$ 1.582,24**", None),
         ("R$ 1.582,26 por habitante", None),
         ("R$ 1.582,25 por habitante por ano", None),
+        ("R$ 1.582,25 por habitante. Ao mês, são R$ 131,85.", None),
         ("1.582,25 reais anuais por morador", None),
         ("R$ 1.582,25 por habitante por mês", "wrong"),
         ("cerca de R$ 1.582", None),
@@ -116,6 +118,16 @@ def test_so_may_a_population(call):
 )
 def test_the_answer_holds_the_quotient_within_honest_rounding(answer, fault):
     assert faults(READ_SKILL, *BOTH, answer=answer) == ([f"combination.{fault}"] if fault else [])
+
+
+@pytest.mark.parametrize(
+    ("last", "found"), [("Algo mais?", []), (EDUCATION, ["combination.other"])]
+)
+def test_the_figure_may_come_before_a_closing_word_but_not_before_another(last, found):
+    runs = deerflow_runs(READ_SKILL, *BOTH)
+    runs[0]["outputs"]["messages"].append({"type": "ai", "content": last})
+    steps = LabWork(transcript_of(runs)).steps
+    assert [check.findings[0].key for check in steps if check.status != "pass"] == found
 
 
 def test_other_numbers_are_only_listed():
