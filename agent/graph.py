@@ -10,6 +10,7 @@ Skills, limits, retries, the audit, grounding and tracing are each a `Middleware
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -30,6 +31,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 from pydantic import BaseModel, Field, ValidationError
 
+from agent.threads import on_daemon_thread
 from govlab_common.errors import GovlabError
 
 Graph = CompiledStateGraph[MessagesState, None, MessagesState, MessagesState]
@@ -208,7 +210,7 @@ async def _run_tool(request: ToolRequest) -> ToolMessage:
         return request.error("The arguments are not a JSON object. Call the tool again.")
     call = {"type": "tool_call", "id": request.id, "name": request.name, "args": request.arguments}
     try:
-        reply: ToolMessage = await request.tool.ainvoke(call)
+        reply: ToolMessage = await _invoke(request.tool, call)
     except GovlabError:
         raise  # a server or its login is down: nothing that the model could correct
     except ValidationError as error:
@@ -216,4 +218,13 @@ async def _run_tool(request: ToolRequest) -> ToolMessage:
         return request.error(f"Wrong arguments. {'; '.join(faults)}.")
     except Exception as error:
         return request.error(str(error) or type(error).__name__)
+    except SystemExit as error:
+        return request.error(f"The tool exited: {error.code}")
     return reply
+
+
+def _invoke(tool: BaseTool, call: dict[str, Any]) -> Awaitable[Any]:
+    """LangChain would run a plain function on a thread that outlasts every deadline."""
+    if getattr(tool, "coroutine", True) and type(tool)._arun is not BaseTool._arun:
+        return tool.ainvoke(call)
+    return asyncio.wrap_future(on_daemon_thread(partial(copy_context().run, tool.invoke, call)))

@@ -15,12 +15,13 @@ class ResultsMiddleware(Middleware):
 
     async def wrap_tool_call(self, request: ToolRequest, call: CallTool) -> ToolMessage:
         reply = await call(request)
-        if len(reply.text) <= self._limit:
+        size = len(reply.content if isinstance(reply.content, str) else str(reply.content))
+        if size <= self._limit:  # a local tool's images count too
             return reply
-        return reply.model_copy(update={"content": self._cut(reply)})
+        return reply.model_copy(update={"content": self._cut(reply, size)})
 
-    def _cut(self, reply: ToolMessage) -> str:
-        sizes, room = (len(reply.text), self._limit), self._limit - _NOTICE_ROOM
+    def _cut(self, reply: ToolMessage, size: int) -> str:
+        sizes, room = (size, self._limit), self._limit - _NOTICE_ROOM
         output = tool_output(reply)
         if isinstance(output, dict | list):
             cuts: list[str] = []

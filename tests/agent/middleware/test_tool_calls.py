@@ -82,6 +82,16 @@ async def test_a_long_text_is_never_cut_inside_a_figure():
     assert notice.startswith("[truncated")
 
 
+async def test_an_image_counts_towards_the_limit():
+    @tool
+    async def picture() -> list:
+        """Draw."""
+        return [{"type": "text", "text": "A map"}, {"type": "image", "base64": "A" * 5000}]
+
+    reply = await through(ResultsMiddleware(2000), picture)
+    assert reply.content.startswith("A map\n[truncated")
+
+
 LARGE = st.recursive(
     st.integers()
     | st.builds(str.__mul__, st.sampled_from(["a", "é ", '"', "\0"]), st.integers(0, 3000)),

@@ -34,6 +34,16 @@ def grep(text: str) -> str:
     return text
 
 def plain(): ...
+
+@tool
+def stuck() -> str:
+    """Never return."""
+    __import__("time").sleep(600)
+
+@tool
+def quits() -> str:
+    """End as a script does."""
+    raise SystemExit("no file")
 '''
 
 
@@ -139,6 +149,15 @@ def test_a_tool_that_cannot_load_gets_its_cause(config, use, message):
     (config / "tools.yaml").write_text(f"tools:\n  - use: {use}\n", encoding="utf-8")
     with pytest.raises(ConfigError, match=message):
         tools_of(config)
+
+
+async def test_a_tool_that_hangs_or_exits_costs_only_its_call(config):
+    (config / "tools.yaml").write_text("tools: [use: mine.py:stuck, use: mine.py:quits]")
+    assert (await call(config, "quits")).text == "The tool exited: no file"
+    (config / "mcp.yaml").write_text("servers: {}")
+    env = {"GOVLAB_CONFIG_DIR": config, "GOVLAB_QUESTION_TIMEOUT": 0.2}
+    done = run("govlab", "tools", "call", "stuck", "{}", timeout=60, **env)
+    assert (done.returncode, "within the limit of 0.2 s" in done.stderr) == (1, True)
 
 
 def test_the_shipped_skill_and_configuration_agree():
