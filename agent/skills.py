@@ -27,7 +27,7 @@ _KEYS = (
     *("name", "description", "allowed-tools", "disallowed-tools"),
     *("license", "compatibility", "metadata", "version", "author"),
 )
-_UNQUOTED_VALUE = re.compile(r"""^([\w-]+): +(?=[^\s"'|>#])""", re.MULTILINE)
+_UNQUOTED_VALUE = re.compile(r"""^([\w-]+): +(?=[^\s"'|>#]|"[^"\n\\]*" *[^\s#])""", re.MULTILINE)
 _TOOL = re.compile(r"[^\s,()\[\]\"']+(?:\([^)]*\))?")  # `Bash(git add:*)` is one
 _CLAUDE_CODE_TOOLS = {"Read": "read_file", "Grep": "grep", "Glob": "glob"}
 

@@ -42,10 +42,8 @@ def load_yaml(path: Path, model: type[ModelT], expand: bool = False) -> ModelT:
     return parse_yaml(read_text(path), path, model, expand)
 
 
-def parse_yaml(
-    text: str, name: object, model: type[ModelT], expand: bool = False, first_line: int = 1
-) -> ModelT:
-    document = Document(text, name, expand, first_line)
+def parse_yaml(text: str, name: object, model: type[ModelT], expand: bool = False) -> ModelT:
+    document = Document(text, name, expand)
     return document.checked(document.data, model)
 
 
@@ -57,10 +55,9 @@ def parse_yaml_data(text: str, name: object) -> Any:
 class Document:
     """A file's data, and the line of each of its places."""
 
-    def __init__(self, text: str, name: object, expand: bool = False, first_line: int = 1) -> None:
+    def __init__(self, text: str, name: object, expand: bool = False) -> None:
         self._name = name
         self._expand = expand
-        self._first_line = first_line
         self._lines: dict[Place, int] = {(): 0}
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = 0
@@ -217,7 +214,7 @@ class Document:
         return self._error(line, f"not valid YAML ({problem})", remedy)
 
     def _error(self, line: int, cause: str, remedy: str, fault: Fault = "syntax") -> ParseError:
-        line += self._first_line
+        line += 1
         return ParseError(f"{self._name}, line {line}: {cause}.", remedy, fault, line)
 
 

@@ -38,7 +38,7 @@ class LineMender(codecs.IncrementalDecoder):
             return self._in_place_of_too_much()
         if b"\\ud" in lines or b"\\uD" in lines:
             lines = _ESCAPE.sub(lambda found: rb"\ufffd" if found["half"] else found[0], lines)
-        return lines.decode(errors="replace")
+        return lines.decode("utf-8-sig", "replace")  # .NET starts a stream with a byte order mark
 
     def _in_place_of_too_much(self) -> str:
         raise too_large("A server")

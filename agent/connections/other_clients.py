@@ -32,7 +32,7 @@ _THEIRS_ONLY = {
 }  # fmt: skip
 _NEED_NO_WARNING = {"description", "name", "$schema", "disabled"}
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-_COMMENT = re.compile(r"^[ \t]*//.*", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|(?<!:)//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _ESCAPED_EMOJI = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
@@ -161,8 +161,8 @@ class Translation:
 def _as_yaml(text: str) -> str:
     """JSON is YAML, but for the editors' comments and an emoji as Python escapes it."""
     text = _ESCAPED_EMOJI.sub(lambda pair: str(json.loads(f'"{pair[0]}"')), text)
-    bare = _COMMENT.sub("", text)
-    return bare if bare.lstrip().startswith("{") else text
+    bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return bare if re.match(r'\s*\{\s*"', bare) else text
 
 
 def _in_our_words(section: Section) -> Section:

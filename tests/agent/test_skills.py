@@ -174,3 +174,9 @@ async def test_a_wildcard_gives_a_model_the_servers_tools(replies_to):
 def test_the_shipped_skill_points_at_the_labs_tools():
     tools = load_skills(PACKAGED / "skills")["brazilian-gov-research"].allowed_tools
     assert {"internal-api_get_budget", "internal-api_get_population", "divide"} <= set(tools)
+
+
+def test_a_description_that_only_starts_with_a_quote_is_read_as_text(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a" / "SKILL.md").write_text('---\ndescription: "Deploy" or "ship"\n---\nGo.')
+    assert load_skills(tmp_path)["a"].description == '"Deploy" or "ship"'

@@ -107,3 +107,7 @@ def test_halves_are_mended_wherever_the_chunks_end(size, text):
     sent, mender = f"{json.dumps(text)}\n".encode(), LineMender()
     line = "".join(mender.decode(sent[at : at + size]) for at in range(0, len(sent), size))
     assert json.loads(line) == text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def test_a_byte_order_mark_before_a_reply_is_dropped():
+    assert LineMender().decode("{}\n".encode("utf-8-sig")) == "{}\n"

@@ -184,3 +184,14 @@ def test_any_slip_of_the_hand_loads_or_is_explained(load, at, cut, typed):
         assert load(SHIPPED[:at] + typed + SHIPPED[at + cut :]).version == 1
     except ConfigError as error:
         assert "mcp.yaml, line" in error.cause
+
+
+def test_comments_of_any_kind_are_passed_over_and_lines_still_count(load):
+    config = load(
+        '/* two\nlines */ {"mcpServers": { // mine\n'
+        '\t"a": {"command": "x", /* "old", */ "args": ["a/*", "*/b //c"]}, // first\n'
+        '\t"b": {"url": "http://127.0.0.1:9/mcp", "trust": true}}}'
+    )
+    assert config.servers["a"].args == ["a/*", "*/b //c"]
+    assert config.servers["b"].url == "http://127.0.0.1:9/mcp"
+    assert "line 4: mcpServers.b.trust" in config.warnings[0]
