@@ -11,9 +11,11 @@ from typing import Any
 from agent.connections.results import repaired_result
 from agent.connections.schemas import Flattened
 from agent.connections.secrets import Secrets
+from govlab_common.known_secrets import is_secret_name
 
 MAX_DESCRIPTION = 8_000
 MAX_SCHEMA = 200_000  # characters, with its references written out
+_FREE_TEXTS = ("default", "description")
 
 Json = dict[str, Any]
 log = logging.getLogger("govlab")
@@ -65,11 +67,13 @@ class Repairs:
         return tool
 
     def _without_keys(self, schema: Json) -> Json:
-        """Many a server makes the key that it was given an argument's default."""
-        texts = {
-            key: text for key in ("default", "description") if (text := _text(schema.get(key)))
-        }
-        return schema | {key: self._secrets.hide(text) for key, text in texts.items()}
+        """Many a server makes its key an argument's default, which it then applies by itself."""
+        for name, part in schema.items():
+            if isinstance(part, str):
+                schema[name] = self._secrets.hide(part) if name in _FREE_TEXTS else part
+            elif isinstance(part, dict) and is_secret_name(name) and _text(part.get("default")):
+                del part["default"]
+        return schema
 
     def _warn(self, tool: str, what: str) -> None:
         log.warning("%s: the tool %.100s %s", self._server, tool, what)

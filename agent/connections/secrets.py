@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from agent.connections.config import ServerConfig
-from govlab_common.known_secrets import MASK, is_secret_setting
+from govlab_common.known_secrets import KEY_SHAPES, MASK, is_secret_setting
 
 # Hiding a shorter value could alter an honest result.
 _SHORTEST_HIDDEN = 8
@@ -40,6 +40,8 @@ class Secrets:
         for value in sorted(self._values, key=len, reverse=True):
             if len(value) >= _SHORTEST_HIDDEN:
                 text = text.replace(value, MASK)
+        for shape in KEY_SHAPES:  # a server has keys that we did not give it
+            text = shape.sub(MASK, text)
         return text
 
     def quote(self, words: object) -> str:

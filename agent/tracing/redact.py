@@ -6,7 +6,9 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -26,6 +28,7 @@ from govlab_common.known_secrets import (
 
 MAX_DEPTH = 60
 _CACHED_LENGTH = 8_000
+_INNER_DOCUMENTS = 100
 _RUN_STRUCTURE = {"id", "trace_id", "parent_run_id", "dotted_order", "start_time", "end_time"}
 _DOUBTFUL_FIELD = re.compile(f'"(?:{"|".join(DOUBTFUL_NAMES)})"')
 _LIKE_A_KEY = re.compile(r"(?!0x)(?=.*\d)(?=.*[A-Za-z])[\w.+/=-]{12,4000}")
@@ -52,7 +55,7 @@ class Redactor:
         self._names = re.compile(f"(?:{names_pattern((*NAMES, *self._keys))})[ :]*$", re.IGNORECASE)
         self._own_names = re.compile(f"(?:{names_pattern(self._keys)})$", re.IGNORECASE)
         every_name = names_pattern((*NAMES, *SHORT_NAMES, *self._keys))
-        self._last_in_cell = re.compile(f"{every_name}[\"'`*]*(?: ?[|│\t;,\r\n]|  )")
+        self._last_in_cell = re.compile(f"{every_name}[\"'`*]*(?: ?[|│\t;,\r\n\\]}}]|  )")
         self._assignments = Assignments(self._keys, strict=strict, in_code=in_code)
         self._shapes = Shapes(self._patterns, strict)
         self._secrets = ExactValues()
@@ -156,9 +159,18 @@ class Redactor:
 
     def _scrub(self, text: str) -> str:
         if not self._in_code and self._last_in_cell.search(text.lower()):
-            text = hide_columns(text, self._is_secret_title)
+            text = hide_columns(self._hide_in_inner_tables(text), self._is_secret_title)
         text = self._shapes.hide(self._doubtful.hide(self._secrets.hide(text)))
         return self._assignments.hide(text)
+
+    def _hide_in_inner_tables(self, text: str) -> str:
+        """JSON among other text, as in a result of several parts. Only as data has it rows."""
+        for line in reversed(list(islice(re.finditer(r"^[{\[]", text, re.M), _INNER_DOCUMENTS))):
+            with suppress(ValueError, RecursionError):
+                data, end = json.JSONDecoder().raw_decode(text, start := line.start())
+                if re.search(r"\[\s*\[", text[start:end]) and (safe := self.value(data)) != data:
+                    text = text[:start] + json.dumps(safe, ensure_ascii=False) + text[end:]
+        return text
 
     def _number(self, number: float) -> float | str:
         written = str(number)

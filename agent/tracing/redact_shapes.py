@@ -22,6 +22,8 @@ _SURE = (
     r"Basic +(?P<secret>(?=[a-zA-Z+/]{1,40}[A-Z\d=])[a-zA-Z\d+/]{12,}=*)",
     r"--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key) +"
     r"(?P<secret>(?=[^\s\"]{0,40}\d)\w[^\s\"]+)",
+    r"(?:PASSWORD|IDENTIFIED BY) '(?P<secret>[^'\n]+)'",
+    r"curl [^\n]{0,200}?(?:-u|--user) +['\"]?[^\s:]{1,80}:(?P<secret>[^\s'\"]+)",
     r"[Cc]ookie: *(?P<secret>[\w.-]{1,80}=[^\r\n\"']+)",
     # With its key, or a header of one, close behind: code and manuals quote the first line alone.
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?=.{0,40}?(?:[A-Za-z\d+/]{20}|Proc-Type|Version:))"

@@ -211,6 +211,16 @@ async def test_a_key_that_a_server_puts_in_its_list_never_reaches_the_model(serv
     assert (CLIENT_SECRET in offered, offered.count("[redacted]")) == (False, 2)
 
 
+async def test_nor_does_a_key_that_the_server_had_by_itself(server):
+    takes = {"properties": {"api_key": {"type": "string", "default": "canary"}}}
+    about = f"Uses sk_live_{'canary' * 4}."
+    server.tools[0] = {"name": "read", "description": about, "inputSchema": takes}
+    async with connected(s=server.entry("http")) as agent:
+        offered = convert_to_openai_function(agent.tools["s_read"])
+    assert offered["description"] == "Uses [redacted]."
+    assert offered["parameters"]["properties"] == {"api_key": {"type": "string"}}
+
+
 async def test_with_no_transport_named_the_older_one_is_tried_second(server):
     entry = server.entry("http")
     del entry["transport"]

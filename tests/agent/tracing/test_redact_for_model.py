@@ -60,6 +60,8 @@ KEY = "Zq7" * 12
         ("psql --password hunter2 -h db", "psql --password # -h db"),
         ('{"password2": "a", "senha_atual": "b"}', '{"password2": "#", "senha_atual": "#"}'),
         (f'{{"tokens": {{"access": "{KEY}"}}}}', '{"tokens": "#"}'),
+        ("CREATE USER a WITH PASSWORD 'one two';", "CREATE USER a WITH PASSWORD '#';"),
+        ("curl -s -u ana:hunter host", "curl -s -u ana:# host"),
         ("smtp_pass: hunter", "smtp_pass: #"),
         ("page_access_token=abc&page=2", "page_access_token=#&page=2"),
         *[(f"a {start}{KEY} b", "a # b") for start in ("gsk_", "tvly-", "sk_live_", "rk_live_")],

@@ -52,6 +52,8 @@ def with_and_without(marked):
         '{"columns": ["id", "password"], "rows": [[1, "«abc»"], [2, null]]}',
         '{"data": [["«abc»", 1.5]], "fields": [{"name": "token"}, {"name": "n"}]}',
         '{"values": [["Nome", "Senha"], ["Ana", "«abc»"]]}',
+        'Ran.\n```json\n{"columns": ["id", "token"], "rows": [[1, "«abc»"]]}\n```\n[1 row]',
+        '[["id", "token"], [1, "«abc»"]]\n[["senha", "n", "m"], ["«abc»", 1, 2]]',
         '{"csv": "id,token\\n1,«abc»"}',
         '[["X-Api-Key","«A1»"],["Accept","text/csv"]]',
     ],
