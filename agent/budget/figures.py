@@ -43,6 +43,7 @@ class Account:
 
 TOTAL = Account("total", "Total")
 INTRA_BUDGET = Account("intra", "Despesas intraorçamentárias")
+WITH_INTRA_BUDGET = "total_com_intra"  # the code of the two together
 
 
 @dataclass(frozen=True)

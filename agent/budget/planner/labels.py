@@ -23,7 +23,7 @@ class Labels:
         }
 
     def what(self, account: Account) -> str:
-        if self._reply.over_functions != "each" and len(account.accounts) > 1:
+        if account.code not in self._query.functions and len(account.accounts) > 1:
             return self._say.listed(map(self.what, account.accounts))
         return self._say.function(account.code, account.name)
 

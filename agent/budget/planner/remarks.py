@@ -15,6 +15,7 @@ _MAX_OF_A_KIND = 3
 _TOLD_ELSEWHERE = ("demo", "incomplete_ranking", "incomplete_coverage")
 _ON_CENSUS = ("census_break", "after_census", "census_preview")
 _ON_PEOPLE = (*_ON_CENSUS, "earlier_population", "no_population")
+_NO_MUNICIPALITY = {"federal_district", "state_district"}
 _IMPORTABLE = {"not_filed", "no_population", "no_price_index"}
 
 
@@ -32,7 +33,7 @@ def import_hint(found: Found, say: Wording) -> list[str]:
     codes = {gap.problem for gap in found.gaps} | {note.code for note in _notes(found)}
     codes |= {town.reason for result in found.main() for town in result.reply.coverage.missing}
     is_official = any(source.kind == "official" for source in found.sources)
-    may_help = is_official and codes & _IMPORTABLE and "state_district" not in codes
+    may_help = is_official and codes & _IMPORTABLE and codes.isdisjoint(_NO_MUNICIPALITY)
     return [say("gap.not_imported")] if may_help else []
 
 

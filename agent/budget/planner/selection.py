@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby, product
 from typing import NamedTuple
 
+from agent.budget.figures import WITH_INTRA_BUDGET
 from agent.budget.planner.decline import Decline
 from agent.budget.planner.grammar.rules import RANKING
 from agent.budget.planner.parts import Parts
@@ -101,7 +102,7 @@ def _with_accounts(query: Query, parts: Parts) -> Query:
     functions = query.functions
     if parts.has("with_intra") and not functions:
         parts.take("with_intra")
-        return query._replace(functions=("total_com_intra",))
+        return query._replace(functions=(WITH_INTRA_BUDGET,))
     are_whole = all(code.isdigit() for code in functions)
     asks_for_parts = parts.has("subarea subareas") or parts.has("areas, function")
     if asks_for_parts and are_whole and not parts.has("areas, many_functions", unless="subareas"):

@@ -121,6 +121,7 @@ class Claims(Check):
         counts = {quantity.missing, quantity.value - quantity.missing}
         is_told = any(counts.intersection(number.readings) for number in self.numbers)
         beside = within(self.layout.figures, self.layout.sentence(count))
+        is_told |= any(idioms.is_first_of_pair(one, self.layout) for one in beside)
         is_of_all = idioms.is_called_all(count, self.layout) or len(beside) > 1
         return idioms.is_first_of_pair(count, self.layout) or (is_of_all and not is_told)
 

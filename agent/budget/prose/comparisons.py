@@ -43,7 +43,7 @@ class Comparisons:
             is_up = (fact.value > 0) == (as_computed is not False)
             if said and fact.value and said.is_up != is_up:
                 yield f"how much {subject} is {'above' if fact.value > 0 else 'below'} {other}"
-            elif not said and not is_up and fact.operation == "change":
+            elif not said and not is_up and fact.value and fact.operation == "change":
                 yield "a fall, and the answer does not say so"
         if said and said.in_time and axis != "year" and not figure.sign:
             sentence = self._attribution.inside(self._layout.sentence(figure), axis)

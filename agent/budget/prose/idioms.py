@@ -146,9 +146,10 @@ def other_subject(figure: Number, layout: Layout) -> str | None:
     after = layout.after(figure)
     of = _IS_OF.match(after)
     following = _SUBJECTS.match(after, of.end()) if of else None
-    preceding = _SUBJECTS.finditer(
-        f"{layout.words(layout.heading(figure))} {layout.before(figure)}"
-    )
+    before = layout.clause(figure)[0], figure.start
+    # "Administração de Receitas" is an account of spending.
+    words = " ".join(layout.without_names(span) for span in (layout.heading(figure), before))
+    preceding = _SUBJECTS.finditer(words)
     nearest = following or next(reversed(list(preceding)), None)
     if nearest and nearest["other"]:
         return nearest["other"]
@@ -191,7 +192,7 @@ def is_listed_per_person(figure: Number, layout: Layout) -> bool:
 
 def is_first_of_pair(figure: Number, layout: Layout) -> bool:
     """The 11 of "11 das 26"."""
-    return bool(_OF_HOW_MANY.match(layout.after(figure)))
+    return bool(_OF_HOW_MANY.match(layout.text, figure.end))
 
 
 def counts_from_lowest(figure: Number, layout: Layout) -> bool | None:

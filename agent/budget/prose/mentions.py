@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal, cast
 
 from agent.budget.facts import Axis
-from agent.budget.figures import INTRA_BUDGET, TOTAL, Account, Town
+from agent.budget.figures import INTRA_BUDGET, TOTAL, WITH_INTRA_BUDGET, Account, Town
 from agent.budget.prose.towns import known_towns, other_towns
 from agent.budget.vocabulary import phrases
 from agent.grounding.numbers import Number
@@ -151,6 +151,9 @@ def _vocabulary() -> dict[tuple[str, ...], Meaning | None]:
         for phrase, code in phrases(table).items()
         if len(phrase) > 3 and code != "all"
     }
+    for phrase, kind in phrases("kinds").items():
+        if kind == "with_intra":
+            meanings[_words(phrase)] = "account", _only(WITH_INTRA_BUDGET)
     return meanings | dict.fromkeys(map(_words, _NO_LABEL))
 
 

@@ -240,3 +240,18 @@ async def test_a_change_from_the_census_to_an_estimate_is_noted(lab, question, i
     text = (await lab.ask(question)).text
     assert "R$" in text
     assert ("corrigem para cima o Censo de 2022" in text) == is_noted
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "total spending of Porto Alegre in 2024, including intra-budget",
+        "subfunções de João Pessoa em 2022",  # one of them is Administração de Receitas
+        "o Rio gastou mais em serviço da dívida ou em saúde em 2024?",
+        "quais capitais reduziram o gasto em patrimônio histórico em 2022?",
+        "industry in Curitiba, year on year growth per capita",
+    ],
+)
+async def test_the_check_passes_what_the_planner_wrote(lab, question):
+    outcome = await lab.ask(question)
+    assert (outcome.status, outcome.problems) == ("answered", [])
