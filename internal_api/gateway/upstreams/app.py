@@ -142,6 +142,17 @@ class _Exchange:
             self.reply.set_result(failure or self._head)
 
 
+def _refuse_namesake(package: str, folder: Path) -> None:
+    """The course has learners call their package internal_api, as ours is."""
+    own, loaded = (folder / package).resolve(), sys.modules.get(package)
+    found_in = [Path(one).resolve() for one in getattr(loaded, "__path__", ())]
+    if found_in and own.is_dir() and own not in found_in:
+        raise ConfigError(
+            f"The app's package, {package}, has the name of one that govlab runs on.",
+            "Rename it, or run the app with uvicorn and use --openapi with its /openapi.json.",
+        )
+
+
 def import_app(name: str, folder: Path) -> FastAPI:
     """`name` is `MODULE:ATTRIBUTE`, looked for in `folder` first, or `FILE.py:ATTRIBUTE`."""
     module, _, attribute = name.rpartition(":")
@@ -152,6 +163,7 @@ def import_app(name: str, folder: Path) -> FastAPI:
         folder, module = file.parent, file.stem
         while (folder / "__init__.py").exists():
             folder, module = folder.parent, f"{folder.name}.{module}"
+    _refuse_namesake(module.partition(".")[0], folder)
     sys.path.insert(0, str(folder.resolve()))
     try:
         app = getattr(importlib.import_module(module), attribute)

@@ -15,6 +15,7 @@ from benchmarks.wire import LEGACY, Session, fetch_token
 from govlab_common.errors import GovlabError
 from internal_api.gateway.options import read_options
 from internal_api.gateway.own_api import describe, plan_of
+from internal_api.gateway.upstreams.app import import_app
 from tests.support.oauth import within_one_second
 from tests.support.processes import (
     CLOSED_URL,
@@ -151,6 +152,12 @@ def fail(request: fastapi.Request):
     logging.warning("got %s", request.headers["x-key"])
     raise ValueError(request.headers["x-key"])
 """
+
+
+def test_an_app_in_a_package_with_our_name_is_told_so(tmp_path):
+    (tmp_path / "internal_api").mkdir()
+    with pytest.raises(GovlabError, match="has the name of one that govlab runs on"):
+        import_app("internal_api.main:app", tmp_path)
 
 
 def test_an_app_may_run_a_loop_as_it_is_imported_and_its_logging_leaks_no_key(home):
