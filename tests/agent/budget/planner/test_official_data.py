@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import re
 
 import pytest
@@ -10,6 +11,7 @@ from agent.budget.planner.grammar import parse
 from agent.budget.planner.joins import settle
 from agent.budget.planner.names import Names
 from agent.budget.planner.vocabulary import find_terms, language_of, split_words, tidy
+from agent.budget.vocabulary import capitals, phrases
 from agent.budget.wording import Wording
 from internal_api.domain.aliases import FORMER_NAMES, NICKNAMES
 from internal_api.sources.demo import DEMO_FILE
@@ -255,3 +257,25 @@ async def test_a_change_from_the_census_to_an_estimate_is_noted(lab, question, i
 async def test_the_check_passes_what_the_planner_wrote(lab, question):
     outcome = await lab.ask(question)
     assert (outcome.status, outcome.problems) == ("answered", [])
+
+
+SHAPES = (
+    "{account} em {town} de 2021 a {year}",
+    "quais capitais reduziram o gasto em {account} em {year}",
+    "{town} gastou mais em {account} ou em {other} em {year}",
+    "quanto {town} empenhou e não pagou em {account} em {year}",
+    "rank the capitals by spending on {account} in {year}",
+    "sum of spending on {account} and {other} in {town} in {year}",
+    "spending of {town} by subfunction in {year}",
+)
+MEASURES = ("", " per capita", ", em termos reais", " por dia")
+
+
+async def test_no_mix_of_shape_account_and_measure_is_withheld(lab):
+    draw, statuses = random.Random(14).choice, {}
+    accounts = list({code: phrase for phrase, code in phrases("function").items()}.values())
+    for _ in range(60):
+        words = {"account": draw(accounts), "other": draw(accounts), "year": draw((2022, 2024))}
+        question = draw(SHAPES).format(town=draw([*capitals().values()]), **words) + draw(MEASURES)
+        statuses.setdefault((await lab.ask(question)).status, []).append(question)
+    assert statuses.get("error") is None and len(statuses["answered"]) > 30
