@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agent.grounding.layout import Layout, within
+from agent.grounding.layout import Layout
 from agent.grounding.numbers import Number, decimal_of
 from agent.grounding.quantities import Quantity
 from agent.grounding.words import fold
 
 _NAME_LENGTHS = range(3, 81)
+_SUBJECT = r"\W*(?:\w+\W+){0,2}(?:%s)(?:[^\w,;]+\w+){0,3}[^\w,;]*$"
+_HEAD = r" *[-*•|][ *]*(?:%s)[ *]*[:|][^a-z]*$"
 
 
 class Rows:
@@ -22,22 +24,22 @@ class Rows:
         self._places: dict[int, dict[str, int]] = {}
 
     def faults(self, figure: Number, quantity: Quantity) -> Iterator[str]:
-        """The words before a figure name another row, and those around it do not name its own."""
+        """Only another row's name as the subject of its clause, or at the head of its item, counts.
+
+        Elsewhere a name may as well be what the figure is held against, as in "after January".
+        """
         layout, places = self._layout, self._places_by_name(quantity.rows)
-        own, field = quantity.path[-2:]
-        named, around = _named_in(layout.before(figure), places), layout.label(figure)
-        if not named:
-            # From farther back, as in a table's row. A row whose own figure is given is not meant.
-            given = within(layout.figures, layout.sentence(figure))
-            named = [
-                name
-                for name in _named_in(layout.lead(figure), places)
-                if (value := decimal_of(quantity.rows[places[name]].get(field))) is not None
-                and not any(one.stands_for(value) for one in given)
-            ]
-            around += f" {layout.words(layout.sentence(figure))}"
-        if named and all(places[name] != own for name in _named_in(around, places)):
-            yield f"of another row, not of {named[-1]!r}"
+        line = layout.words(layout.sentence(figure))
+        for pattern, before, around in (
+            (_SUBJECT, layout.before(figure), layout.label(figure)),
+            (_HEAD, layout.lead(figure), line),
+        ):
+            named = _named_in(around, places)
+            rows = {places[name] for name in named}
+            is_of_one_other = len(rows) == 1 and quantity.path[-2] not in rows
+            if is_of_one_other and re.match(pattern % "|".join(map(re.escape, named)), before):
+                yield f"of another row, not of {named[0]!r}"
+                return
 
     def _places_by_name(self, rows: Sequence[Any]) -> dict[str, int]:
         """Only for the names that the answer uses."""
