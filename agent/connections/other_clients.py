@@ -68,9 +68,10 @@ class Translation:
         for written, entry in entries.items():
             name = _plain_name(written, servers) if section == _PASTED else written
             place, warnings_before = (section, written), len(self.warnings)
-            is_disabled = isinstance(entry, dict) and self._is_disabled(entry, place)
+            is_disabled = False
             try:
                 if isinstance(entry, dict):
+                    is_disabled = self._is_disabled(entry, place)
                     entry = self._server(entry, place) | {"enabled": not is_disabled}
                 servers[name] = self.document.checked(entry, self._server_model, place)
             except ConfigError as error:

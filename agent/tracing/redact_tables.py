@@ -20,8 +20,9 @@ _CELLS = {
 }
 _RULE = re.compile(r"(?=.{0,9}[-=─━═])[-=+:| \t\r─-╿]++$", re.MULTILINE)
 _TITLE = re.compile(r"(?:[^=:{}\[\]()`\"]|\([^()]*\)){0,80}(?<![.!])")  # and no code or sentence
+_NAME = re.compile(r"[^\s|│;,=:]+(?: [^\s|│;,=:]+){0,3}")  # with no sign of another kind of table
 _WRAPPING = " \t\r\"'`*\ufeff"
-_NO_SECRET = re.compile(r"(?i:null|none|nan|true|false|-*|\d+\.\d+)")
+_NO_SECRET = re.compile(r"(?i:null|none|nan|true|false|yes|no|pass|fail|-*|\d{1,3}|[\d.,]+[.,]\d+)")
 
 
 class _Cell(NamedTuple):
@@ -75,7 +76,7 @@ def _secret_cells(text: str, sign: str, is_secret: IsSecret) -> Iterator[_Cell]:
             continue
         is_first = len(filled) > width if len(row) > 1 else (number, sign) == (0, ",")
         is_header = is_first and not (secret and width) and _may_be_header(text, row, sign)
-        short = (at for at, cell in enumerate(row) if cell.value.count(" ") < 4)
+        short = (at for at, cell in enumerate(row) if _NAME.fullmatch(cell.value))
         titles = [at for at in short if is_secret(row[at].value)] if is_header else []
         if secret and not titles:
             yield from _beneath(header, secret, row, sign)
@@ -96,7 +97,7 @@ def _may_be_header(text: str, row: Sequence[_Cell], sign: str) -> bool:
 
 def _is_a_pair(label: str, value: str, is_secret: IsSecret) -> bool:
     is_key = looks_random(value) and not re.search(r"[\s(]", value)
-    return is_key and bool(_TITLE.fullmatch(label)) and is_secret(label)
+    return is_key and bool(_NAME.fullmatch(label)) and is_secret(label)
 
 
 def _beneath(

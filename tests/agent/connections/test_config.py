@@ -195,3 +195,8 @@ def test_comments_of_any_kind_are_passed_over_and_lines_still_count(load):
     assert config.servers["a"].args == ["a/*", "*/b //c"]
     assert config.servers["b"].url == "http://127.0.0.1:9/mcp"
     assert "line 4: mcpServers.b.trust" in config.warnings[0]
+
+
+def test_an_odd_switch_costs_only_its_pasted_entry(load):
+    config = load("mcpServers: {a: {command: x, enabled: maybe}, b: {command: x}}")
+    assert (list(config.servers), len(config.warnings)) == (["b"], 1)
