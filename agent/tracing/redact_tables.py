@@ -20,7 +20,7 @@ _CELLS = {
 }
 _RULE = re.compile(r"(?=.{0,9}[-=─━═])[-=+:| \t\r─-╿]++$", re.MULTILINE)
 _TITLE = re.compile(r"(?:[^=:{}\[\]()`\"]|\([^()]*\)){0,80}(?<![.!])")  # and no code or sentence
-_NAME = re.compile(r"[^\s|│;,=:]+(?: [^\s|│;,=:]+){0,3}")  # with no sign of another kind of table
+_NAME = re.compile(r"[\w./@#-]+(?: [\w./@#-]+){0,3}")  # with no sign of another kind of table
 _WRAPPING = " \t\r\"'`*\ufeff"
 _NO_SECRET = re.compile(r"(?i:null|none|nan|true|false|yes|no|pass|fail|-*|\d{1,3}|[\d.,]+[.,]\d+)")
 

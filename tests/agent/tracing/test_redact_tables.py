@@ -81,6 +81,7 @@ def test_only_the_secrets_of_a_table_are_hidden(redactor, marked):
         "id\npassword\nemail",
         "def login(user, password):\n    return user, other",
         "run(\n    set_credentials,\n    user,\n)",
+        'file.write_text("secret", encoding="utf-8")',
         "Options:\n  user    Who\n  token   Their key\n  host    Where",
         "Send the user, the host and, if you have one, the token\nThen wait, look, and, go",
     ],
