@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .PHONY: help install models query up down trace chat doctor test check eval grade bench load ollama windows \
-	up-docker query-docker down-docker
+	types-here types-on-windows up-docker query-docker down-docker
 
 # The question reaches the program through the environment: neither make nor a shell reads it.
 Q ?= qual o gasto de Florianópolis em saúde em 2024 por habitante?
@@ -49,9 +49,15 @@ test: $(INSTALLED_FOR_DEVELOPMENT) ## Run every test, installing the programs th
 check: $(INSTALLED_FOR_DEVELOPMENT) ## Run ruff, mypy (for Windows too) and the import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/windows
+	@$(MAKE) --no-print-directory -j 2 types-here types-on-windows
 	$(BIN)/lint-imports --no-cache
+
+# Apart, so that they run side by side: each takes a minute with no cache.
+types-here:
+	$(BIN)/mypy
+
+types-on-windows:
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/windows
 
 eval: $(INSTALLED) ## Score a model on the labelled questions
 	@$(BIN)/python -m evals $(ARGS)
