@@ -162,7 +162,9 @@ def test_a_terminal_gets_arrow_keys_and_is_left_as_it_was():
     def prompts():
         with suppress(BlockingIOError):
             screen.extend(os.read(keyboard, 65536))
-        return screen.count(b"\n> ")
+        # A dumb terminal's prompt shows just before the editor takes the keys from the kernel.
+        is_editing = not termios.tcgetattr(terminal)[3] & termios.ICANON
+        return screen.count(b"\n> ") if is_editing else 0
 
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     env = os.environ | {"LC_ALL": "C.UTF-8", "TERM": "dumb", "INPUTRC": os.devnull}
