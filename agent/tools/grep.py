@@ -155,11 +155,12 @@ def _results(sandbox: Sandbox, found: list[Found], output_mode: str) -> Iterator
     for path, lines in groupby(in_order, key=lambda line: line[0]):
         if sandbox.hides(path):
             continue
+        if output_mode != "content":
+            for _, rest in lines:
+                yield f"{shown(path)}:{int(rest)}" if output_mode == "count" else shown(path)
+            continue
         hide = row_hider(sandbox.root / path)
         for _, rest in lines:
-            if output_mode != "content":
-                yield f"{shown(path)}:{int(rest)}" if output_mode == "count" else shown(path)
-                continue
             number, column, offset, line = rest.split(b":", 3)
             if line.startswith(b"[Omitted long"):
                 text = _window(sandbox.root / sandbox.locate(path), int(offset), int(column) - 1)

@@ -14,7 +14,7 @@ from agent.grounding.check import Problem, Support
 from agent.grounding.direction import multiples_in, trend_in
 from agent.grounding.layout import Layout, within
 from agent.grounding.numbers import Number
-from agent.grounding.quantities import rounded
+from agent.grounding.quantities import Quantity, rounded
 
 _MAX_PAIRED = 200  # among more figures than this, some two bear out any multiple
 _TALLIES = {
@@ -55,9 +55,7 @@ class Relations:
             starts = [figure.start for figure in figures]
             is_series = one.labels.differences(other.labels) == ["year"] and not one.against
             is_series &= bool(one.labels.year and other.labels.year)
-            is_alike = (
-                (one.unit, one.per_person) == (other.unit, other.per_person)
-            ) and one.unit in ("money", "percent")
+            is_alike = _in_one_unit(one, other) and one.unit in ("money", "percent")
             if starts != [first.start, second.start] or not is_series or not is_alike:
                 continue
             is_backwards = min(one.labels.year) > min(other.labels.year)
@@ -98,8 +96,7 @@ class Relations:
         for first, second in pairwise(supported):
             between = _HELD_AGAINST.fullmatch(self._layout.text, first.end, second.start)
             one, other = first.quantity, second.quantity
-            is_alike = (one.unit, one.per_person) == (other.unit, other.per_person)
-            if not between or _OTHER_CLAIM.search(between[0]) or not is_alike:
+            if not between or _OTHER_CLAIM.search(between[0]) or not _in_one_unit(one, other):
                 continue
             is_level = not (one.is_comparison or other.is_comparison or one.unit == "rank")
             if is_level and (one.value > other.value) != bool(between["above"]):
@@ -112,6 +109,10 @@ class Relations:
             counts = _counts_borne_out(evidence, self._layout.figures, bool(tally["above"]))
             if int(_TALLIES.get(tally["count"], tally["count"])) not in counts:
                 yield Problem(f"The tools' rows do not bear out {tally[0]!r}.")
+
+
+def _in_one_unit(one: Quantity, other: Quantity) -> bool:
+    return (one.unit, one.per_person) == (other.unit, other.per_person)
 
 
 def _ratios(facts: Sequence[Fact]) -> list[float]:

@@ -117,6 +117,7 @@ def test_a_submission_past_a_limit_is_refused(work, monkeypatch, limit, value):
     monkeypatch.setattr(archives, limit, value)
     grade = graded(zipped(work))
     assert (grade.error.message, grade.status) == ("submission.too_large", "not_checked")
+    assert grade.score == 0
 
 
 def test_a_file_too_large_to_search_is_not_called_clean(work):
